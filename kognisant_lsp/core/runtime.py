@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from kognisant_lsp.core.base.clock import Clock
@@ -41,6 +41,8 @@ class Runtime:
         self.commands = CommandTable()
         self.desk = Desk(self.parts, self.conversations)
         self.conductor = Conductor(self.parts, self.conversations, self.desk, self.commands)
+        self.closers: list[Callable[[], Awaitable[None]]] = []
+        """What a front door has started on it, to be ended with it."""
         self._started_at, self._start = self.parts.clock.now(), self.parts.clock.monotonic()
         self._resuming: asyncio.Task[None] | None = None
 
@@ -82,5 +84,5 @@ class Runtime:
                 await self.desk.announce(review)
 
     async def close(self) -> None:
-        await self.conductor.close()
-        await asyncio.gather(self.parts.pool.close(), self.parts.runner.close())
+        await asyncio.gather(self.conductor.close(), *(close() for close in self.closers))
+        await self.parts.close()

@@ -25,14 +25,19 @@ from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.stdio import Stdio
 
 if TYPE_CHECKING:
+    from kognisant_lsp.core.runtime import Runtime
     from kognisant_lsp.lsp.service import Service
+
+Extension = Callable[["Runtime"], None]
+"""Lets another front door register with the runtime. It is called on a thread, so it may import."""
 
 _CLOSING_SECONDS = 1.2
 
 
 class Server:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, extend: Extension) -> None:
         self._connection = connection
+        self._extend = extend
         self._service: asyncio.Task[Service] | None = None
         self._shut_down = False
         self.ended = asyncio.Event()
@@ -67,7 +72,7 @@ class Server:
             from kognisant_lsp.lsp.service import Service
 
             service = Service(self._connection, documents, buffers, folders)
-            await service.start(params.initialization_options)
+            await service.start(params.initialization_options, self._extend)
             return service
 
         self._service = asyncio.create_task(load())
@@ -101,11 +106,11 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
     )
 
 
-async def _serve() -> NoReturn:
+async def _serve(extend: Extension) -> NoReturn:
     loop = asyncio.get_running_loop()
     stdio, connection = Stdio(), Connection.create()
     connection.set_writer(stdio)
-    server = Server(connection)
+    server = Server(connection, extend)
 
     def end(*_: object) -> None:
         loop.call_soon_threadsafe(server.ended.set)
@@ -119,5 +124,5 @@ async def _serve() -> NoReturn:
     os._exit(status)  # A normal exit would wait for worker threads, such as a long search.
 
 
-def serve() -> None:
-    asyncio.run(_serve())
+def serve(extend: Extension = lambda _: None) -> None:
+    asyncio.run(_serve(extend))

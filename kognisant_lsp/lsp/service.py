@@ -1,6 +1,7 @@
 """Everything behind `initialize`: the runtime, and the handlers that need it."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from lsprotocol import types
@@ -18,6 +19,7 @@ from kognisant_lsp.lsp.commands import Commands
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.door import PluginDoor
+from kognisant_lsp.lsp.editor import editor_of
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.focus import FocusReader
 from kognisant_lsp.lsp.methods import Methods
@@ -34,12 +36,15 @@ class Service:
         edits = EditSender(connection, client, documents, buffers, folders)
         self._plain = None if client.has_plugin else PlainDoor(connection, client, edits, folders.first)
         self._runtime = Runtime(self._plain or PluginDoor(connection, edits), folders, buffers)
+        if editor := editor_of(connection, documents, buffers, folders):
+            self._runtime.parts.attach(editor)
         self._documents = documents
         reader = FocusReader(documents, buffers, folders)
         self._methods = Methods(self._runtime, reader)
         self._commands = Commands(connection, self._runtime, documents, reader, self._plain)
 
-    async def start(self, options: object) -> None:
+    async def start(self, options: object, extend: Callable[[Runtime], None]) -> None:
+        await asyncio.to_thread(extend, self._runtime)
         await self._runtime.configure(_EDITOR, _own_section(options))
         if self._plain:  # A plugin asks, with kognisant/status.
             await self._runtime.resume_proposals()

@@ -20,6 +20,10 @@ export const SETTING_KEYS: readonly string[] = [
   "sampling_seconds",
   "allow_commands",
   "sandbox_network",
+  "swarm_models",
+  "swarm_steps",
+  "swarm_tokens",
+  "tick_seconds",
   "system_prompt",
   "instructions",
   "learning",
@@ -123,6 +127,8 @@ export interface NoticeEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "notice";
   level: "info" | "warning" | "error";
   text: string;
@@ -133,6 +139,8 @@ export interface PhaseEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "phase";
   phase: "bootstrap" | "plan" | "execute" | "reflect" | "persist";
   line: string | null;
@@ -168,6 +176,8 @@ export interface ProgressEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "progress";
   line: string;
 }
@@ -182,6 +192,8 @@ export interface Proposal {
   incomplete: boolean;
   /** The last check, if one ran. The proposal's `line` ends with its own. */
   checks: ProposedCheck[];
+  /** The pipeline that drafted it in the background. Show that it waits, and take no focus. */
+  pipeline: string | null;
 }
 
 /** Nothing of this proposal is pending any more. */
@@ -189,6 +201,8 @@ export interface ProposalClosedEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "proposalClosed";
   proposalId: string;
 }
@@ -198,6 +212,8 @@ export interface ProposalEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "proposal";
   proposal: Proposal;
 }
@@ -237,6 +253,8 @@ export interface ProposedHunk {
   newLines: string[];
   /** The user changed these lines since. Accepting it applies nothing. */
   conflict: boolean;
+  /** The goal of the swarm's task that made it. */
+  task: string | null;
 }
 
 export interface Range {
@@ -249,6 +267,8 @@ export interface ReasoningEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "reasoning";
   delta: string;
   /** The steps that this delta completed, to number and show. */
@@ -260,6 +280,8 @@ export interface RetractEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "retract";
 }
 
@@ -308,6 +330,8 @@ export interface StepEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "step";
 }
 
@@ -316,6 +340,8 @@ export interface TextEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "text";
   delta: string;
 }
@@ -325,6 +351,8 @@ export interface ThoughtEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "thought";
   /** All of its steps. */
   steps: string[];
@@ -337,6 +365,8 @@ export interface ToolEvent {
   /** Null outside a turn. */
   turnId: string | null;
   sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
   type: "tool";
   callId: string;
   name: string;
@@ -347,6 +377,8 @@ export interface ToolEvent {
   uri: string | null;
   /** The line to open it at, from 0. */
   line: number | null;
+  /** More of a running command's output, to append. Of a flood, only the newest part is sent. */
+  output: string | null;
 }
 
 export interface Transcript {
@@ -390,6 +422,21 @@ export interface TurnStarted {
   line: number | null;
 }
 
+/** A row for one of the swarm's workers appears or changes. */
+export interface WorkerEvent {
+  /** Null outside a turn. */
+  turnId: string | null;
+  sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
+  type: "worker";
+  id: string;
+  goal: string;
+  state: "waiting" | "running" | "done" | "failed" | "skipped";
+  /** Its model, what it waits for, its summary, or why it failed. */
+  detail: string;
+}
+
 export type Event =
   | PhaseEvent
   | ReasoningEvent
@@ -398,6 +445,7 @@ export type Event =
   | RetractEvent
   | StepEvent
   | ToolEvent
+  | WorkerEvent
   | ProgressEvent
   | ProposalEvent
   | ProposalClosedEvent

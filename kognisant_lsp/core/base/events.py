@@ -8,12 +8,15 @@ from kognisant_lsp.core.base.wire import WireModel
 Phase = Literal["bootstrap", "plan", "execute", "reflect", "persist"]
 Level = Literal["info", "warning", "error"]
 ToolState = Literal["writing", "running", "done", "failed"]
+WorkerState = Literal["waiting", "running", "done", "failed", "skipped"]
 
 
 class BaseEvent(WireModel):
     turn_id: str | None = None
     """Null outside a turn."""
     session_id: str | None = None
+    worker_id: str | None = None
+    """The swarm's worker that it comes from. Show it under that worker's row, not in the answer."""
 
 
 class PhaseEvent(BaseEvent):
@@ -83,6 +86,19 @@ class ToolEvent(BaseEvent):
     """The file to open from the box."""
     line: int | None = None
     """The line to open it at, from 0."""
+    output: str | None = None
+    """More of a running command's output, to append. Of a flood, only the newest part is sent."""
+
+
+class WorkerEvent(BaseEvent):
+    """A row for one of the swarm's workers appears or changes."""
+
+    type: Literal["worker"] = "worker"
+    id: str
+    goal: str
+    state: WorkerState
+    detail: str = ""
+    """Its model, what it waits for, its summary, or why it failed."""
 
 
 class ProgressEvent(BaseEvent):
@@ -122,6 +138,7 @@ Event = (
     | RetractEvent
     | StepEvent
     | ToolEvent
+    | WorkerEvent
     | ProgressEvent
     | ProposalEvent
     | ProposalClosedEvent

@@ -20,6 +20,8 @@ class ProposedHunk(WireModel):
     new_lines: list[str]
     conflict: bool
     """The user changed these lines since. Accepting it applies nothing."""
+    task: str | None = None
+    """The goal of the swarm's task that made it."""
 
 
 class ProposedFile(WireModel):
@@ -54,6 +56,8 @@ class Proposal(WireModel):
     """It holds the work of a turn that was stopped."""
     checks: list[ProposedCheck] = []
     """The last check, if one ran. The proposal's `line` ends with its own."""
+    pipeline: str | None = None
+    """The pipeline that drafted it in the background. Show that it waits, and take no focus."""
 
 
 class Applied(WireModel):

@@ -96,6 +96,14 @@ class Settings(Section):
     """Commands that run in the sandbox unasked. `pytest` also allows `pytest -q`, but not `pytest; rm x`."""
     sandbox_network: list[str] = []
     """The project folders whose sandboxed commands may use the network."""
+    swarm_models: list[str] = []
+    """The models of the pool that share a swarm's tasks, by name. Empty, the turn's own model does them all."""
+    swarm_steps: Count = 240
+    """Model requests in a swarm, all its workers together."""
+    swarm_tokens: Count = 2_000_000
+    """Tokens in a swarm, sent and received, all its workers together."""
+    tick_seconds: Seconds = 10
+    """How often pipelines' triggers are looked at."""
     system_prompt: str | None = None
     """Replaces the built-in system prompt."""
     instructions: str | None = None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from kognisant_lsp.core.base.front_door import FrontDoor
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.wire import WireModel
 
@@ -50,6 +51,8 @@ class TurnRequest:
     """The `kognisant:` comment that holds the message. The proposal removes it."""
     replaces_hunk: str | None = None
     """A hunk in conflict, which leaves the proposal if the turn changes anything."""
+    background: FrontDoor | None = None
+    """Stands in for the user in a pipeline's turn, which comes last at the model and never applies its edits."""
 
 
 class TurnResult(WireModel):

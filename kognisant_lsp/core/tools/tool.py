@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
+from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.models.messages import ToolSchema
@@ -54,6 +55,7 @@ class Bench:
     skills: Sequence[Skill] = ()
     shell: "Callable[[Bench, str, float, bool], Awaitable[Outcome]] | None" = None
     """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
+    editor: Editor | None = None
 
     def existing(self, path: Path) -> Lines:
         lines = self.draft.read(path)

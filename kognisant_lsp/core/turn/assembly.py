@@ -67,6 +67,6 @@ async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRe
         max_tokens=budget.reply(tokens),
         silence_seconds=silence_seconds(turn),
         skip_reasoning=turn.request.style != "chat" and not turn.settings.rewrite_reasoning,
-        priority=int(turn.request.style == "chat"),
+        priority=turn.priority,
     )
     return request, curated

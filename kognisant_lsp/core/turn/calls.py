@@ -90,7 +90,8 @@ class _Step:
         if path and not await may_read(turn, path):
             raise Refusal(f"The user does not allow access to {tool.file}.")
         shell = partial(run_for_model, turn, partial(self.boxes.update, call))
-        bench = Bench(turn.fork.fork(), folders, turn.conversation.seen, self._most_characters, turn.skills, shell)
+        seen, editor = turn.conversation.seen, turn.parts.editor
+        bench = Bench(turn.fork.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
         outcome = await tool.run(bench)
         await take_if_allowed(turn, bench.draft, title)
         if tool.changes_things:

@@ -27,6 +27,7 @@ async def answer_message(turn: Turn) -> str:
 async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnResult:
     """`work` is the plan and execute phases. It changes only the turn's fork, so dropping that is the rollback."""
     text, error = "", None
+    turn.parts.tell("turn_started", turn_id=turn.id, session_id=turn.session.id)
     try:
         text = await turn.stoppably(_bootstrap_then(turn, work))
     except asyncio.CancelledError:
@@ -40,6 +41,7 @@ async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnR
     await reflect(turn, error)
     status: Status = "cancelled" if turn.was_stopped else "failed" if error else "completed"
     added = await persist(turn, status)
+    _tell_listeners(turn, status, error)
     if status != "completed":
         return turn.result(status, error=str(error) if error else None)
     if added and turn.settings.autonomy != "draft":
@@ -59,6 +61,14 @@ def explained(turn: Turn, raised: Exception) -> KognisantError:
     if not isinstance(error, UsageError):
         turn.parts.reporter.log(str(error), error.detail)
     return error
+
+
+def _tell_listeners(turn: Turn, status: Status, error: KognisantError | None) -> None:
+    ids = {"turn_id": turn.id, "session_id": turn.session.id}
+    for command, exit_code in turn.tally.commands:
+        if exit_code:
+            turn.parts.tell("command_failed", **ids, command=command, exit_code=exit_code)
+    turn.parts.tell(f"turn_{status}", **ids, message=turn.request.message, error=str(error) if error else None)
 
 
 async def _bootstrap_then(turn: Turn, work: Work) -> str:

@@ -1,16 +1,19 @@
 """The long-lived parts that every turn works with."""
 
+import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from kognisant_lsp.core.base.clock import Clock
+from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.front_door import FrontDoor
 from kognisant_lsp.core.base.reporter import Reporter
 from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
 from kognisant_lsp.core.memory.stores import Stores
 from kognisant_lsp.core.models.pool import Pool
+from kognisant_lsp.core.tools.editor.offer import editor_tools
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
 from kognisant_lsp.core.workspace.buffers import Buffers
@@ -34,11 +37,23 @@ class Parts:
         self.applier = Applier(buffers, folders, door)
         self.runner = Runner(folders, self.home, environ)
         self.tools = list(BUILT_IN_TOOLS)
+        self.editor: Editor | None = None
+        self.listeners: list[Callable[[str, Mapping[str, Any]], None]] = []
+        """Told, on the event loop, what has happened, such as `turn_completed`. They must not block."""
         self.overrides: dict[str, dict[str, Any]] = {}
         """Settings from the editor, flags and slash commands, by source, lowest first."""
         self.loaded = LoadedSettings()
         self.model_name: str | None = None
         """The model of the last turn."""
+
+    def attach(self, editor: Editor) -> None:
+        """Offer the model what this editor knows."""
+        self.editor = editor
+        self.tools += editor_tools(editor)
+
+    def tell(self, happening: str, **data: Any) -> None:
+        for listener in self.listeners:
+            listener(happening, data)
 
     def configure(self, source: str, values: Mapping[str, Any]) -> None:
         """Set keys above the files and the environment. The source that spoke last wins."""
@@ -54,6 +69,9 @@ class Parts:
             self.reporter.warn_once(problem)
         self.loaded = loaded
         return loaded
+
+    async def close(self) -> None:
+        await asyncio.gather(self.pool.close(), self.runner.close())
 
     def _is_trusted(self) -> bool:
         by_editor = any(values.get("trusted") is True for values in self.overrides.values())

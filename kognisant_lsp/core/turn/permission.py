@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.front_door import Decision
 from kognisant_lsp.core.base.wording import printable
 from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.turn.turn import Turn
@@ -74,7 +74,7 @@ async def may_run_in_project(turn: Turn, command: str) -> bool:
 async def _ask(turn: Turn, title: str, command: str) -> Decision:
     if printable(command) != command:
         raise Refusal("The command has control characters, which would hide part of it from the user.")
-    return await turn.parts.door.approve(Approval(turn_id=turn.id, kind="command", title=title, detail=command))
+    return await turn.ask("command", title, command)
 
 
 def _plain_words(command: str) -> list[str]:

@@ -10,6 +10,7 @@ from kognisant_lsp.core.memory.learning import Observed
 from kognisant_lsp.core.memory.session_drafts import StoppedTurn
 from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.turn.episodes import record_episode
 from kognisant_lsp.core.turn.turn import Turn
 
 _MOST_TITLE_CHARACTERS = 80
@@ -69,7 +70,7 @@ def _save(turn: Turn, status: Status) -> None:
         lambda: stores.traces.add(trace),
     ]
     if status == "completed":
-        writes += [lambda: stores.facts.add(turn.facts), lambda: _remember_commands(turn)]
+        writes += [lambda: stores.facts.add(turn.facts), lambda: _remember_commands(turn), lambda: record_episode(turn)]
     for write in writes:
         try:
             write()

@@ -114,7 +114,7 @@ def _request(turn: Turn, rewrite: Rewrite, messages: list[Message], temperature:
         silence_seconds=silence_seconds(turn),
         skip_reasoning=skip_reasoning,
         temperature=temperature if turn.model.is_local else None,
-        priority=0,
+        priority=turn.priority,
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kognisant_lsp.core.base.errors import TurnFailure
 from kognisant_lsp.core.base.events import TextEvent
@@ -20,8 +20,8 @@ _SAYS_YES = re.compile(r"\W*yes\b", re.IGNORECASE)
 _OPENING_NO = re.compile(r"^\W*no\b[\s.,:;*—-]*", re.IGNORECASE)
 
 
-async def run_steps(turn: Turn) -> str:
-    """Gives the last step's answer."""
+async def run_steps(turn: Turn, gives_up: Callable[[Turn], bool] | None = None) -> str:
+    """Gives the last step's answer, or none if the caller `gives_up` after a round of calls."""
     rounds: deque[object] = deque(maxlen=_LOOP_ROUNDS)
     was_nudged = False
     steps = 0
@@ -37,6 +37,8 @@ async def run_steps(turn: Turn) -> str:
         if message.calls:
             turn.say(message)
             _stop_if_looping(turn, rounds, message.calls, await run_calls(turn, message.calls))
+            if gives_up and gives_up(turn):
+                return ""
         elif message.content.strip():
             turn.say(message)
             if reply.cut_off:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, Phase, PhaseEvent, ProgressEvent
-from kognisant_lsp.core.base.front_door import Approval, ApprovalKind
+from kognisant_lsp.core.base.front_door import Approval, ApprovalKind, Decision
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import Status, TurnRequest, TurnResult
@@ -64,6 +64,7 @@ class Turn:
         self.conversation = conversation
         self.session = conversation.session
         self.parts = parts
+        self.door = request.background or parts.door
         self.started = parts.clock.monotonic()
         self.trace = Trace(parts.clock)
         self.tally = Tally()
@@ -98,14 +99,20 @@ class Turn:
 
     @property
     def settings(self) -> Settings:
-        return self.parts.loaded.settings
+        settings = self.parts.loaded.settings
+        return settings.model_copy(update={"autonomy": "draft"}) if self.request.background else settings
+
+    @property
+    def priority(self) -> int:
+        """Its place in a model server's queue."""
+        return 3 if self.request.background else 1 if self.request.style == "chat" else 0
 
     def emit(self, event: Event) -> None:
         event = event.model_copy(update={"turn_id": self.id, "session_id": self.session.id})
         if isinstance(event, PhaseEvent):
             self.phases_shown.add(event.phase)
         self.trace.add_event(event)
-        self.parts.door.emit(event)
+        self.door.emit(event)
 
     def notice(self, level: Level, text: str) -> None:
         self.emit(NoticeEvent(level=level, text=text))
@@ -124,11 +131,14 @@ class Turn:
         self.session.messages.append(message)
         self.unsaved.append(HistoryLine.of(message, turn_id=self.id, typed=typed, internal=internal))
 
+    async def ask(self, kind: ApprovalKind, title: str, detail: str) -> Decision:
+        return await self.door.approve(Approval(turn_id=self.id, kind=kind, title=title, detail=detail))
+
     async def allows(self, kind: ApprovalKind, title: str, detail: str, *, scope: str | None = None) -> bool:
         """Ask the user. An `always` holds for `scope` in this session."""
         if scope in self.conversation.always_allowed:
             return True
-        decision = await self.parts.door.approve(Approval(turn_id=self.id, kind=kind, title=title, detail=detail))
+        decision = await self.ask(kind, title, detail)
         if decision == "always" and scope:
             self.conversation.always_allowed.add(scope)
         return decision != "deny"

@@ -38,3 +38,7 @@ async def allowed(call: Invocation) -> str:
     rows = [f"`{each}`" for each in await asyncio.to_thread(permits.all, "commands")]
     rows += [f"`{each}`, also with more arguments (from the settings)" for each in call.turn.settings.allow_commands]
     return bullets(rows, "No command is always allowed in this project.")
+
+
+async def fix(call: Invocation) -> str:
+    raise NotImplementedError

@@ -52,6 +52,13 @@ BUILT_IN = (
     ),
     Command("check", "[COMMAND]", "Run the check on the pending proposal.", checks.check, waits_its_turn=True),
     Command(
+        "fix",
+        "[COMMAND]",
+        "Fix the failing tests, by rewriting one block at a time until the check passes.",
+        checks.fix,
+        waits_its_turn=True,
+    ),
+    Command(
         "allowed",
         "[clear]",
         "List the commands that are always allowed here, or forget them.",

@@ -1,0 +1,1 @@
+"""The tick cycle, reflexes and the pipeline language."""

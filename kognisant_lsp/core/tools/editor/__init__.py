@@ -1,0 +1,1 @@
+"""Tools that ask the editor what its other language servers know."""
