@@ -58,6 +58,11 @@ class Turn:
     # Set when it has ended.
     outcome: TurnResult
 
+    worker_id: str | None = None
+    """Set if it is one of a swarm's workers."""
+    is_checked = True
+    """Whether `check_command` runs on its draft. A swarm checks its workers' edits together."""
+
     def __init__(self, request: TurnRequest, conversation: Conversation, parts: Parts) -> None:
         self.id = request.turn_id or secrets.token_hex(6)
         self.request = request
