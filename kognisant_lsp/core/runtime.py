@@ -5,6 +5,7 @@ import os
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from kognisant_lsp.core.automation.engine import Engine
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.front_door import FrontDoor
@@ -17,11 +18,6 @@ from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
-
-_TICK_COUNTERS = (
-    *("tick_count", "pipelines_executed", "entries_consolidated", "entries_pruned", "reflexes_fired"),
-    *("decisions_made", "quarantined", "events_emitted", "errors"),
-)
 
 
 class Runtime:
@@ -41,9 +37,9 @@ class Runtime:
         self.commands = CommandTable()
         self.desk = Desk(self.parts, self.conversations)
         self.conductor = Conductor(self.parts, self.conversations, self.desk, self.commands)
+        self.automation = Engine(self.parts)
         self.closers: list[Callable[[], Awaitable[None]]] = []
         """What a front door has started on it, to be ended with it."""
-        self._started_at, self._start = self.parts.clock.now(), self.parts.clock.monotonic()
         self._resuming: asyncio.Task[None] | None = None
 
     @property
@@ -66,11 +62,7 @@ class Runtime:
         return TurnResult(turn_id=turn_id or "", session_id=session_id, status="failed", error=str(error))
 
     def metrics(self) -> dict[str, Any]:
-        """Those of the tick cycle are present, and idle: this runtime has none."""
-        counters = dict.fromkeys(_TICK_COUNTERS, 0)
-        uptime = round(self.parts.clock.monotonic() - self._start, 3)
-        idle = {"active": False, "last_tick": None, **counters}
-        return {**idle, "started_at": self._started_at.isoformat(), "uptime_seconds": uptime}
+        return self.automation.metrics()
 
     async def resume_proposals(self) -> None:
         """Announce, once, the proposals that were pending when the last server ended."""
@@ -84,5 +76,5 @@ class Runtime:
                 await self.desk.announce(review)
 
     async def close(self) -> None:
-        await asyncio.gather(self.conductor.close(), *(close() for close in self.closers))
+        await asyncio.gather(self.automation.close(), self.conductor.close(), *(close() for close in self.closers))
         await self.parts.close()
