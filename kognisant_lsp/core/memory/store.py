@@ -133,10 +133,13 @@ def locked(path: Path) -> Iterator[None]:
 
 def set_aside(path: Path, warn: Warn) -> None:
     """Copy a damaged file to a name that is not taken, before it is written anew. The caller holds the lock."""
-    names = (path.with_name(f"{path.name}.damaged-{n}") for n in itertools.count(1))
-    aside = next(name for name in names if not os.path.lexists(name))
-    write_whole(aside, path.read_bytes())
+    write_whole(aside_name(path), path.read_bytes())
     warn(_damaged(path))
+
+
+def aside_name(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.damaged-{n}") for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _damaged(path: Path | None) -> str:

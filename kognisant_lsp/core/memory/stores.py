@@ -5,6 +5,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory.added_models import AddedModels
 from kognisant_lsp.core.memory.facts import Facts
+from kognisant_lsp.core.memory.journal import Journal
 from kognisant_lsp.core.memory.learning import Learning
 from kognisant_lsp.core.memory.notes import ProjectNotes
 from kognisant_lsp.core.memory.permits import Permits
@@ -25,6 +26,7 @@ class Stores:
         self.facts = Facts(self.project, warn)
         self.notes = ProjectNotes(self.project, clock, warn)
         self.learning = Learning(self.project, clock, warn)
+        self.journal = Journal(self.project, clock, warn)
         self.self_model = SelfModelStore(home, clock, warn)
         self.added_models = AddedModels(home, warn)
         self.trust = TrustStore(home, warn)
