@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kognisant_lsp.core.memory.markdown import Item, comparable, items_of, one_line, with_lines, without
-from kognisant_lsp.core.memory.store import ProjectState, Warn, once, read_text, update_text
+from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
 
 VERSION = 1
 LONGEST_FACT = 500
@@ -18,7 +18,7 @@ _NEW_FILE = f"<!-- kognisant memory, format version {VERSION} -->\n# Memory\n\n"
 class Facts:
     def __init__(self, state: ProjectState, warn: Warn) -> None:
         self._state = state
-        self._warn = once(warn)
+        self._warn = warn
 
     def all(self) -> list[str]:
         """In the file's order, which is oldest first."""

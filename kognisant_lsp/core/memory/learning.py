@@ -11,7 +11,7 @@ from kognisant_lsp.core.memory import lessons
 from kognisant_lsp.core.memory.markdown import comparable, one_line
 from kognisant_lsp.core.memory.observations import ObservationLog
 from kognisant_lsp.core.memory.rules import VERSION, Rule, rules_of, with_rule, without_rule
-from kognisant_lsp.core.memory.store import ProjectState, Warn, once, read_text, update_text
+from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
 from kognisant_lsp.core.workspace.folders import is_secret
 
 SIGHTINGS_FOR_A_CANDIDATE = 2
@@ -44,7 +44,7 @@ class Learning:
     def __init__(self, state: ProjectState, clock: Clock, warn: Warn) -> None:
         self._state = state
         self._clock = clock
-        self._warn = once(warn)
+        self._warn = warn
         self._log = ObservationLog(state, warn)
 
     def observe(

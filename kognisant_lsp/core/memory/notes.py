@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory.markdown import one_line, with_lines
-from kognisant_lsp.core.memory.store import ProjectState, Warn, once, read_text, update_text
+from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
 
 VERSION = 1
 MOST_CHANGES = 12
@@ -24,7 +24,7 @@ class ProjectNotes:
     def __init__(self, state: ProjectState, clock: Clock, warn: Warn) -> None:
         self._state = state
         self._clock = clock
-        self._warn = once(warn)
+        self._warn = warn
 
     def read(self) -> str:
         return _MARKER.sub("", read_text(self._state.readable(_FILE, warn=self._warn), self._warn)).strip()

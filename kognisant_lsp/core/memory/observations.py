@@ -14,7 +14,6 @@ from kognisant_lsp.core.memory.store import (
     append_lines,
     encode_json,
     locked,
-    once,
     read_lines,
     set_aside,
 )
@@ -36,7 +35,7 @@ class Observation(Record):
 class ObservationLog:
     def __init__(self, state: ProjectState, warn: Warn) -> None:
         self._state = state
-        self._warn = once(warn)
+        self._warn = warn
 
     def add(self, time: datetime, kind: str, *, supports: Iterable[str] = (), clears: Iterable[str] = ()) -> None:
         observation = Observation(time=time, kind=kind, supports=sorted(supports), clears=sorted(clears))

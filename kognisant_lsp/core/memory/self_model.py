@@ -14,7 +14,7 @@ from pydantic import Field
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory.records import Amount, Count, Moment, Record
-from kognisant_lsp.core.memory.store import Json, Warn, once, read_json, update_json
+from kognisant_lsp.core.memory.store import Json, Warn, read_json, update_json
 
 VERSION = 1
 FAULTS_TO_OPEN = 3
@@ -183,10 +183,9 @@ class SelfModelStore:
         self._path = home / "self_model.json"
         self._clock = clock
         self._warn = warn
-        self._warn_once = once(warn)
 
     def load(self) -> SelfModel:
-        document = read_json(self._path, self._warn_once, is_sound=SelfModel.is_sound)
+        document = read_json(self._path, self._warn, is_sound=SelfModel.is_sound)
         return SelfModel.read(document).decayed(self._clock.now())
 
     def record(self, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:

@@ -2,7 +2,7 @@
 
 Reading takes no lock, creates nothing and never raises: it warns and gives what it can. Writing holds a lock, so that
 two editor windows lose none of each other's updates, and raises only StorageError. A write is also what sets a
-damaged file aside.
+damaged file aside. A warning comes at every read, and it is the Reporter that says it once.
 """
 
 import contextlib
@@ -11,7 +11,6 @@ import itertools
 import json
 import os
 import re
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -88,21 +87,6 @@ class ProjectState:
         except StorageError as error:
             warn(str(error))
             return None
-
-
-def once(warn: Warn) -> Warn:
-    """A `warn` that says each sentence once, for a file that is read at every turn."""
-    said: set[str] = set()
-    guard = threading.Lock()
-
-    def warn_once(sentence: str) -> None:
-        with guard:
-            if sentence in said:
-                return
-            said.add(sentence)
-        warn(sentence)
-
-    return warn_once
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory.records import Count, Moment, Record
-from kognisant_lsp.core.memory.store import Json, ProjectState, Warn, once, read_json, update_json
+from kognisant_lsp.core.memory.store import Json, ProjectState, Warn, read_json, update_json
 
 VERSION = 1
 PREVIEW_CHARACTERS = 60
@@ -32,7 +32,6 @@ class ThinkingRecords:
         self._state = state
         self._clock = clock
         self._warn = warn
-        self._warn_once = once(warn)
 
     def add(self, session_id: str, steps: Sequence[str], duration_ms: float, user_message: str) -> None:
         """Record one turn's reasoning. A turn without steps leaves no entry."""
@@ -54,8 +53,8 @@ class ThinkingRecords:
 
     def entries(self, session_id: str) -> list[ThinkingEntry]:
         """Oldest first."""
-        path = self._state.readable("history", _file_name(session_id), warn=self._warn_once)
-        return _ThinkingFile.read(read_json(path, self._warn_once, is_sound=_ThinkingFile.is_sound)).with_steps()
+        path = self._state.readable("history", _file_name(session_id), warn=self._warn)
+        return _ThinkingFile.read(read_json(path, self._warn, is_sound=_ThinkingFile.is_sound)).with_steps()
 
 
 def format_thinking(entries: Sequence[ThinkingEntry], argument: str) -> str:

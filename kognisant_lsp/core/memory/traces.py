@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kognisant_lsp.core.base.files import write_whole
-from kognisant_lsp.core.memory.store import Json, Warn, encode_json, locked, once, read_json
+from kognisant_lsp.core.memory.store import Json, Warn, encode_json, locked, read_json
 from kognisant_lsp.core.memory.trust import project_digest
 
 VERSION = 1
@@ -13,7 +13,7 @@ TURNS_KEPT = 50
 class Traces:
     def __init__(self, home: Path, root: Path, warn: Warn) -> None:
         self._folder = home / "traces" / project_digest(root)
-        self._warn = once(warn)
+        self._warn = warn
 
     def add(self, trace: Json) -> None:
         with locked(self._folder / "trace.json"):
@@ -25,15 +25,21 @@ class Traces:
 
     def recent(self) -> list[Json]:
         """Newest first."""
+        return [trace for path in self.files() if (trace := self.read(path)) is not None]
+
+    def files(self) -> list[Path]:
+        """Newest first. None of them is ever rewritten."""
         try:
-            files = self._files()
+            return self._files()[:TURNS_KEPT]
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
             self._warn(f"The traces in {self._folder} could not be listed: {error.strerror}.")
             return []
-        traces = (read_json(path, self._warn).get("trace") for path in files[:TURNS_KEPT])
-        return [trace for trace in traces if isinstance(trace, dict)]
+
+    def read(self, path: Path) -> Json | None:
+        trace = read_json(path, self._warn).get("trace")
+        return trace if isinstance(trace, dict) else None
 
     def _files(self) -> list[Path]:
         numbered = (path for path in self._folder.iterdir() if path.suffix == ".json" and path.stem.isdecimal())

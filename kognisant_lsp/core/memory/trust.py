@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from kognisant_lsp.core.memory.records import Record
-from kognisant_lsp.core.memory.store import Json, Warn, once, read_json, update_json
+from kognisant_lsp.core.memory.store import Json, Warn, read_json, update_json
 
 VERSION = 1
 
@@ -20,11 +20,10 @@ class TrustStore:
     def __init__(self, home: Path, warn: Warn) -> None:
         self._path = home / "trust.json"
         self._warn = warn
-        self._warn_once = once(warn)
 
     def is_trusted(self, root: Path) -> bool:
         """Trust is for one folder: a repository cloned below a trusted one is still a stranger."""
-        document = read_json(self._path, self._warn_once, is_sound=_TrustFile.is_sound)
+        document = read_json(self._path, self._warn, is_sound=_TrustFile.is_sound)
         return _TrustFile.read(document).projects.get(project_key(root)) is True
 
     def set(self, root: Path, trusted: bool) -> None:
