@@ -54,7 +54,7 @@ class JournalFile:
     def __init__(self, state: ProjectState, warn: Warn) -> None:
         self._state = state
         self._warn = warn
-        self._damaged_inode: int | None = None
+        self._damaged_stamp: tuple[int, int] | None = None
         """Of a file in which a read met damage, which a write might never touch."""
 
     @property
@@ -71,15 +71,15 @@ class JournalFile:
             return None
         try:
             path = self._path()
-            inode = path.stat().st_ino
+            stamp = _stamp(path)
             try:
                 return _transact(path, work, writes=False)
             except DamagedError:
-                self._damaged_inode = inode
+                self._damaged_stamp = stamp
                 self._warn(_damaged(path))
         except StorageError as error:
             self._warn(str(error))
-        except FileNotFoundError:
+        except OSError:
             pass  # Another process has just set it aside.
         return None
 
@@ -98,18 +98,19 @@ class JournalFile:
         self._state.ensure()
         with locked(path := self._path()):
             for _ in range(2):
-                path.touch(0o600)
+                if not path.exists():
+                    path.touch(0o600)
                 if self._change(work):
                     return
         raise StorageError(f"{path} could not be saved: even a new file reads as damaged.")
 
     def _change(self, work: Callable[[Connection], T]) -> T | None:
         path = self._path()
-        if path.stat().st_ino != self._damaged_inode:
+        if _stamp(path) != self._damaged_stamp:
             with contextlib.suppress(DamagedError):
                 return _transact(path, work, writes=True)
         path.rename(aside_name(path))
-        self._damaged_inode = None
+        self._damaged_stamp = None
         self._warn(_damaged(path))
         return None
 
@@ -117,6 +118,11 @@ class JournalFile:
         for suffix in ("-journal", "-wal", "-shm"):  # SQLite may open these beside it.
             self._state.path(_FILE + suffix)
         return self._state.path(_FILE)
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns
 
 
 def _damaged(path: Path) -> str:
@@ -143,7 +149,10 @@ def _transact(path: Path, work: Callable[[Connection], T], *, writes: bool) -> T
     except UnicodeDecodeError as error:  # SQLite's message quoted a damaged schema.
         raise DamagedError from error
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        # A write runs only fixed statements, so if SQLite has FTS5 and rejects one, the fault is in the file.
+        is_rejected = code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT) and "no such module" not in str(error)
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or (writes and is_rejected):
             raise DamagedError from error
         raise StorageError(f"{path} could not be {'saved' if writes else 'read'}: {error}.") from error
 

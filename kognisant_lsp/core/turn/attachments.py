@@ -1,4 +1,4 @@
-"""What goes to the model with the user's words: the focus, the files named, and what they decided since."""
+"""What goes to the model with the user's words: the focus, the files named, their decisions, the journal."""
 
 import asyncio
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from kognisant_lsp.core.text.passage import is_python
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.tools.tool import Sight
 from kognisant_lsp.core.turn import prompts
+from kognisant_lsp.core.turn.episodes import recalled_text
 from kognisant_lsp.core.turn.mentions import mentioned_files
 from kognisant_lsp.core.turn.tokens import Budget
 from kognisant_lsp.core.turn.turn import Turn
@@ -39,9 +40,10 @@ async def add_user_message(turn: Turn, request: TurnRequest) -> Message:
         is_shown = focus and focus.path == path and focus.span is None
         if not is_shown and (not is_secret(path) or (mention.is_explicit and await may_read(turn, path))):
             attached.append(await asyncio.to_thread(_file_text, turn, path, room - sum(map(len, attached))))
+    recalled = await asyncio.to_thread(recalled_text, turn, request.message, budget.result_characters // 2)
     news = [f"({' '.join(session.news)})"] if session.news else []
     turn.news_told = list(session.news)
-    message = Message("user", "\n\n".join(filter(None, [*news, *attached, request.message])))
+    message = Message("user", "\n\n".join(filter(None, [*news, recalled, *attached, request.message])))
     turn.say(message, typed=request.message)
     return message
 
