@@ -59,6 +59,39 @@ class ActionSettings(Section):
     """`rewrite` replaces the code, `answer` only replies, and `task` gets tools and may change any file."""
 
 
+class McpServerSettings(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    command: str | None = None
+    """The program to start, for a server that talks over stdio. No shell reads it."""
+    args: list[str] = []
+    """Its arguments."""
+    env: dict[str, str] = {}
+    """Its environment, beside `PATH`, `HOME` and their like. `${NAME}` stands for a variable of your own."""
+    cwd: str | None = None
+    """The folder that it runs in. Unset: the project if it is trusted, or else an empty folder."""
+    url: Url | None = None
+    """The address of a server that talks streamable HTTP."""
+    headers: dict[str, str] = {}
+    """Sent with every request to `url`. `${NAME}` stands for a variable of your own."""
+    type: Literal["stdio", "http", "streamable-http"] | None = None
+    """Not needed: `command` or `url` says which it is."""
+    disabled: bool = False
+    """Whether to leave it out."""
+    start_seconds: Seconds = 30
+    """How long it may take to start and list its tools."""
+    call_seconds: Seconds = 120
+    """How long one call may take."""
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("a server needs either a command or a url")
+        if self.headers if self.command else (self.args or self.env or self.cwd):
+            raise ValueError("args, env and cwd go with a command, and headers with a url")
+        return self
+
+
 class Settings(Section):
     models: list[ModelSettings] = []
     """The pool; the first is the default. Empty, running local servers are used, then the embedded model."""
@@ -96,6 +129,10 @@ class Settings(Section):
     """Commands that run in the sandbox unasked. `pytest` also allows `pytest -q`, but not `pytest; rm x`."""
     sandbox_network: list[str] = []
     """The project folders whose sandboxed commands may use the network."""
+    mcp_servers: dict[Annotated[str, Field(min_length=1, max_length=64)], McpServerSettings] = {}
+    """MCP servers whose tools the model may call, by name: each has a `command` and `args`, or a `url`."""
+    allow_mcp_tools: list[str] = []
+    """MCP tools that are called unasked, as `SERVER/TOOL`. `*` stands for any text, as in `docs/*`."""
     swarm_models: list[str] = []
     """The models of the pool that share a swarm's tasks, by name. Empty, the turn's own model does them all."""
     swarm_steps: Count = 240

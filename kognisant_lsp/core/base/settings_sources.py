@@ -14,8 +14,9 @@ from kognisant_lsp.core.base.wire import first_fault
 AUTO_MODEL = "auto"
 NEVER_FROM_A_PROJECT = frozenset(
     {"models", "model", "discover", "autonomy", "allow_cloud_failover", "allow_commands", "sandbox_network", "trusted"}
+    | {"allow_mcp_tools"}
 )
-_CHOICE_KEYS = frozenset({"mode", "autonomy", "api", "tool_protocol", "kind"})
+_CHOICE_KEYS = frozenset({"mode", "autonomy", "api", "tool_protocol", "kind", "type"})
 _MOST_BYTES = 1_000_000
 
 
@@ -25,11 +26,16 @@ class LoadedSettings:
     problems: list[str] = field(default_factory=list)
     models_problem: str | None = None
     """Why the models that the user meant to set are unknown. No other model is then used in their place."""
+    project_servers: set[str] = field(default_factory=set)
+    """The MCP servers that the project's file set, which ask before they start."""
 
     def add(self, source: str, values: Mapping[str, Any], forbidden: frozenset[str] = frozenset()) -> None:
         for key, value in _tidied(values).items():
             if key in forbidden:
                 self.problems.append(f"{source}: {key} cannot be set there, so it is ignored.")
+                continue
+            if key == "mcp_servers" and isinstance(value, Mapping):
+                self._add_servers(source, value, is_projects=forbidden == NEVER_FROM_A_PROJECT)
                 continue
             try:
                 checked = getattr(Settings.model_validate({key: value}), key)
@@ -52,6 +58,17 @@ class LoadedSettings:
             self.models_problem = self.models_problem if "models" in forbidden else self.problems[-1]
         else:
             self.add(str(path), values, forbidden)
+
+    def _add_servers(self, source: str, servers: Mapping[str, Any], *, is_projects: bool) -> None:
+        """They join those of lower sources, name by name, and a bad one costs only itself."""
+        for name, server in servers.items():
+            try:
+                checked = Settings.model_validate({"mcp_servers": {name: server}}).mcp_servers
+            except ValidationError as error:
+                self.problems.append(f"{source}: {first_fault(error)}.")
+                continue
+            self.settings = self.settings.model_copy(update={"mcp_servers": self.settings.mcp_servers | checked})
+            (self.project_servers.add if is_projects else self.project_servers.discard)(name)
 
 
 def home_folder(environ: Mapping[str, str]) -> Path:
@@ -80,6 +97,8 @@ def load_settings(
 
 def _tidied(value: Any, key: str = "", depth: int = 0) -> Any:
     """Without nulls, which editors send for what is unset, and with keys and choices in lower case."""
+    if (key, depth) == ("mcp_servers", 1):
+        return _tidied_servers(value)
     if depth < 3 and isinstance(value, Mapping):
         return {
             name.lower(): _tidied(item, name.lower(), depth + 1) for name, item in value.items() if item is not None
@@ -87,3 +106,14 @@ def _tidied(value: Any, key: str = "", depth: int = 0) -> Any:
     if depth < 3 and isinstance(value, list):
         return [_tidied(item, key, depth + 1) for item in value]
     return value.strip().lower() if key in _CHOICE_KEYS and isinstance(value, str) else value
+
+
+def _tidied_servers(servers: Any) -> Any:
+    """The names of servers, variables and headers keep their case. Lua sends an empty table as a list."""
+    if not isinstance(servers, Mapping):
+        return {} if servers == [] else servers
+    tidy = {name: _tidied(server, depth=2) for name, server in servers.items() if server is not None}
+    return {
+        name: {key: item for key, item in server.items() if item != []} if isinstance(server, dict) else server
+        for name, server in tidy.items()
+    }

@@ -7,7 +7,7 @@ from kognisant_lsp.core.memory.store import Json, Warn, read_json, update_json
 from kognisant_lsp.core.memory.trust import project_digest
 
 VERSION = 1
-Kind = Literal["commands", "offers"]
+Kind = Literal["commands", "offers", "mcp_servers", "mcp_tools"]
 
 
 class Permits:
