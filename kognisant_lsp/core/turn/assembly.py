@@ -4,7 +4,7 @@ import asyncio
 
 from kognisant_lsp.core.base.errors import ContextOverflow
 from kognisant_lsp.core.models.messages import ChatRequest, Reply
-from kognisant_lsp.core.turn.curation import curate
+from kognisant_lsp.core.turn.curation import Removal, curate, removals
 from kognisant_lsp.core.turn.head import Head, head_for
 from kognisant_lsp.core.turn.streaming import ask_model, silence_seconds
 from kognisant_lsp.core.turn.tokens import Budget, message_tokens
@@ -24,9 +24,9 @@ async def current_head(turn: Turn) -> Head:
 
 async def next_reply(turn: Turn, *, hidden: bool = False) -> Reply:
     """Send the conversation. On an overflow, learn from it, curate and send once more."""
-    request, curated = await _assemble(turn)
+    request, removed = await _assemble(turn)
     try:
-        return await ask_model(turn, request, hidden=hidden, curated=curated)
+        return await ask_model(turn, request, hidden=hidden, removed=removed)
     except ContextOverflow as overflow:
         turn.parts.reporter.log(str(overflow), overflow.detail)
         head = await current_head(turn)
@@ -34,22 +34,23 @@ async def next_reply(turn: Turn, *, hidden: bool = False) -> Reply:
         allowed = Budget(turn.model.window).request
         if refused <= allowed / turn.conversation.token_scale:  # The window was right, so the estimate was not.
             turn.conversation.token_scale = allowed / (refused * _OVERFLOW_MARGIN)
-        smaller, curated = await _assemble(turn, after_overflow=True)
+        smaller, removed = await _assemble(turn, after_overflow=True)
         if smaller == request:
             raise
-        return await ask_model(turn, smaller, hidden=hidden, curated=curated)
+        return await ask_model(turn, smaller, hidden=hidden, removed=removed)
 
 
-async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRequest, bool]:
+async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRequest, list[Removal]]:
     conversation, session = turn.conversation, turn.session
     budget = Budget(turn.model.window, conversation.token_scale)
     head = conversation.head or await current_head(turn)
-    curated = head.tokens + message_tokens(session.messages) > budget.request
-    if curated:
+    removed: list[Removal] = []
+    if head.tokens + message_tokens(session.messages) > budget.request:
         conversation.head = None  # The prefix breaks anyway, so the head catches up with memory.
         head = await current_head(turn)
         before = session.messages
         session.messages = await asyncio.to_thread(curate, before, turn.current, budget.request - head.tokens)
+        removed = await asyncio.to_thread(removals, before, session.messages)
         # The model may rewrite only what it can still see.
         intact = before[-1].role == "user" or before[-1] == session.messages[-1]
         conversation.seen = {
@@ -69,4 +70,4 @@ async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRe
         skip_reasoning=turn.request.style != "chat" and not turn.settings.rewrite_reasoning,
         priority=turn.priority,
     )
-    return request, curated
+    return request, removed

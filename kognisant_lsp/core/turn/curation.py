@@ -1,7 +1,8 @@
 """Cutting a conversation down to a window. Pure: it works on a copy."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from kognisant_lsp.core.memory.session_history import exchanges
 from kognisant_lsp.core.models.messages import Message, ToolCall
@@ -11,6 +12,21 @@ from kognisant_lsp.core.turn.tokens import message_tokens
 _TARGET_SHARE = 1 / 3
 _SUPERSEDED = "[Outdated: the file was read or changed again later.]"
 _RESULT_LENGTHS = (2000, 600, 120)
+_MOST_EXCERPT_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What curation did to one message."""
+
+    fate: Literal["dropped", "shortened", "outdated"]
+    role: str
+    about: str
+    """The calls that it made, or the one that it answered."""
+    tokens_before: int
+    tokens_after: int
+    excerpt: str
+    """How it began."""
 
 
 def curate(messages: Sequence[Message], current: Sequence[Message], room: int) -> list[Message]:
@@ -37,6 +53,39 @@ def curate(messages: Sequence[Message], current: Sequence[Message], room: int) -
         if sum(map(message_tokens, kept)) > room:
             kept[-1] = _shortened(kept[-1], length)
     return [message for group in kept for message in group]
+
+
+def removals(before: Sequence[Message], after: Sequence[Message]) -> list[Removal]:
+    """What `curate` did to make `after` of `before`."""
+    found: list[Removal] = []
+    remaining = exchanges(after)[::-1]
+    for group in exchanges(before):
+        is_kept = remaining and _is_same_exchange(group[0], remaining[-1][0])
+        calls = {call.id: _described(call) for call in group[0].calls}
+        for old, new in zip(group, remaining.pop() if is_kept else [None] * len(group), strict=True):
+            if old != new:
+                found.append(_removal(old, new, calls.get(old.call_id or "") or ", ".join(calls.values())))
+    return found
+
+
+def _is_same_exchange(old: Message, new: Message) -> bool:
+    return old is new or (bool(old.calls) and [call.id for call in old.calls] == [call.id for call in new.calls])
+
+
+def _described(call: ToolCall) -> str:
+    subject = next((value for value in call.arguments.values() if isinstance(value, str)), "")
+    return f"{call.name} {call.arguments.get('path', subject)}".strip()[:100]
+
+
+def _removal(old: Message, new: Message | None, about: str) -> Removal:
+    return Removal(
+        "dropped" if new is None else "outdated" if new.content == _SUPERSEDED else "shortened",
+        old.role,
+        about,
+        message_tokens([old]),
+        message_tokens([new] if new else []),
+        old.content[:_MOST_EXCERPT_CHARACTERS],
+    )
 
 
 def _without_superseded(groups: list[list[Message]]) -> list[list[Message]]:

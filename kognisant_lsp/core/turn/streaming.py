@@ -1,8 +1,10 @@
 """One model request, with its deltas turned into the turn's events."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import ReasoningEvent, RetractEvent, StepEvent, TextEvent, ThoughtEvent, ToolEvent
 from kognisant_lsp.core.base.wording import duration, one_line, size
 from kognisant_lsp.core.memory.reasoning_steps import StepSplitter
@@ -19,8 +21,10 @@ from kognisant_lsp.core.models.messages import (
 )
 from kognisant_lsp.core.turn.boxes import box_of
 from kognisant_lsp.core.turn.classify import Classification
+from kognisant_lsp.core.turn.curation import Removal
 from kognisant_lsp.core.turn.prompts import NEED_TOOLS
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, message_tokens, tokens_in, tool_tokens
+from kognisant_lsp.core.turn.trace import StepTrace
 from kognisant_lsp.core.turn.turn import Turn
 
 _SILENCE_SECONDS = {  # Local, hosted.
@@ -30,6 +34,7 @@ _SILENCE_SECONDS = {  # Local, hosted.
     Classification.AUTONOMOUS: (300, 120),
 }
 _METER_SECONDS = 0.25
+_MOST_TRACED_CHARACTERS = 2000
 _PATH_ARGUMENT = re.compile(r'"path"\s*:\s*"([^"\\]{1,200})"')
 _MARKUP = " \t\r\n*`_[<"
 _ASKS_FOR_TOOLS = re.compile(rf"^\W*{NEED_TOOLS}|{NEED_TOOLS}\W*$", re.MULTILINE)
@@ -43,23 +48,41 @@ def asks_for_tools(reply: Reply) -> bool:
     return bool(reply.message.calls or _ASKS_FOR_TOOLS.search(reply.message.content))
 
 
-async def ask_model(turn: Turn, request: ChatRequest, *, hidden: bool = False, curated: bool = False) -> Reply:
-    """`hidden` keeps the answer from the user, though not the reasoning."""
+async def ask_model(
+    turn: Turn, request: ChatRequest, *, hidden: bool = False, removed: Sequence[Removal] = ()
+) -> Reply:
+    """`hidden` keeps the answer from the user, though not the reasoning. `removed` is for the trace."""
     if turn.tally.input_tokens:
         turn.emit(StepEvent())
-    turn.trace.add_request(request, curated=curated)
-    stream = _Stream(turn, hidden=hidden, has_tools=bool(request.tools))
+    step = _traced(turn, request, removed)
+    stream = _Stream(turn, step, hidden=hidden, has_tools=bool(request.tools))
     try:
         reply = await turn.model.complete(request, stream.show, attempts=turn.settings.max_retries)
-    except BaseException:
+    except BaseException as raised:
         stream.abandon("stopped")
+        step.failed(str(raised) if isinstance(raised, KognisantError) else "It was stopped.")
         raise
+    finally:
+        step.note(tool_protocol=turn.model.tool_protocol)  # A refusal may have changed it.
     stream.finish(reply)
-    _count(turn, request, reply)
+    step.answered(reply, _count(turn, request, reply))
     return reply
 
 
-def _count(turn: Turn, request: ChatRequest, reply: Reply) -> None:
+def _traced(turn: Turn, request: ChatRequest, removed: Sequence[Removal]) -> StepTrace:
+    model = turn.model
+    if turn.worker_id is None:
+        turn.trace.note(
+            message=turn.request.message[:_MOST_TRACED_CHARACTERS],
+            is_background=turn.request.background is not None,
+            reliability=turn.self_model.reliability(model.name),
+        )
+    step = turn.trace.add_request(request, removed=removed, worker_id=turn.worker_id)
+    step.note(model=model.name, window=model.window, tool_protocol=model.tool_protocol)
+    return step
+
+
+def _count(turn: Turn, request: ChatRequest, reply: Reply) -> Usage:
     estimate = message_tokens(request.messages) + tool_tokens(request.tools)
     usage = reply.usage or Usage(estimate, message_tokens([reply.message]) + tokens_in(reply.reasoning))
     if reply.usage and estimate > turn.model.window / 4:
@@ -73,6 +96,7 @@ def _count(turn: Turn, request: ChatRequest, reply: Reply) -> None:
         tally.capabilities["tool_protocol"] = turn.model.tool_protocol
     if request.skip_reasoning and reply.reasoning.strip():
         tally.capabilities["always_reasons"] = True
+    return usage
 
 
 @dataclass
@@ -85,8 +109,9 @@ class _Writing:
 
 
 class _Stream:
-    def __init__(self, turn: Turn, *, hidden: bool, has_tools: bool) -> None:
+    def __init__(self, turn: Turn, step: StepTrace, *, hidden: bool, has_tools: bool) -> None:
         self._turn = turn
+        self._step = step
         self._clock = turn.parts.clock
         self._hidden = hidden
         self._has_tools = has_tools
@@ -103,20 +128,25 @@ class _Stream:
             self._first_delta_at = self._clock.monotonic()
         match delta:
             case TextDelta(text):
+                self._step.mark("answer")
                 self._show_text(text)
             case ReasoningDelta(text):
+                self._step.mark("reasoning")
                 self._show_reasoning(text)
             case CallDelta():
+                self._step.mark("call")
                 self._end_thought()
                 if self._has_tools:
                     self._show_meter(delta)
             case Retract(retry):
                 self._retract()
                 if retry:
+                    self._step.mark("retry", retry)
                     self.abandon("retried")
                     self._first_delta_at = None
                     self._turn.parts.reporter.log(f"Retrying: {retry}")
             case Waiting(line):
+                self._step.mark("waiting", line)
                 self._turn.progress(line)
 
     def finish(self, reply: Reply) -> None:
