@@ -18,3 +18,11 @@ class PipelineError(KognisantError):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.message}"
+
+
+class Fault(Exception):
+    """A PipelineError that does not know its file yet: the compiler's stages raise it."""
+
+    def __init__(self, place: tuple[int, int], message: str) -> None:
+        super().__init__(message)
+        self.place = place

@@ -1,0 +1,14 @@
+"""The modules of `inside/` as one text for monty."""
+
+import ast
+import inspect
+from functools import cache
+
+from kognisant_lsp.core.automation.language.inside import library, values
+
+
+@cache
+def prelude() -> str:
+    """Without what only ties the modules together: imports from each other, and `if TYPE_CHECKING`."""
+    statements = [node for module in (values, library) for node in ast.parse(inspect.getsource(module)).body]
+    return "".join(ast.unparse(node) + "\n" for node in statements if not isinstance(node, ast.ImportFrom | ast.If))
