@@ -29,6 +29,14 @@ class TurnFailure(KognisantError):
     """The model answered, but the turn cannot go on: a loop, the step limit, an unusable rewrite."""
 
 
+class Outgrown(TurnFailure):
+    """The work seems too much for one turn, so a swarm may take it over."""
+
+
+class OutOfBudget(KognisantError):
+    """A swarm has used all the steps or tokens that it may."""
+
+
 class ModelError(KognisantError):
     """A model could not be used, and trying again would not help."""
 

@@ -34,6 +34,7 @@ class StoredFile(Stored):
     hunks: tuple[Hunk, ...] = ()
     whole: Hunk | None = None
     to: Path | None = None
+    tasks: dict[str, tuple[str, ...]] = {}
 
     @classmethod
     def of(cls, file: FileDraft) -> "StoredFile":
@@ -42,7 +43,7 @@ class StoredFile(Stored):
 
     def restored(self) -> FileDraft:
         base = None if self.base is None else split_lines(self.base)
-        return FileDraft(self.path, self.kind, base, self.hunks, self.whole, self.to)
+        return FileDraft(self.path, self.kind, base, self.hunks, self.whole, self.to, self.tasks)
 
     def is_consistent(self) -> bool:
         """A hand-edited hunk that no longer matches its base would be applied to the wrong lines."""
@@ -65,6 +66,28 @@ class StoredReview(Stored):
     check: Check | None = None
 
 
+class Task(Stored):
+    id: str
+    goal: str
+    after: list[str] = []
+    spec_item: tuple[str, str] | None = None
+    """The heading and the text of the item that it ticks in a spec."""
+    summary: str | None = None
+    """Set once its edits are merged."""
+    fell_short: bool = False
+    """It was to change something, and did not."""
+
+
+class Agenda(Stored):
+    """What a swarm is to do, and how far it has come."""
+
+    job: str
+    tasks: list[Task] = []
+    """Empty until the job is planned."""
+    spec: str | None = None
+    """The spec that the tasks come from or, with no tasks, the one to draft."""
+
+
 class StoppedTurn(Stored):
     """A turn that failed or was cancelled, for `/retry` and `/keep`."""
 
@@ -78,9 +101,12 @@ class StoppedTurn(Stored):
     whole_block: bool = False
     instruction_line: str | None = None
     facts: list[str] = []
+    agenda: Agenda | None = None
 
     @classmethod
-    def of(cls, request: TurnRequest, branch: str | None, files: list[FileDraft], facts: list[str]) -> "StoppedTurn":
+    def of(
+        cls, request: TurnRequest, branch: str | None, files: list[FileDraft], facts: list[str], agenda: Agenda | None
+    ) -> "StoppedTurn":
         focus = request.focus
         return cls.model_construct(
             message=request.message,
@@ -93,6 +119,7 @@ class StoppedTurn(Stored):
             whole_block=request.whole_block,
             instruction_line=request.instruction_line,
             facts=facts,
+            agenda=agenda,
         )
 
     def request(self) -> TurnRequest:

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +34,9 @@ HEALTH_SECONDS, HEALTHY_FOR_SECONDS = 2.0, 30.0
 LOCAL_RETRY_SECONDS, LONGEST_WAIT_SECONDS = 0.25, 60.0
 
 OnDelta = Callable[[Delta], None]
+
+request_gate: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("request_gate", default=None)
+"""Awaited before every request of the task that set it, and of the tasks that it starts. It may wait, or raise."""
 
 
 class Model:
@@ -67,6 +71,11 @@ class Model:
     def slots(self) -> int:
         """Requests that its server takes at once."""
         return self._queue.slots
+
+    @property
+    def server(self) -> str:
+        """The same for all models that share those slots."""
+        return self._address.server
 
     @property
     def chooses_tool_protocol(self) -> bool:
@@ -107,6 +116,8 @@ class Model:
         await self.complete(request, lambda _: None, attempts=1)
 
     async def complete(self, request: ChatRequest, on_delta: OnDelta, *, attempts: int = 3) -> Reply:
+        if gate := request_gate.get():
+            await gate()
         attempt = 1
         while True:
             rejection = None
@@ -146,6 +157,8 @@ class Model:
                         raise
                     self._protocol.server_lacks_tools |= says_it_lacks_tools(rejected.complaint)
                     self._dialect.learn(rejected.complaint, body)
+                    if self._body(request) == body and rejected.complaint.status in (400, 422):
+                        request = replace(request, answer_schema=None)  # Servers refuse one in many words.
                     if self._body(request) == body:
                         raise
 
@@ -153,11 +166,11 @@ class Model:
         return self.tool_protocol == "schema" and bool(request.tools)
 
     def _body(self, request: ChatRequest) -> dict[str, Any]:
-        schema = step_schema(request.tools) if self._is_json_step(request) else None
+        schema = step_schema(request.tools) if self._is_json_step(request) else request.answer_schema
         # A grammar leaves a model no room to reason, or lets it only on some servers.
         request = replace(request, skip_reasoning=(request.skip_reasoning or bool(schema)) and self.is_local)
         if self.tool_protocol != "native":
-            render = as_json_steps if schema else as_text
+            render = as_json_steps if self._is_json_step(request) else as_text
             request = replace(request, messages=render(request.messages, request.tools), tools=())
         if self._ollama_window:
             return ollama_body(self.name, request, self._facts, self._dialect, self._ollama_window, schema)

@@ -104,6 +104,13 @@ class Pool:
         """What `auto` stands for, once that is known."""
         return self._models[entry].name if entry in self._models else entry.name
 
+    def entry_of(self, model: Model) -> ModelSettings:
+        return next(entry for entry, opened in self._models.items() if opened is model)
+
+    async def all_named(self, name: str, entries: Sequence[ModelSettings], settings: Settings) -> list[ModelSettings]:
+        """Several servers may serve a model under one name."""
+        return [entry for entry in entries if _named(name, [entry])] or [await self.find(name, entries, settings)]
+
     async def close(self) -> None:
         await asyncio.gather(self.servers.aclose(), *(engine.stop() for engine in self._engines.values()))
 

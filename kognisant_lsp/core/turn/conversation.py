@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.memory.session import Session
 from kognisant_lsp.core.memory.session_drafts import sessions_with_proposals
@@ -13,6 +14,9 @@ from kognisant_lsp.core.tools.tool import Sight
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.head import Head
 from kognisant_lsp.core.turn.parts import Parts
+
+if TYPE_CHECKING:
+    from kognisant_lsp.core.turn.swarm.board import Board
 
 _MOST_KEPT_OPEN = 16
 _LEVELS = (Classification.SIMPLE, Classification.CONTEXT, Classification.COMPLEX)
@@ -32,6 +36,8 @@ class Conversation:
     users: int = 0
     """Requests that hold it, which keep it from being closed."""
     loading: asyncio.Task[None] | None = None
+    board: "Board | None" = None
+    """That of the swarm which is running."""
 
     def rise_to(self, level: str | None) -> None:
         self.level = _LEVELS[max(index for index, each in enumerate(_LEVELS) if each in (level, self.level))]

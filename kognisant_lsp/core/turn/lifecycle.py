@@ -14,6 +14,8 @@ from kognisant_lsp.core.turn.execute import execute
 from kognisant_lsp.core.turn.persist import persist
 from kognisant_lsp.core.turn.plan import plan
 from kognisant_lsp.core.turn.reflect import reflect
+from kognisant_lsp.core.turn.swarm.delegation import delegate, escalate, is_several_jobs
+from kognisant_lsp.core.turn.swarm.spec_work import work_on_spec
 from kognisant_lsp.core.turn.turn import Turn
 
 logger = logging.getLogger(__name__)
@@ -21,7 +23,17 @@ Work = Callable[[Turn], Awaitable[str]]
 
 
 async def answer_message(turn: Turn) -> str:
-    return await execute(turn, await plan(turn))
+    if turn.agenda and turn.agenda.spec:
+        return await work_on_spec(turn, turn.agenda, turn.agenda.spec)
+    is_for_a_swarm = turn.agenda is not None or is_several_jobs(turn)
+    if is_for_a_swarm and (summary := await delegate(turn)) is not None:
+        return summary
+    try:
+        return await execute(turn, await plan(turn))
+    except KognisantError as failure:
+        if (summary := await escalate(turn, failure)) is None:
+            raise
+        return summary
 
 
 async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnResult:

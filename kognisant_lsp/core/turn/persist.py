@@ -24,7 +24,8 @@ async def persist(turn: Turn, status: Status) -> set[str]:
         if status == "completed":
             added = await asyncio.to_thread(_merge_fork, turn)
         elif turn.keeps_its_fork:
-            turn.session.stopped = StoppedTurn.of(turn.request, turn.review.branch, turn.fork.files, turn.facts)
+            branch, files = turn.review.branch, turn.fork.files
+            turn.session.stopped = StoppedTurn.of(turn.request, branch, files, turn.facts, turn.agenda)
             turn.conversation.seen = {}  # It may describe edits that are not in the draft.
         turn.session.news = [line for line in turn.session.news if line not in turn.news_told]
     await asyncio.to_thread(_save, turn, status)
@@ -43,7 +44,7 @@ def _merge_fork(turn: Turn) -> set[str]:
     if turn.is_retry or (session.stopped and not session.stopped.files):
         session.stopped = None
     earlier = {hunk.id for file in review.draft.files for hunk in file.all_hunks}
-    if not review.revise(turn.fork):
+    if not review.revise(turn.fork, incomplete=turn.is_incomplete):
         return set()
     review.check = turn.check or review.check
     review.draft.reject([turn.request.replaces_hunk or ""])

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from kognisant_lsp.core.base.errors import KognisantError, ModelTimeout, NobodyToAsk, Refusal, ServerFault
+from kognisant_lsp.core.base.errors import KognisantError, ModelTimeout, NobodyToAsk, OutOfBudget, Refusal, ServerFault
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.memory import self_model
 from kognisant_lsp.core.memory.advice import advisories, health_report
@@ -19,28 +19,33 @@ async def reflect(turn: Turn, error: KognisantError | None) -> None:
         return
     seconds = turn.parts.clock.monotonic() - turn.started
     tally = turn.tally
-    outcome = TurnOutcome(
-        turn.model_name, _result(turn, error), tally.retried, seconds, tally.tool_uses, tally.capabilities
-    )
-    before, after = await asyncio.to_thread(_record, turn, outcome)
+    before, after = await record(turn, turn.model_name, error or tally.survived)
+    if turn.agenda:  # Its workers have moved the record since it began.
+        before = turn.self_model
+    tools = len(tally.tool_uses) + tally.workers_tool_uses
     valence, about = round(after.valence), "~" * tally.is_estimate
     line = (
         f"🔍 {seconds:.1f}s | {about}{tally.input_tokens:,} in > {about}{tally.output_tokens:,} out"
-        f" | valence: {valence:+} ({round(after.valence - before.valence):+}) | {len(tally.tool_uses)} tool(s)"
+        f" | valence: {valence:+} ({round(after.valence - before.valence):+}) | {tools} tool(s)"
     )
     turn.emit(PhaseEvent(phase="reflect", line=line, valence=valence))
-    if after.total_executions == before.total_executions:
-        return
-    if after.total_executions % _WARM_EVERY == 0:
+    if after.total_executions // _WARM_EVERY > before.total_executions // _WARM_EVERY:
         for advice in advisories(after, turn.model_name, turn.pool_names):
             turn.notice("warning", advice)
-    if after.total_executions % _COLD_EVERY == 0:
+    if after.total_executions // _COLD_EVERY > before.total_executions // _COLD_EVERY:
         turn.notice("info", health_report(after))
+
+
+async def record(turn: Turn, model_name: str, error: KognisantError | None) -> tuple[SelfModel, SelfModel]:
+    """Put a turn, or a worker, on its model's record. Gives the self model before and after."""
+    tally, seconds = turn.tally, turn.parts.clock.monotonic() - turn.started
+    outcome = TurnOutcome(model_name, _result(turn, error), tally.retried, seconds, tally.tool_uses, tally.capabilities)
+    return await asyncio.to_thread(_record, turn, outcome)
 
 
 def _result(turn: Turn, error: KognisantError | None) -> TurnResult:
     # A file that cannot be used, or an approval that nobody gave, says nothing about the model.
-    if turn.was_stopped or isinstance(error, NobodyToAsk | Refusal):
+    if turn.was_stopped or isinstance(error, NobodyToAsk | OutOfBudget | Refusal):
         return TurnResult.CANCELLED
     if isinstance(error, ModelTimeout):
         return TurnResult.TIMEOUT

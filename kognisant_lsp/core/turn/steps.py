@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from kognisant_lsp.core.base.errors import TurnFailure
+from kognisant_lsp.core.base.errors import Outgrown, TurnFailure
 from kognisant_lsp.core.base.events import TextEvent
 from kognisant_lsp.core.models.messages import Message, Reply, ToolCall
 from kognisant_lsp.core.turn import prompts
@@ -16,6 +16,7 @@ from kognisant_lsp.core.turn.streaming import asks_for_tools
 from kognisant_lsp.core.turn.turn import Turn
 
 _LOOP_ROUNDS = 4
+_CALLS_THAT_LED_NOWHERE = 3
 _SAYS_YES = re.compile(r"\W*yes\b", re.IGNORECASE)
 _OPENING_NO = re.compile(r"^\W*no\b[\s.,:;*—-]*", re.IGNORECASE)
 
@@ -66,7 +67,8 @@ async def _step(turn: Turn, steps: int) -> Reply:
     """The next reply, once the model has been asked, at each `max_steps`, whether work remains."""
     settings = turn.settings
     if steps >= settings.max_steps_hard or (steps >= settings.max_steps and not settings.step_check):
-        raise TurnFailure(
+        failure = Outgrown if steps >= settings.max_steps_hard else TurnFailure
+        raise failure(
             f"The turn reached its limit of {steps} steps; /retry goes on, and /keep proposes the edits so far."
         )
     if not steps or steps % settings.max_steps:
@@ -99,4 +101,5 @@ def _end_without_answer(turn: Turn, reply: Reply) -> str:
         turn.say(reply.message, internal=True)
         return ""
     why = "hit the token limit before it answered" if reply.cut_off else "gave an empty reply"
-    raise TurnFailure(f"{turn.model.name} {why}; /retry asks again, and /model switches.")
+    is_lost = not turn.fork.files and len(turn.tally.tool_uses) >= _CALLS_THAT_LED_NOWHERE
+    raise (Outgrown if is_lost else TurnFailure)(f"{turn.model.name} {why}; /retry asks again, and /model switches.")

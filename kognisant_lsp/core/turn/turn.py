@@ -14,6 +14,7 @@ from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import Status, TurnRequest, TurnResult
 from kognisant_lsp.core.memory.self_model import SelfModel
+from kognisant_lsp.core.memory.session_drafts import Agenda
 from kognisant_lsp.core.memory.session_history import HistoryLine
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.models.messages import Message
@@ -45,6 +46,10 @@ class Tally:
     thought_ms: int = 0
     capabilities: dict[str, Any] = field(default_factory=dict)
     """What the turn showed of its model, for the self model to remember."""
+    workers_tool_uses: int = 0
+    """Only a count: each worker has put its own on record."""
+    survived: KognisantError | None = None
+    """A failure of its model that the turn completed in spite of."""
 
 
 class Turn:
@@ -82,6 +87,10 @@ class Turn:
         self.unsaved: list[HistoryLine] = []
         self.facts: list[str] = []
         self.check: Check | None = None
+        self.agenda: Agenda | None = None
+        """Set if its work is a swarm's."""
+        self.is_incomplete = False
+        """It completes, but with part of its work undone."""
         self.news_told: list[str] = []
         self.just_seen: set[Path] = set()
         """The files shown in the newest message or step."""

@@ -46,8 +46,8 @@ def patch_of(change: FileDraft, folders: Folders, *, for_git: bool = False) -> s
 
 
 def describe_file(change: FileDraft, folders: Folders, uri: str) -> ProposedFile:
-    hunks = [_describe_hunk(change.whole, change.kind)] if change.whole else []
-    hunks += [_describe_hunk(hunk, "edit") for hunk in change.hunks]
+    hunks = [_describe_hunk(change, change.whole, change.kind)] if change.whole else []
+    hunks += [_describe_hunk(change, hunk, "edit") for hunk in change.hunks]
     return ProposedFile(
         uri=uri,
         path=folders.name(change.path),
@@ -68,7 +68,7 @@ def summary_line(files: Sequence[ProposedFile]) -> str:
     return f"{line}, {counted(conflicts, 'conflict')}" if conflicts else line
 
 
-def _describe_hunk(hunk: Hunk, kind: ChangeKind) -> ProposedHunk:
+def _describe_hunk(change: FileDraft, hunk: Hunk, kind: ChangeKind) -> ProposedHunk:
     return ProposedHunk(
         id=hunk.id,
         change=kind,
@@ -77,4 +77,5 @@ def _describe_hunk(hunk: Hunk, kind: ChangeKind) -> ProposedHunk:
         old_lines=[*map(content, hunk.old)],
         new_lines=[*map(content, hunk.new)],
         conflict=hunk.conflict,
+        task="; ".join(change.tasks.get(hunk.id, ())) or None,
     )

@@ -14,7 +14,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.text.merge import place
-from kognisant_lsp.core.workspace.file_draft import FileDraft
+from kognisant_lsp.core.workspace.file_draft import FileDraft, meet
 
 
 class Layer(Protocol):
@@ -56,6 +56,10 @@ class Draft:
 
     def fork(self) -> "Draft":
         return Draft(self)
+
+    def copy(self) -> "Draft":
+        """A twin over the same layer, which later changes to this draft do not reach."""
+        return Draft(self._beneath, self.files)
 
     def paths(self) -> set[Path]:
         return self._beneath.paths() | self.own_paths()
@@ -105,7 +109,7 @@ class Draft:
         ids = {replace(hunk, id=""): hunk.id for hunk in earlier_hunks}
         hunks = [replace(hunk, id=ids.get(hunk, "")) for hunk in diff(current, lines)]
         fresh = [hunk for hunk in hunks if not hunk.id]
-        unresolved = [hunk for hunk in earlier_hunks if hunk.conflict and not any(_meet(hunk, new) for new in fresh)]
+        unresolved = [hunk for hunk in earlier_hunks if hunk.conflict and not any(meet(hunk, new) for new in fresh)]
         file = FileDraft.editing(origin, current, [*hunks, *unresolved, *place(lines, conflicts, current)])
         if earlier and earlier.to:
             file = replace(file, kind="move", whole=earlier.whole, to=earlier.to)
@@ -145,7 +149,12 @@ class Draft:
             if drafted.isdisjoint((change.path, change.to)):
                 still._store(fork._files[change.path])
             else:
+                origin = still._origin(change.path)
+                earlier = still.change(origin)
                 still._redo(change)
+                if change.tasks or (earlier and earlier.tasks):
+                    for path in still._files.keys() & {origin, change.path, change.to}:
+                        still._store(still._files[path].crediting(earlier, change))
         self.restore(still.files)
 
     def reject(self, ids: Collection[str]) -> None:
@@ -214,7 +223,3 @@ class Draft:
         else:
             self._files.pop(file.path, None)
             self._last_placed.pop(file.path, None)
-
-
-def _meet(one: Hunk, other: Hunk) -> bool:
-    return one.start <= other.end and other.start <= one.end

@@ -1,18 +1,22 @@
 """One file's part of a draft, and how it stands against the file as it is now."""
 
 import secrets
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.proposal import ChangeKind
-from kognisant_lsp.core.text.hunks import Hunk, apply_hunks
+from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, reverse
 from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import place
 
 
 def with_new_id(hunk: Hunk) -> Hunk:
     return replace(hunk, id=secrets.token_hex(5))
+
+
+def meet(one: Hunk, other: Hunk) -> bool:
+    return one.start <= other.end and other.start <= one.end
 
 
 def same_text(one: Lines | None, other: Lines | None) -> bool:
@@ -33,6 +37,8 @@ class FileDraft:
     whole: Hunk | None = None
     """The creation, deletion or move itself, which is accepted or rejected as one hunk."""
     to: Path | None = None
+    tasks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The goals of the swarm's tasks that made each hunk, by its id."""
 
     @classmethod
     def creating(cls, path: Path, lines: Lines) -> "FileDraft":
@@ -49,6 +55,32 @@ class FileDraft:
 
     def moving(self, to: Path) -> "FileDraft":
         return replace(self, kind="move", to=to, whole=with_new_id(Hunk(0, 0, (), ())))
+
+    def made_by(self, goal: str) -> "FileDraft":
+        return replace(self, tasks={hunk.id: (goal,) for hunk in self.all_hunks})
+
+    def crediting(self, earlier: "FileDraft | None", later: "FileDraft") -> "FileDraft":
+        """With the tasks of the two drafts that it is the sum of. It starts as one does and ends as the other."""
+        known = {**(earlier.tasks if earlier else {}), **later.tasks}
+        before = earlier.all_hunks if earlier else ()
+        kept = {hunk.id for hunk in before}
+        results, later_results = {hunk.id: hunk for hunk in self._results()}, later._results()
+        tasks = {}
+        for hunk in self.all_hunks:
+            if hunk.id in kept or hunk.id in known:
+                sources = [hunk]
+            elif hunk.id in results:
+                sources = [each for each in before if meet(hunk, each)]
+                sources += [each for each in later_results if meet(results[hunk.id], each)] or later.all_hunks
+            else:
+                sources = [*before, *later.all_hunks]
+            if goals := tuple(dict.fromkeys(goal for each in sources for goal in known.get(each.id, ()))):
+                tasks[hunk.id] = goals
+        return replace(self, tasks=tasks)
+
+    def _results(self) -> list[Hunk]:
+        """Where the hunks lie in the text that they make."""
+        return reverse(hunk for hunk in self.hunks if not hunk.conflict)
 
     @property
     def all_hunks(self) -> tuple[Hunk, ...]:

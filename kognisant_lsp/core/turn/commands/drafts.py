@@ -17,6 +17,7 @@ async def retry(call: Invocation) -> TurnResult:
     stopped = _restore_fork(turn)
     turn.request = replace(stopped.request(), session_id=turn.session.id, turn_id=turn.id)
     turn.is_retry, turn.facts, turn.inbox = True, list(stopped.facts), []
+    turn.agenda = stopped.agenda.model_copy(deep=True) if stopped.agenda else None
     return await run_turn(turn, call.desk)
 
 

@@ -4,7 +4,7 @@ import difflib
 import re
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.turn.commands import checks, conversation, drafts, knowledge, models, state
+from kognisant_lsp.core.turn.commands import checks, conversation, drafts, knowledge, models, specs, state, swarm
 from kognisant_lsp.core.turn.commands.command import Command, Invocation, bullets
 
 _COMMAND = re.compile(r"\s*/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
@@ -41,6 +41,19 @@ BUILT_IN = (
         ("ask", "draft", "full"),
     ),
     Command("trust", "[on | off]", "Let this project's own settings count, or stop that.", state.trust, ("on", "off")),
+    Command("agent", "TASK", "Split a job among parallel workers, for one proposal.", swarm.agent, waits_its_turn=True),
+    Command("status", "", "Show the running swarm's workers and what it has spent.", swarm.status),
+    Command("pause", "", "Hold the swarm's workers after their current step.", swarm.pause),
+    Command("resume", "", "Let a paused swarm go on.", swarm.resume),
+    Command("stop", "", "Stop the swarm, keeping its finished tasks for `/retry` and `/keep`.", swarm.stop),
+    Command(
+        "spec",
+        "[list | NAME TEXT | NAME run]",
+        "List the specs, draft one, or give its open tasks to a swarm.",
+        specs.spec,
+        ("list",),
+        waits_its_turn=True,
+    ),
     Command("retry", "", "Go on with the turn that failed or was cancelled.", drafts.retry, waits_its_turn=True),
     Command("keep", "", "Propose that turn's edits as they are.", drafts.keep, waits_its_turn=True),
     Command(
