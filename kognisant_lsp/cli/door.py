@@ -36,6 +36,13 @@ class TerminalDoor:
             self.terminal.show(event)
 
     async def approve(self, approval: Approval) -> Decision:
+        with self.terminal.workers.held():
+            return await self._ask(approval)
+
+    async def apply(self, operation: Operation) -> None:
+        await asyncio.to_thread(apply_on_disk, operation)
+
+    async def _ask(self, approval: Approval) -> Decision:
         is_download = approval.title == DOWNLOAD_QUESTION
         self.terminal.line(approval.detail.rstrip("\n"))
         if is_download and self._may_download:
@@ -47,9 +54,6 @@ class TerminalDoor:
         choices = "[y]es, [N]o" + ", [a]lways" * (approval.kind != "question")
         self.terminal.line(f"{approval.title} {choices}", "bold")
         return _DECISIONS.get((await _read_line()).strip().lower(), "deny")
-
-    async def apply(self, operation: Operation) -> None:
-        await asyncio.to_thread(apply_on_disk, operation)
 
 
 async def _read_line() -> str:

@@ -43,11 +43,17 @@ async def run_turn(options: RunOptions) -> int:
     door = TerminalDoor(as_json=options.as_json, may_download=options.may_download)
     runtime = Runtime(door, folders)
     runtime.parts.configure("a flag", options.flags)
+    session_id = runtime.conversations.get(options.session).session.id
+    steering: list[asyncio.Task[object]] = []  # Held, since the loop does not keep a task alive.
+    door.terminal.workers.steer = lambda command: steering.append(
+        asyncio.create_task(runtime.turn(TurnRequest(command, session_id)))
+    )
     try:
-        request = TurnRequest(options.message, options.session, focus=focus, style="inline" if focus else "chat")
+        request = TurnRequest(options.message, session_id, focus=focus, style="inline" if focus else "chat")
         turn = await runtime.conductor.submit(request)
         return await _finish(options, runtime, door, turn)
     finally:
+        door.terminal.workers.close()
         await runtime.close()
 
 

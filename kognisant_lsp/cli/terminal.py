@@ -3,10 +3,11 @@
 from rich.console import Console
 from rich.text import Text
 
+from kognisant_lsp.cli.lines import LEVEL_STYLES, CommandOutput, box_line
+from kognisant_lsp.cli.workers import Workers
 from kognisant_lsp.core.base import events
 from kognisant_lsp.core.base.wording import printable
 
-_LEVEL_STYLES = {"info": "", "warning": "yellow", "error": "red"}
 _VALENCE = r"valence: [+-]\d+"
 
 
@@ -14,12 +15,16 @@ class Terminal:
     def __init__(self) -> None:
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         self.has_answered = False
+        self.workers = Workers(self.console, self.line)
+        self._outputs: dict[str, CommandOutput] = {}
         self._is_mid_line = False
         self._is_transient = False
         self._steps_shown: int | None = None
 
     def show(self, event: events.Event) -> None:
         match event:
+            case events.WorkerEvent() | events.BaseEvent(worker_id=str()):
+                self.workers.show(event)
             case events.PhaseEvent(line=str(line), valence=valence):
                 text = Text(printable(line), "dim")
                 text.highlight_regex(
@@ -42,18 +47,31 @@ class Terminal:
             case events.StepEvent():
                 self._end_line()
             case events.ToolEvent(state="done" | "failed"):
-                mark, style = ("✓", "green") if event.state == "done" else ("✗", "red")
-                self.line(Text.assemble(f"┌─ {event.title} ─┐ ", (mark, style), (f" {event.detail}", "dim")))
+                if output := self._outputs.pop(event.call_id, None):
+                    self._show_output([*output.feed(event.output or ""), *output.flush()])
+                self.line(box_line(event))
+            case events.ToolEvent(state="running", output=str(text)):
+                if event.call_id not in self._outputs:
+                    self._outputs[event.call_id] = CommandOutput()
+                    self.line(f"▸ {event.title}", "dim")
+                if not self._show_output(self._outputs[event.call_id].feed(text)):
+                    self._transient(f"│ {event.detail}", also_in_logs=False)
             case events.ToolEvent(state="writing"):
                 self._transient(f"{event.title} · {event.detail}", also_in_logs=False)
             case events.ProgressEvent(line=line):
                 self._transient(line, also_in_logs=True)
             case events.NoticeEvent(level=level, text=text):
-                self.line(text, _LEVEL_STYLES[level])
+                self.line(text, LEVEL_STYLES[level])
 
     def line(self, text: str | Text, style: str = "") -> None:
         self._end_line()
         self.console.print(printable(text) if isinstance(text, str) else text, style=style)
+
+    def _show_output(self, lines: list[str]) -> bool:
+        """Whether there were any."""
+        if lines:
+            self.line("\n".join(lines), "dim")
+        return bool(lines)
 
     def _show_steps(self, steps: list[str]) -> None:
         if self._steps_shown is None:
@@ -65,6 +83,8 @@ class Terminal:
 
     def _transient(self, text: str, *, also_in_logs: bool) -> None:
         """A line that the next one replaces."""
+        if self.workers.is_live:
+            return
         if self.console.is_terminal:
             self._end_line()
             self.console.print(printable(text)[: self.console.width - 4], style="dim", end="")

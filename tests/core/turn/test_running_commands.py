@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import venv
 
 import psutil
@@ -112,10 +113,12 @@ async def test_a_file_that_the_user_saves_during_a_command_is_not_overwritten(ei
 
 async def test_tests_of_an_editable_src_layout_fail_on_disk_and_pass_on_the_draft(either):
     test = "import unittest, pkg\nclass T(unittest.TestCase):\n    def test(self): assert pkg.value == 2\n"
-    await either.start({"src/pkg/__init__.py": "value = 1\n", "test_pkg.py": test})
+    project = '[build-system]\nrequires = []\nbuild-backend = "hatchling.build"\n[project]\nname = "pkg"\nversion = "1"'
+    await either.start({"src/pkg/__init__.py": "value = 1\n", "test_pkg.py": test, "pyproject.toml": project})
     venv.create(either.root / ".venv", symlinks=True)
-    # What `pip install -e .` leaves for a src layout.
-    (next(either.root.glob(".venv/lib/*/site-packages")) / "pkg.pth").write_text(str(either.root / "src"))
+    environ = {**os.environ, "PYTHONPATH": sysconfig.get_path("purelib")}  # For pip and the build backend.
+    install = ".venv/bin/python -m pip install --no-index --no-build-isolation --no-compile -e ."
+    subprocess.run(install, shell=True, cwd=either.root, env=environ, check=True, capture_output=True)
     command = ".venv/bin/python -m unittest"
     assert b"AssertionError" in subprocess.run(command, shell=True, cwd=either.root, capture_output=True).stderr
     either.model.will(edits("src/pkg/__init__.py", "1", "2"), runs(command))
@@ -161,6 +164,29 @@ async def test_an_unruly_command_costs_one_call(either, command, told, state):
     either.model.will(runs(command, timeout=2 if "timed" in told else 60))
     await either.turn()
     assert told in last_result(either) and len(last_result(either)) < 20_000 and either.seen("tool")[-1].state == state
+
+
+async def test_all_output_reaches_the_editor_while_the_command_runs(mirrored):
+    await mirrored.start()
+    go = mirrored.root.parent / "go"
+    mirrored.model.will(runs(f"printf 'one\\n\\033[1mtwö\\n'; until [ -e {go} ]; do sleep 0.05; done; printf end"))
+    running = mirrored.begin()
+    await eventually(lambda: any(event.detail == "twö" for event in mirrored.seen("tool")))
+    go.touch()
+    await running
+    assert "".join(event.output or "" for event in mirrored.seen("tool")) == "one\ntwö\nend"
+    assert mirrored.seen("tool")[-1].state == "done"
+
+
+@pytest.mark.parametrize(("decision", "told"), [("once", "reached"), ("deny", "Network is unreachable")])
+async def test_a_command_that_lacked_the_network_may_be_granted_it(sandboxed, decision, told):
+    sandboxed.decide = lambda approval: decision if "again" in approval.title else "once"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connect = f"import socket; socket.create_connection({server.getsockname()}); print('reached')"
+        sandboxed.model.will(runs(f'{PYTHON} -c "{connect}" || {{ echo Network is unreachable; false; }}'))
+        await sandboxed.turn()
+    assert told in last_result(sandboxed).splitlines()
+    assert len(sandboxed.approvals) == 2
 
 
 async def test_a_flood_is_stopped(either):

@@ -1,6 +1,7 @@
 """A worker: a turn with a conversation and a fork of its own, which speaks through the swarm's turn."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field
 
 from kognisant_lsp.core.base.errors import KognisantError
@@ -13,6 +14,7 @@ from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.classify import Classification, wants_change
+from kognisant_lsp.core.turn.classify_clauses import files_named, prose_of
 from kognisant_lsp.core.turn.conversation import Conversation
 from kognisant_lsp.core.turn.execute import NO_CHANGE, execute
 from kognisant_lsp.core.turn.plan import open_conversation, plan_steps
@@ -24,6 +26,16 @@ from kognisant_lsp.core.turn.turn import Tally, Turn
 
 _WORKERS_PRIORITY = 2
 _MOST_NAME_CHARACTERS = 50
+_ONLY_LOOKS = re.compile(
+    r"(?:^[\W\d]*|[,:] )(?:read|run|verify|check|confirm|review|inspect|look|find|list|search|investigate|examine"
+    r"|analy[sz]e|identify|explore|understand|report|what|which|where|why|how)\b"
+)
+
+
+def asks_for_a_change(goal: str) -> bool:
+    """In a message, "in README.md, describe it" may want only an answer. In a plan it does not."""
+    prose = prose_of(goal)
+    return wants_change(goal, has_focus=False) or (bool(files_named(prose)) and not _ONLY_LOOKS.search(prose))
 
 
 @dataclass
@@ -50,7 +62,7 @@ class Worker(Turn):
         self.worker_id, self.task = task.id, task
         self.trace, self.review = parent.trace, parent.review
         self.self_model, self.skills = parent.self_model, parent.skills
-        self.wants_change = wants_change(task.goal, has_focus=False)
+        self.wants_change = asks_for_a_change(task.goal)
         self.started_from = parent.fork.copy()
         self.fork = self.started_from.fork()
         self._board, self._parent, self._questions = board, parent, questions

@@ -1,0 +1,42 @@
+"""Lines that look the same in a turn and under a worker's row."""
+
+from collections import deque
+
+from rich.text import Text
+
+from kognisant_lsp.core.base.events import Level, ToolEvent
+from kognisant_lsp.core.base.wording import printable
+from kognisant_lsp.core.text.lines import clipped
+
+LEVEL_STYLES: dict[Level, str] = {"info": "", "warning": "yellow", "error": "red"}
+_FIRST_OUTPUT_LINES, _LAST_OUTPUT_LINES = 30, 10
+_MOST_LINE_CHARACTERS = 500
+
+
+def box_line(event: ToolEvent) -> Text:
+    mark, style = {"done": ("✓", "green"), "failed": ("✗", "red")}.get(event.state, ("…", "dim"))
+    return Text.assemble(f"┌─ {printable(event.title)} ─┐ ", (mark, style), (f" {printable(event.detail)}", "dim"))
+
+
+class CommandOutput:
+    """A running command's output as lines to print: its start as it comes, and its end when it has ended."""
+
+    def __init__(self) -> None:
+        self._unfinished = ""
+        self._count = 0
+        self._last: deque[str] = deque(maxlen=_LAST_OUTPUT_LINES)
+
+    def feed(self, output: str) -> list[str]:
+        *whole, rest = (self._unfinished + output).split("\n")
+        self._unfinished = rest[-_MOST_LINE_CHARACTERS:]
+        # A progress bar redraws its line after a carriage return.
+        lines = [f"│ {clipped(line.rstrip().rpartition(chr(13))[2], _MOST_LINE_CHARACTERS)}" for line in whole]
+        room = max(0, _FIRST_OUTPUT_LINES - self._count)
+        self._count += len(lines)
+        self._last.extend(lines[room:])
+        return lines[:room]
+
+    def flush(self) -> list[str]:
+        lines = self.feed("\n") if self._unfinished.strip() else []
+        is_cut = self._count > _FIRST_OUTPUT_LINES + _LAST_OUTPUT_LINES
+        return [*lines, *["│ …"] * is_cut, *self._last]

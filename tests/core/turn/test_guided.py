@@ -1,0 +1,134 @@
+"""The path for small models. The replies are scripted, so this tests what the runtime does with them."""
+
+import shlex
+import sys
+
+import pytest
+
+from kognisant_lsp.core.turn.actions import BUILT_IN
+from tests.support.agent import edits
+from tests.support.model_server import says
+
+CHECK = f"{shlex.quote(sys.executable)} -S -m unittest"
+PRICES = "def net(price):\n    return price - 1\n\n\ndef tax(price):\n    return 0\n"
+FILES = {
+    "prices.py": PRICES,
+    "cart.py": "from prices import net\n\n\ndef total(prices):\n    return sum(map(lambda each: net(each), prices))\n",
+    "unrelated.py": "def other():\n    return 'not shown'\n",
+    "test_cart.py": (
+        "import unittest\nfrom cart import total\n\n\nclass T(unittest.TestCase):\n"
+        "    def test_total(self):\n        self.assertEqual(total([5]), 5)\n"
+    ),
+}
+TAX_TEST = "import unittest, prices\nclass T(unittest.TestCase):\n    def test(self):\n        assert prices.tax(4)\n"
+
+
+def function(name, value):
+    return says(f"```python\ndef {name}(price):\n    return {value}\n```")
+
+
+def added(result):
+    return [line.strip() for file in result.proposal.files for hunk in file.hunks for line in hunk.new_lines]
+
+
+async def start_small(agent, files=FILES, **settings):
+    return await agent.start(files, models=[{"name": "tiny-3B", "base_url": agent.model.url}], **settings)
+
+
+async def test_fix_shows_the_failure_and_the_code_behind_it_and_samples_until_it_passes(agent):
+    await agent.start(FILES, check_command=CHECK)
+    agent.model.will(function("net", "price - 1"), function("net", "price + 1"), function("net", "price"))
+    result = await agent.turn("/fix")
+    assert added(result) == ["return price"]
+    assert result.proposal.checks[0].passed
+    assert agent.read("prices.py") == PRICES
+    assert agent.shown_text() == result.text
+    for part in ("def net(price)", "def test_total", "4 != 5"):
+        assert part in agent.sent(0)
+    assert "not shown" not in agent.sent(0)
+    assert "tools" not in agent.model.requests[0]
+    assert "unchanged" in agent.sent(1)
+    assert "6 != 5" in agent.sent(2)
+    assert agent.sent(2).startswith(agent.sent(0))
+
+
+async def test_a_sample_that_mends_some_tests_is_kept_and_built_on(agent):
+    await agent.start({**FILES, "test_prices.py": TAX_TEST}, check_command=CHECK)
+    agent.model.will(function("net", "price"), function("tax", "1"))
+    result = await agent.turn("/fix")
+    assert added(result) == ["return price", "return 1"]
+    assert result.proposal.checks[0].passed
+    assert "test_total" not in agent.sent(1)
+
+
+async def test_fix_proposes_nothing_that_does_not_help_and_never_edits_a_test(agent):
+    await agent.start(FILES, check_command=CHECK, sampling_tries=2)
+    agent.model.will(function("net", "0"), says("```python\ndef test_total(self):\n    pass\n```"))
+    result = await agent.turn("/fix")
+    assert result.proposal is None
+    assert "2 samples" in result.text
+
+
+@pytest.mark.parametrize(("command", "said"), [("true", "nothing to fix"), ("echo odd; false", "leads to no code")])
+async def test_fix_asks_no_model_without_a_lead(agent, command, said):
+    await agent.start({**FILES, "more.py": ""})
+    assert said in (await agent.turn(f"/fix {command}")).text
+    assert not agent.model.requests
+
+
+async def test_the_code_action_is_fix(agent):
+    await agent.start(FILES, check_command=CHECK)
+    agent.model.will(function("net", "price"))
+    action = next(each for each in BUILT_IN if each.title == "Fix the failing tests")
+    result = await agent.runtime.turn(action.request(agent.focus("test_cart.py", 5, 7)))
+    assert added(result) == ["return price"]
+
+
+async def test_in_another_language_one_block_is_rewritten_at_a_time(agent):
+    files = {"sum.js": "function sum(a, b) {\n  return a - b;\n}\n", "sum.test.js": "require('./sum');\nsum(1, 2);\n"}
+    await agent.start(files, check_command="grep -q + sum.js || { echo 'at sum.test.js:2:1'; false; }")
+    agent.model.will(says("```js\nfunction sum(a, b) {\n  return a + b;\n}\n```"))
+    assert added(await agent.turn("/fix")) == ["return a + b;"]
+
+
+@pytest.mark.parametrize("message", ["Make tax() a quarter of the price", "Every receipt has no tax on it. @prices.py"])
+async def test_a_small_model_starts_on_this_path(agent, message):
+    await start_small(agent)
+    agent.model.will(function("tax", "price / 4"))
+    assert added(await agent.turn(message)) == ["return price / 4"]
+    assert len(agent.model.requests) == 1
+    assert "tools" not in agent.model.requests[0]
+
+
+async def test_a_failure_that_is_not_the_requests_business_is_left_alone(agent):
+    await start_small(agent, check_command=CHECK)
+    agent.model.will(function("tax", "price / 4"))
+    result = await agent.turn("Make tax() a quarter of the price")
+    assert "test_total" not in agent.sent(0)
+    assert result.proposal.checks[0].line == "check failed as it does without it"
+
+
+@pytest.mark.parametrize("message", ["Run the tests", "Delete prices.py", "Where is net() used?", "Fix it and commit"])
+async def test_a_small_model_keeps_its_tools_for_other_work(agent, message):
+    await start_small(agent, {name: FILES[name] for name in ("prices.py", "cart.py")})
+    agent.model.will(says("Done."), says("Done."))
+    await agent.turn(message)
+    assert "tools" in agent.model.requests[0]
+
+
+async def test_a_model_whose_edits_keep_missing_is_moved_to_it_and_then_starts_there(agent):
+    await agent.start(FILES)
+    for value in ("1", "2"):
+        agent.model.will(*(edits("prices.py", f"missing {n}", "x") for n in range(3)), function("tax", value))
+        assert added(await agent.turn(f"Make tax() give {value}")) == [f"return {value}"]
+    agent.model.will(function("tax", "3"))
+    assert added(await agent.turn("Make tax() give 3")) == ["return 3"]
+    assert "tools" not in agent.model.requests[-1]
+
+
+async def test_a_long_file_is_shown_only_where_the_failure_leads(agent):
+    filler = "".join(f"\n\ndef filler_{n}():\n    return {n}\n" for n in range(400))
+    await agent.start({**FILES, "prices.py": PRICES + filler}, check_command=CHECK)
+    agent.model.will(function("net", "price"))
+    assert added(await agent.turn("/fix")) == ["return price"]
+    assert "filler" not in agent.sent(0)
