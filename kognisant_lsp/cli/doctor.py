@@ -22,6 +22,7 @@ from kognisant_lsp.core.models.embedded.engine import check, describe
 from kognisant_lsp.core.models.pool import EMBEDDED
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.turn.bootstrap import pool_entries
+from kognisant_lsp.core.turn.mcp_status import server_state
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.workspace.folders import Folders
 
@@ -58,6 +59,9 @@ async def examine() -> int:
     fault = await parts.runner.why_no_sandbox()
     without = f"Commands run on a copy of the project, with no sandbox ({fault}); on Linux, install bubblewrap 0.11"
     report.row(None if fault else True, without if fault else "Commands run in a sandbox")
+    for name, server in settings.mcp_servers.items():
+        is_fine, state = await asyncio.to_thread(server_state, parts, name, server)
+        report.row(None if is_fine else False, state)
     try:
         await _check_models(report, parts)
     finally:

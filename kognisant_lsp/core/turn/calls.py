@@ -17,6 +17,7 @@ from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.attachments import may_read
 from kognisant_lsp.core.turn.boxes import Boxes
 from kognisant_lsp.core.turn.head import offered_tools
+from kognisant_lsp.core.turn.mcp_calls import is_mcp_call, run_mcp_call
 from kognisant_lsp.core.turn.shell import run_for_model
 from kognisant_lsp.core.turn.tokens import Budget
 from kognisant_lsp.core.turn.turn import Turn
@@ -64,6 +65,7 @@ class _Step:
         self.read: list[tuple[Path, Sight]] = []
         """It counts as seen only after the step: a write in the same step was made without it."""
         readers = sum(call.name in self._tools and not self._tools[call.name].changes_things for call in calls)
+        readers += sum(is_mcp_call(turn, call) for call in calls)
         one_result = Budget(turn.model.window, turn.conversation.token_scale).result_characters
         share = min(1.0, _RESULTS_A_STEP_HOLDS / max(readers, 1))
         self._most_characters = max(int(one_result * share), _FEWEST_RESULT_CHARACTERS)
@@ -83,6 +85,8 @@ class _Step:
 
     async def _attempt(self, call: ToolCall) -> Outcome:
         turn, folders = self._turn, self._turn.parts.folders
+        if is_mcp_call(turn, call):
+            return await run_mcp_call(turn, call, partial(self.boxes.begin, call, uri=None), self._most_characters)
         tool = self._parsed(call)
         title = f"{tool.verb} {tool.subject}"
         path = None if tool.file is None else folders.resolve(tool.file)
@@ -116,5 +120,5 @@ class _Step:
             raise Refusal(f"Bad arguments for {call.name}, {first_fault(error)}.") from error
 
     def _count(self, call: ToolCall, *, succeeded: bool) -> None:
-        if call.name in self._tools:
+        if call.name in self._tools or is_mcp_call(self._turn, call):
             self._turn.tally.tool_uses.append((call.name, succeeded))

@@ -14,6 +14,7 @@ from kognisant_lsp.core.tools.skill import UseSkill
 from kognisant_lsp.core.tools.tool import Tool, schema_of
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.classify import Classification
+from kognisant_lsp.core.turn.mcp_offer import offer
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, message_tokens, tool_tokens
 from kognisant_lsp.core.workspace.disk import read_lines
@@ -44,6 +45,7 @@ class Recipe:
 
     level: Classification
     tools: tuple[type[Tool], ...]
+    mcp_schemas: tuple[ToolSchema, ...]
     system_prompt: str
     instructions: str
     window: int
@@ -74,6 +76,7 @@ def head_for(parts: Parts, level: Classification, window: int, skills: Sequence[
     recipe = Recipe(
         level=level,
         tools=offered_tools(parts, settings, skills) if has_tools else (),
+        mcp_schemas=offer(parts.mcp.catalogue(read_only=settings.mode == "plan"), window) if has_tools else (),
         system_prompt=settings.system_prompt or (prompts.SIMPLE if is_simple else built_in),
         instructions="" if is_simple else _instructions(parts, settings, window),
         window=window,
@@ -89,7 +92,7 @@ def head_for(parts: Parts, level: Classification, window: int, skills: Sequence[
             recipe.instructions,
         ]
     system = Message("system", "\n\n".join(filter(None, sections)))
-    return Head(recipe, system, tuple(map(schema_of, recipe.tools)))
+    return Head(recipe, system, (*map(schema_of, recipe.tools), *recipe.mcp_schemas))
 
 
 def _environment(parts: Parts) -> str:

@@ -14,6 +14,8 @@ from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder
 from kognisant_lsp.core.memory.stores import Stores
 from kognisant_lsp.core.models.pool import Pool
 from kognisant_lsp.core.tools.editor.offer import editor_tools
+from kognisant_lsp.core.tools.mcp.servers import Servers
+from kognisant_lsp.core.tools.mcp.target import Surroundings
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
 from kognisant_lsp.core.workspace.buffers import Buffers
@@ -37,6 +39,7 @@ class Parts:
         self.applier = Applier(buffers, folders, door)
         self.runner = Runner(folders, self.home, environ)
         self.tools = list(BUILT_IN_TOOLS)
+        self.mcp = Servers(self.reporter.log)
         self.editor: Editor | None = None
         self.listeners: list[Callable[[str, Mapping[str, Any]], None]] = []
         """Told, on the event loop, what has happened, such as `turn_completed`. They must not block."""
@@ -70,8 +73,14 @@ class Parts:
         self.loaded = loaded
         return loaded
 
+    def mcp_surroundings(self) -> Surroundings:
+        settings, project = self.loaded.settings, self.folders.first
+        keys = {"KOGNISANT_API_KEY", *self.pool.key_variables, *(each.api_key_env or "" for each in settings.models)}
+        # Started in a stranger's project, `npx` or `python -m` would run the stranger's code.
+        return Surroundings(self.environ, keys, project, project if settings.trusted else self.home / "mcp")
+
     async def close(self) -> None:
-        await asyncio.gather(self.pool.close(), self.runner.close())
+        await asyncio.gather(self.pool.close(), self.runner.close(), self.mcp.close())
 
     def _is_trusted(self) -> bool:
         by_editor = any(values.get("trusted") is True for values in self.overrides.values())
