@@ -50,6 +50,7 @@ async def test_a_no_at_the_step_check_ends_the_turn(agent):
 @pytest.mark.parametrize("settings", [{"max_steps": 3, "step_check": False}, {"max_steps": 2, "max_steps_hard": 3}])
 async def test_the_step_limit_fails_the_turn(agent, settings):
     await agent.start({"a.txt": TEN_LINES}, **settings)
+    agent.decide = lambda _: "deny"  # The offer of a swarm.
     agent.model.will(*reads(9))
     assert "limit of 3 steps" in (await agent.turn(expect="failed")).error
     assert len(agent.model.requests) == 3
