@@ -56,6 +56,7 @@ def _indented(statements: list[str]) -> list[str]:
 class _Generator:
     def __init__(self) -> None:
         self._names = Names()
+        self._in_pipeline = False
 
     def file(self, tree: Any) -> list[str]:
         for node in tree.children:
@@ -65,6 +66,7 @@ class _Generator:
         pipelines: set[str] = set()
         for node in tree.children:
             name = node.children[0]
+            self._in_pipeline = node.data == "pipeline"
             if node.data == "function":
                 lines += self._define(self._names.find(name).python, *node.children)
             elif name in pipelines:
@@ -100,6 +102,8 @@ class _Generator:
                 return [f"{at}{self._names.declare(name).python} = {value}"]
             case "assign", [target, value]:
                 return [at + self._assignment(target, value)]
+            case "return", [value] if self._in_pipeline and self._names.level == 1:
+                return [f"{at}return {_operation(node, 'sendable', self._expression(value))}"]
             case "return", values:
                 return [f"{at}return {''.join(self._expressions(values))}"]
             case "function", parts:

@@ -14,7 +14,7 @@ _NODES = {
 }
 _OPERATIONS = {
     *("add", "calculate", "compare", "negative", "make_dict", "index", "store", "each", "callee", "check_time"),
-    *("built_in", "built_in_as_value", "method"),
+    *("built_in", "built_in_as_value", "method", "sendable"),
 }
 _NUMBERED = re.compile(r"[vp][0-9]+")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-MAX_SOURCE_BYTES = 64_000
+MAX_SOURCE_BYTES = 32_000
 MAX_BRACKETS = 30
 # The next two keep generated code within what monty compiles: a tree 200 deep, 255 arguments or captured variables.
 MAX_TREE_DEPTH = 80

@@ -37,6 +37,10 @@ class Names:
         self._outer: list[set[str]] = []
         self._locals = 0
 
+    @property
+    def level(self) -> int:
+        return len(self._outer)
+
     @contextmanager
     def block(self) -> Iterator[None]:
         self._visible = self._visible.new_child()
@@ -59,7 +63,7 @@ class Names:
         self._locals += bool(self._outer)
         if self._locals > MAX_NAMES:
             raise Fault(place_of(name), f"A pipeline or function declares {MAX_NAMES} names at most.")
-        self._visible[name] = Binding(f"v{next(self._numbers)}", len(self._outer), parameters)
+        self._visible[name] = Binding(f"v{next(self._numbers)}", self.level, parameters)
         return self._visible[name]
 
     def find(self, name: Token) -> Binding:
@@ -71,7 +75,7 @@ class Names:
         binding = self._visible.get(name)
         if binding is None or binding.parameters is not None:
             raise Fault(place_of(name), f"{name} is not a variable. Declare it with let.")
-        if binding.level < len(self._outer):
+        if binding.level < self.level:
             self._outer[-1].add(binding.python)
         return binding
 

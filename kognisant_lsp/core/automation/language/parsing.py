@@ -39,7 +39,8 @@ def parse(text: str) -> tuple[Node, dict[tuple[int, int], tuple[Trigger, ...]]]:
     except UnexpectedCharacters as error:
         raise Fault((error.line, error.column), _about_character(error.char)) from None
     except UnexpectedToken as error:
-        raise Fault(place_of(error.token), _about_token(error.token, parser.accepts(), layout)) from None
+        accepted = parser.accepts()  # type: ignore[no-untyped-call]
+        raise Fault(place_of(error.token), _about_token(error.token, accepted, layout)) from None
 
 
 def _about_character(character: str) -> str:

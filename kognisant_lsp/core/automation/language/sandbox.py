@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import os
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -90,11 +92,13 @@ class _Run:
         }
         entry = f"start(p{self._program.pipelines.index(self._pipeline)}, {limits.computing_seconds})"
         code = f"{await asyncio.to_thread(prelude)}{self._program.python}\n{entry}"
+        process = None
         try:
             async with (
                 AsyncMonty(max_processes=1, min_processes=0, feed_duration_limit_grace=_GRACE_SECONDS) as pool,
                 pool.checkout(limits=resources, os_policy={"process_time": "elapsed"}) as session,
             ):
+                process = session.worker_pid
                 step = await session.feed_start(code)
                 while isinstance(step, AsyncFunctionSnapshot) and step.function_name == "ask_host":
                     step = await step.resume(await self._answer(*step.args))
@@ -103,6 +107,12 @@ class _Run:
                 return Finished(self._calls.output, json.loads(step.output))
         except MontyError as error:
             raise self._located(error) from self._refusal
+        except asyncio.CancelledError:
+            # Monty kills the process, but may leave it a zombie until the next run.
+            if process and os.name == "posix":
+                with suppress(ChildProcessError):
+                    await asyncio.to_thread(os.waitpid, process, 0)
+            raise
 
     async def _answer(self, name: str, arguments: str) -> ExternalResult:
         try:

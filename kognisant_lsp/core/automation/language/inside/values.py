@@ -175,6 +175,7 @@ def check_time() -> None:
         raise TimeoutError
 
 
-def start(pipeline: Any, seconds: float) -> str:
+def start(pipeline: Any, seconds: float) -> Any:
+    """The result as JSON, which the pipeline's `return` has made so that an error names that line."""
     _computing["seconds"] = seconds
-    return sendable(pipeline())
+    return pipeline() or "null"
