@@ -14,9 +14,9 @@ from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.classify import Classification, wants_change
-from kognisant_lsp.core.turn.classify_clauses import files_named, prose_of
 from kognisant_lsp.core.turn.conversation import Conversation
 from kognisant_lsp.core.turn.execute import NO_CHANGE, execute
+from kognisant_lsp.core.turn.mentions import mentioned_files
 from kognisant_lsp.core.turn.plan import open_conversation, plan_steps
 from kognisant_lsp.core.turn.prompts import UNDERSTOOD
 from kognisant_lsp.core.turn.reflect import record
@@ -28,14 +28,14 @@ _WORKERS_PRIORITY = 2
 _MOST_NAME_CHARACTERS = 50
 _ONLY_LOOKS = re.compile(
     r"(?:^[\W\d]*|[,:] )(?:read|run|verify|check|confirm|review|inspect|look|find|list|search|investigate|examine"
-    r"|analy[sz]e|identify|explore|understand|report|what|which|where|why|how)\b"
+    r"|analy[sz]e|identify|explore|understand|report|what|which|where|why|how)\b",
+    re.IGNORECASE,
 )
 
 
-def asks_for_a_change(goal: str) -> bool:
+def asks_for_a_change(goal: str, *, names_a_file: bool) -> bool:
     """In a message, "in README.md, describe it" may want only an answer. In a plan it does not."""
-    prose = prose_of(goal)
-    return wants_change(goal, has_focus=False) or (bool(files_named(prose)) and not _ONLY_LOOKS.search(prose))
+    return wants_change(goal, has_focus=False) or (names_a_file and not _ONLY_LOOKS.search(goal))
 
 
 @dataclass
@@ -62,7 +62,6 @@ class Worker(Turn):
         self.worker_id, self.task = task.id, task
         self.trace, self.review = parent.trace, parent.review
         self.self_model, self.skills = parent.self_model, parent.skills
-        self.wants_change = asks_for_a_change(task.goal)
         self.started_from = parent.fork.copy()
         self.fork = self.started_from.fork()
         self._board, self._parent, self._questions = board, parent, questions
@@ -125,6 +124,8 @@ class Worker(Turn):
         if self.current:
             self.emit(RetractEvent())
         else:
+            named = await asyncio.to_thread(mentioned_files, self.task.goal, self.fork, self.parts.folders)
+            self.wants_change = asks_for_a_change(self.task.goal, names_a_file=bool(named))
             room = share(self, 0.25) // len(briefing)
             self.say(Message("user", "\n\n".join(clipped(section, room) for section in briefing)))
             self.say(Message("assistant", UNDERSTOOD))

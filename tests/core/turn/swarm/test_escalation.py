@@ -9,7 +9,7 @@ from tests.support.swarm import last_user_message, plans, requests_of, swarm
 LIMIT = {"max_steps_hard": 3}
 READS = [calls("read_file", path="a.txt", start_line=n + 1) for n in range(3)]
 OVERFLOW = refuses(400, "This model's maximum context length is 32000 tokens.")
-SEVERAL_JOBS = "Fix a.txt. Update README.md. Add tests to test_a.py."
+SEVERAL_JOBS = "Fix a.py. Update README.md. Add tests to test_a.py."
 
 
 @pytest.mark.parametrize(
@@ -23,8 +23,6 @@ async def test_each_trigger_hands_the_turn_to_a_swarm(agent, script, settings):
     )
     await agent.accept(await agent.turn())
     assert agent.read("a.txt") == BOTH and agent.notices("a swarm takes over") and not agent.approvals
-    agent.model.will(says("Welcome."))
-    await agent.turn("thanks")
 
 
 async def test_workers_start_from_the_turns_draft(agent):
@@ -33,6 +31,9 @@ async def test_workers_start_from_the_turns_draft(agent):
     agent.model.otherwise = swarm(plans(a=TOP, b="Look at a.txt"), {**WORK, "Look at a.txt": says("Seen.")})
     assert tasks_of_hunks((await agent.turn()).proposal) == [TOP, None]
     assert "begun" in last_user_message(requests_of(agent.model, "Look at a.txt")[0])
+    agent.model.will(says("Welcome."))
+    await agent.turn("thanks")
+    assert "2 of 2 tasks done" in agent.sent()
 
 
 def nobody(_):

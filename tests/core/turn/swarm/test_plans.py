@@ -44,4 +44,4 @@ def test_a_correction_gets_ids_of_its_own():
     [("In README.md, describe the cart", True), ("In cart.py, find the callers", False), ("Run the tests", False)],
 )
 def test_which_goals_are_for_a_change(goal, expected):
-    assert asks_for_a_change(goal) is expected
+    assert asks_for_a_change(goal, names_a_file="." in goal) is expected

@@ -223,7 +223,7 @@ async def test_a_message_sent_meanwhile_waits_and_is_answered(agent):
     await start(agent)
     release = threading.Event()
     agent.model.otherwise = swarm(PLAN, {**WORK, "hello": says("Hi.")}, [[lambda: release.wait(30), *DONE]])
-    first = agent.begin("Fix a.txt. Update README.md. Add tests to test_a.py.")
+    first = agent.begin("Fix a.py. Update README.md. Add tests to test_a.py.")
     await eventually(lambda: requests_of(agent.model, "reviewer"))
     second = agent.begin("hello")
     await asyncio.sleep(0)
