@@ -29,6 +29,8 @@ class Client:
     shows_progress: bool
     takes_versioned_edits: bool
     file_operations: frozenset[str]
+    abilities: frozenset[str]
+    """What its plugin can ask the other language servers."""
 
     @classmethod
     def of(cls, params: types.InitializeParams) -> "Client":
@@ -37,14 +39,17 @@ class Client:
         edits = capabilities.workspace.workspace_edit if capabilities.workspace else None
         operations = frozenset(kind.value for kind in (edits and edits.resource_operations) or ())
         experimental = capabilities.experimental
+        plugin = experimental.get("kognisant") if isinstance(experimental, dict) else None
+        abilities = plugin.get("editor") if isinstance(plugin, dict) else None
         return cls(
             name=params.client_info.name.lower() if params.client_info else "",
             encoding=next((known for wanted in offered for known in _ENCODINGS if known == wanted), "utf-16"),
-            has_plugin=isinstance(experimental, dict) and bool(experimental.get("kognisant")),
+            has_plugin=bool(plugin),
             shows_progress=bool(capabilities.window and capabilities.window.work_done_progress),
             # Neovim takes them without saying so, but file operations, which it does announce, imply them.
             takes_versioned_edits=bool(operations or (edits and edits.document_changes)),
             file_operations=operations,
+            abilities=frozenset(map(str, abilities if isinstance(abilities, list) else ())),
         )
 
     @property

@@ -1,5 +1,7 @@
 """The core's front door for an editor with a plugin."""
 
+import contextlib
+
 from pydantic import ValidationError
 
 from kognisant_lsp.core.base.events import Event
@@ -7,7 +9,9 @@ from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.connection import Connection
+from kognisant_lsp.lsp.editor import editor_of
 from kognisant_lsp.lsp.edits import EditSender
+from kognisant_lsp.lsp.error_watch import ErrorWatch
 from kognisant_lsp.lsp.protocol import ApprovalResult
 
 
@@ -15,9 +19,15 @@ class PluginDoor:
     def __init__(self, connection: Connection, edits: EditSender) -> None:
         self._connection = connection
         self._edits = edits
+        self._errors: ErrorWatch | None = None
+        editor = editor_of(connection, edits.documents, edits.buffers, edits.folders)
+        if editor and "diagnostics" in editor.abilities:
+            self._errors = ErrorWatch(connection, editor, edits.buffers, edits.folders)
 
     def emit(self, event: Event) -> None:
         self._connection.tell(names.EVENT, event.to_wire())
+        if self._errors:
+            self._errors.hear(event)
 
     async def approve(self, approval: Approval) -> Decision:
         try:
@@ -26,4 +36,5 @@ class PluginDoor:
             return "deny"
 
     async def apply(self, operation: Operation) -> None:
-        await self._edits.apply(operation)
+        async with self._errors.around(operation) if self._errors else contextlib.nullcontext():
+            await self._edits.apply(operation)

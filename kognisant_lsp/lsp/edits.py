@@ -24,8 +24,8 @@ class EditSender:
         self._connection = connection
         self._client = client
         self.documents = documents
-        self._buffers = buffers
-        self._folders = folders
+        self.buffers = buffers
+        self.folders = folders
 
     async def apply(self, operation: Operation) -> None:
         needed = _NEEDS.get(type(operation))
@@ -43,9 +43,9 @@ class EditSender:
 
     def _apply_on_disk(self, operation: Operation) -> None:
         """Only for an editor that cannot create, move or delete a file itself."""
-        if isinstance(operation, MoveFile) and (buffer := self._buffers.get(operation.path)):
+        if isinstance(operation, MoveFile) and (buffer := self.buffers.get(operation.path)):
             apply_on_disk(operation)
-            on_disk = self._buffers.read(operation.to) or ()
+            on_disk = self.buffers.read(operation.to) or ()
             apply_on_disk(EditFile(operation.to, on_disk, [LineEdit(0, len(on_disk), "".join(buffer.lines))]))
         else:
             apply_on_disk(operation)
@@ -55,7 +55,7 @@ class EditSender:
         match operation:
             case EditFile(path, before, line_edits):
                 # Checked here, with nothing awaited before sending: Neovim would say yes to a stale edit.
-                if self._buffers.read(path) != before:
+                if self.buffers.read(path) != before:
                     raise Refusal(f"{path.name} changed just now: accept again.")
                 edits = self.documents.text_edits(before, line_edits)
                 if not self._client.takes_versioned_edits:
@@ -71,11 +71,11 @@ class EditSender:
                 return types.WorkspaceEdit(document_changes=[types.RenameFile(uri, self._uri(to))])
 
     def _uri(self, path: Path) -> str:
-        buffer = self._buffers.get(path)
-        return buffer.uri if buffer else self._folders.uri(path)
+        buffer = self.buffers.get(path)
+        return buffer.uri if buffer else self.folders.uri(path)
 
     def _version(self, path: Path) -> int | None:
-        if (buffer := self._buffers.get(path)) is None:
+        if (buffer := self.buffers.get(path)) is None:
             return None
         # Neovim opens buffers at 0 but checks only versions above it. Its first change takes them past 1.
         return max(1, buffer.version) if self._client.is_neovim else buffer.version

@@ -5,13 +5,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from kognisant_lsp.core.base.editor import Ability, Severity
 from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.settings import Autonomy, Mode
 from kognisant_lsp.core.base.turns import SESSION_ID_PATTERN, TurnResult
 from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.text.positions import Encoding
 from kognisant_lsp.core.turn.commands.models import ModelChoice
 from kognisant_lsp.core.turn.completion import Completions
+
+LOOK_UP = "kognisant/lookUp"
+NEW_ERRORS = "kognisant/newErrors"
 
 Index = Annotated[int, Field(ge=0, le=2**31 - 1)]
 SessionId = Annotated[str, Field(pattern=SESSION_ID_PATTERN)]
@@ -153,6 +158,61 @@ class TurnStarted(WireModel):
     """The first line that it works on, from 0."""
 
 
+class LookUp(WireModel):
+    ability: Ability
+    uri: str | None
+    """The file, which may not be open. Null for the diagnostics of all files."""
+    position: Position | None
+    new_name: str | None
+
+
+class Finding(WireModel):
+    uri: str
+    line: Index
+
+
+class Diagnostic(Finding):
+    severity: Severity
+    message: str
+    code: str = ""
+
+
+class TextEdit(WireModel):
+    range: Range
+    new_text: str
+
+
+class RenameStep(WireModel):
+    kind: Literal["edit", "rename", "create", "delete"]
+    uri: str
+    edits: list[TextEdit] = []
+    new_uri: str | None = None
+
+
+class LookedUp(WireModel):
+    outcome: Literal["answered", "declined", "noServer", "timedOut"]
+    """`declined` if the language server answered with an error."""
+    reason: str = ""
+    """That error's message."""
+    findings: list[Finding] = []
+    """Definitions, references, or the symbols that are not local to a function."""
+    diagnostics: list[Diagnostic] = []
+    """Errors and warnings, of all files."""
+    checked: list[str] = []
+    """The files whose diagnostics are being kept up to date."""
+    steps: list[RenameStep] = []
+    """A rename's workspace edit, whole and in order."""
+    encoding: Encoding = "utf-16"
+    """What the ranges in `steps` count in."""
+
+
+class NewErrors(WireModel):
+    summary: str
+    """One sentence for the user."""
+    message: str
+    """What to send with `kognisant/turn` if they take the offer."""
+
+
 @dataclass(frozen=True)
 class Method:
     name: str
@@ -220,5 +280,20 @@ METHODS = (
         ApprovalResult,
         "Ask the user. If the turn ends first, the question is void.",
         "server's request",
+    ),
+    Method(
+        LOOK_UP,
+        LookUp,
+        LookedUp,
+        "Ask the editor's other language servers, and apply nothing. Sent only for the abilities listed in "
+        "`experimental.kognisant.editor`. Send any pending `didChange` before the answer.",
+        "server's request",
+    ),
+    Method(
+        NEW_ERRORS,
+        NewErrors,
+        None,
+        "Errors have appeared since an accept. Offer to fix them, without taking the focus.",
+        "server's notification",
     ),
 )

@@ -33,6 +33,7 @@ for name, call in pairs({
   ['reject-all'] = 'reject("all")',
   ['refine'] = 'refine()',
   ['approve'] = 'approve()',
+  ['errors'] = 'fix_errors()',
   ['stop'] = 'stop()',
   ['sessions'] = 'sessions()',
   ['models'] = 'models()',

@@ -4,6 +4,7 @@ import { ChatSession } from "./chat/session";
 import { ChatView } from "./chat/view";
 import { offerHelp, openWalkthrough } from "./first-run";
 import { InlineChat } from "./inline/inline-chat";
+import { offerFixes } from "./knowledge/new-errors";
 import { reported } from "./messages";
 import { addHostedModel, forgetKey } from "./models/hosted";
 import { Models } from "./models/models";
@@ -79,6 +80,7 @@ export function activate(context: vscode.ExtensionContext): void {
     diffs.register(),
     chat.register(),
     inline.register(),
+    offerFixes(server, (message) => Promise.all([chat.open(), turns.send("turn", session.id, message)])),
     showLenses(proposals),
     showMarks(proposals),
     showStatusBar(server, status, models, approvals),

@@ -20,6 +20,8 @@ export const SETTING_KEYS: readonly string[] = [
   "sampling_seconds",
   "allow_commands",
   "sandbox_network",
+  "mcp_servers",
+  "allow_mcp_tools",
   "swarm_models",
   "swarm_steps",
   "swarm_tokens",
@@ -38,7 +40,9 @@ export const USER_ONLY_KEYS: readonly string[] = [
   "allow_cloud_failover",
   "autonomy",
   "allow_commands",
-  "sandbox_network"
+  "sandbox_network",
+  "mcp_servers",
+  "allow_mcp_tools"
 ];
 
 export interface AmendParams {
@@ -98,10 +102,48 @@ export interface DecideParams {
   hunkIds?: string[] | null;
 }
 
+export interface Diagnostic {
+  uri: string;
+  line: number;
+  severity: "error" | "warning";
+  message: string;
+  code?: string;
+}
+
+export interface Finding {
+  uri: string;
+  line: number;
+}
+
 export interface FocusParams {
   uri: string;
   /** The selection, or an empty range at the cursor. Without it, the whole file. */
   range?: Range | null;
+}
+
+export interface LookUp {
+  ability: "diagnostics" | "definition" | "references" | "symbols" | "rename";
+  /** The file, which may not be open. Null for the diagnostics of all files. */
+  uri: string | null;
+  position: Position | null;
+  newName: string | null;
+}
+
+export interface LookedUp {
+  /** `declined` if the language server answered with an error. */
+  outcome: "answered" | "declined" | "noServer" | "timedOut";
+  /** That error's message. */
+  reason?: string;
+  /** Definitions, references, or the symbols that are not local to a function. */
+  findings?: Finding[];
+  /** Errors and warnings, of all files. */
+  diagnostics?: Diagnostic[];
+  /** The files whose diagnostics are being kept up to date. */
+  checked?: string[];
+  /** A rename's workspace edit, whole and in order. */
+  steps?: RenameStep[];
+  /** What the ranges in `steps` count in. */
+  encoding?: "utf-8" | "utf-16" | "utf-32";
 }
 
 export interface ModelChoice {
@@ -118,6 +160,13 @@ export interface ModelChoice {
 
 export interface Models {
   models: ModelChoice[];
+}
+
+export interface NewErrors {
+  /** One sentence for the user. */
+  summary: string;
+  /** What to send with `kognisant/turn` if they take the offer. */
+  message: string;
 }
 
 export type NoParams = Record<string, never>;
@@ -275,6 +324,13 @@ export interface ReasoningEvent {
   steps: string[];
 }
 
+export interface RenameStep {
+  kind: "edit" | "rename" | "create" | "delete";
+  uri: string;
+  edits?: TextEdit[];
+  newUri?: string | null;
+}
+
 /** Drop the text shown since the turn began, or since the last `step`: it is being retried, or was reasoning. */
 export interface RetractEvent {
   /** Null outside a turn. */
@@ -333,6 +389,11 @@ export interface StepEvent {
   /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
   workerId: string | null;
   type: "step";
+}
+
+export interface TextEdit {
+  range: Range;
+  newText: string;
 }
 
 /** More of the answer. */
@@ -488,6 +549,9 @@ export interface Notifications {
 export interface ServerRequests {
   /** Ask the user. If the turn ends first, the question is void. */
   "kognisant/approve": { params: Approval; result: ApprovalResult };
+  /** Ask the editor's other language servers, and apply nothing. Sent only for the abilities listed in
+   * `experimental.kognisant.editor`. Send any pending `didChange` before the answer. */
+  "kognisant/lookUp": { params: LookUp; result: LookedUp };
 }
 
 export interface ServerNotifications {
@@ -495,5 +559,7 @@ export interface ServerNotifications {
   "kognisant/turnStarted": { params: TurnStarted; result: null };
   /** That turn has ended. */
   "kognisant/turnEnded": { params: TurnResult; result: null };
+  /** Errors have appeared since an accept. Offer to fix them, without taking the focus. */
+  "kognisant/newErrors": { params: NewErrors; result: null };
   "kognisant/event": { params: Event; result: null };
 }

@@ -21,6 +21,7 @@ local SUBCOMMANDS = {
   reject = { run = kognisant.reject, choices = SCOPES },
   refine = { run = kognisant.refine, takes_text = true },
   approve = { run = kognisant.approve, choices = { 'once', 'always', 'deny' } },
+  errors = { run = kognisant.fix_errors },
   stop = { run = kognisant.stop },
   sessions = { run = kognisant.sessions },
   models = { run = kognisant.models },

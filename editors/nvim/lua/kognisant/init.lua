@@ -60,6 +60,11 @@ function M.approve(decision)
   require('kognisant.approvals').answer(require('kognisant.projects').current(), decision)
 end
 
+---Have the errors that appeared after the last accept fixed.
+function M.fix_errors()
+  require('kognisant.knowledge.new_errors').take(require('kognisant.projects').current())
+end
+
 ---Cancel the project's running turns.
 function M.stop()
   require('kognisant.turns').stop_all(require('kognisant.projects').current())

@@ -30,6 +30,8 @@ local function handlers_for(project)
     ['kognisant/turnStarted'] = to('kognisant.inline', 'on_code_action'),
     ['kognisant/turnEnded'] = to('kognisant.turns', 'on_ended'),
     ['kognisant/approve'] = to('kognisant.approvals', 'on_question'),
+    ['kognisant/lookUp'] = to('kognisant.knowledge', 'look_up'),
+    ['kognisant/newErrors'] = to('kognisant.knowledge.new_errors', 'offer'),
     ['workspace/applyEdit'] = function(_, params)
       return require('kognisant.server.edits').apply(params)
     end,

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import type * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
+import { ABILITIES } from "../knowledge/look-up";
 import { PROTOCOL_VERSION } from "../protocol";
 import type { Settings } from "./settings";
 
@@ -39,7 +40,7 @@ export class Client extends lsp.LanguageClient {
 
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { kognisant: { version: PROTOCOL_VERSION } };
+    params.capabilities.experimental = { kognisant: { version: PROTOCOL_VERSION, editor: ABILITIES } };
   }
 
   get speaksOurProtocol(): boolean {

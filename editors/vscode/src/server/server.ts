@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { ErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { lookUp } from "../knowledge/look-up";
 import { sentenceOf, setContext } from "../messages";
 import type * as wire from "../protocol";
 import { Client, type ClientOptions } from "./client";
@@ -25,6 +26,7 @@ export class Server {
   readonly events = new vscode.EventEmitter<wire.Event>();
   readonly actionStarted = new vscode.EventEmitter<wire.TurnStarted>();
   readonly actionEnded = new vscode.EventEmitter<wire.TurnResult>();
+  readonly newErrors = new vscode.EventEmitter<wire.NewErrors>();
   state: ServerState = { kind: "starting" };
   approve: (approval: wire.Approval) => Promise<wire.ApprovalResult> = () => Promise.resolve({ decision: "deny" });
 
@@ -143,6 +145,8 @@ export class Server {
     forward("kognisant/event", this.events);
     forward("kognisant/turnStarted", this.actionStarted);
     forward("kognisant/turnEnded", this.actionEnded);
+    forward("kognisant/newErrors", this.newErrors);
+    client.onRequest("kognisant/lookUp", lookUp);
     client.onRequest("kognisant/approve", (approval: wire.Approval) => this.approve(approval));
     await client.start().catch((cause: unknown) => {
       throw new Error(`${program} did not start; the server's output says why.`, { cause });

@@ -3,6 +3,7 @@ local executable = require('kognisant.server.executable')
 local notify = require('kognisant.ui.notify')
 
 local MOST_RESTARTS, RESTART_WINDOW_MS = 3, 60000
+local ABILITIES = { 'diagnostics', 'definition', 'references', 'symbols', 'rename' }
 
 ---@class kognisant.ConnectionHooks
 ---@field handlers table<string, lsp.Handler>
@@ -82,7 +83,7 @@ function Connection:start()
   end
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.general.positionEncodings = { 'utf-8' }
-  capabilities.experimental = { kognisant = { version = 1 } }
+  capabilities.experimental = { kognisant = { version = 1, editor = ABILITIES } }
   self.client_id = vim.lsp.start({
     name = 'kognisant',
     cmd = function(dispatchers)

@@ -26,6 +26,7 @@ local function apply(edit)
     if buf then
       vim.fn.bufload(buf)
       vim.bo[buf].buflisted = true
+      vim.b[buf].kognisant_edited = true -- Unloading it now would lose the undo step.
       require('kognisant.projects').attach(buf)
       should_save = holds_only_accepted_edits(buf)
       close_undo_step(buf)

@@ -1,0 +1,36 @@
+import asyncio
+from pathlib import Path
+
+from kognisant_lsp.core.base.editor import Editor
+from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.tools.editor.asking import EditorTool, known_file
+from kognisant_lsp.core.tools.editor.listing import Listing, fitted
+from kognisant_lsp.core.tools.tool import Bench, Outcome
+from kognisant_lsp.core.workspace.folders import is_secret
+
+
+class Symbols(EditorTool):
+    """Outline a file."""
+
+    tool_name = "symbols"
+    verb = "Outline"
+    ability = "symbols"
+
+    path: str
+
+    @property
+    def subject(self) -> str:
+        return self.path
+
+    @property
+    def file(self) -> str | None:
+        return None if is_secret(Path(self.path)) else self.path
+
+    async def ask(self, bench: Bench, editor: Editor) -> Outcome:
+        path, seen, drafted = await known_file(bench, editor, self.path)
+        places = [place for place in await editor.symbols(path) if place.path == path]
+        listing, prefix = Listing(bench, editor), f"{bench.folders.name(path)}:"
+        rows = (listing.row(place).removeprefix(prefix) for place in places)
+        shown = await asyncio.to_thread(fitted, rows, bench.most_characters) or ["[No symbols.]"]
+        shown += ["[What your draft adds is not listed.]"] * (seen != drafted)
+        return Outcome("\n".join(shown), counted(len(places), "symbol"))
