@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from kognisant_lsp.core.automation.engine import Engine
+from kognisant_lsp.core.automation.jobs_command import jobs_command
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.front_door import FrontDoor
@@ -37,7 +38,8 @@ class Runtime:
         self.commands = CommandTable()
         self.desk = Desk(self.parts, self.conversations)
         self.conductor = Conductor(self.parts, self.conversations, self.desk, self.commands)
-        self.automation = Engine(self.parts)
+        self.automation = Engine(self.parts, self.conversations, self.desk, self.conductor)
+        self.commands.all.append(jobs_command(self.automation))
         self.closers: list[Callable[[], Awaitable[None]]] = []
         """What a front door has started on it, to be ended with it."""
         self._resuming: asyncio.Task[None] | None = None

@@ -198,7 +198,7 @@ class Commands:
         return {hunk.id for file in files for hunk in file.hunks if hunk.conflict}
 
     def _session_with_proposal_for(self, uri: str) -> str | None:
-        pending = self._runtime.desk.pending
+        pending = (each for each in self._runtime.desk.pending if not each.pipeline)
         return next((each.session_id for each in pending if any(file.uri == uri for file in each.files)), None)
 
     def _file_in_use(self) -> Focus | None:

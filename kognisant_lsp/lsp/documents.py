@@ -15,13 +15,14 @@ from lsprotocol import types
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.operations import LineEdit
-from kognisant_lsp.core.text.lines import Lines, split_at_newlines, split_lines, usual_line_end
+from kognisant_lsp.core.text.lines import Lines, content, split_at_newlines, split_lines, usual_line_end
 from kognisant_lsp.core.text.positions import Position, around, width
 from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
 from kognisant_lsp.core.workspace.folders import real_path
 from kognisant_lsp.lsp.client import Client, path_of
 
 _ONE_EXPRESSION = re.compile(r"""\S+|\(.*\)|\[.*\]|\{.*\}|".*"|'.*'""")
+_WORD = re.compile(r"\w+|.?")
 
 
 class _Splice(NamedTuple):
@@ -91,6 +92,14 @@ class Documents:
         if own is not lines:
             first, stop = (len(split_lines("".join(own[:number]))) for number in (first, stop))
         return range(first, stop), selected if is_part else ""
+
+    def word_at(self, lines: Lines, number: int, index: int) -> types.Range:
+        """The word, or else the character, at an index into a line. Past the end it is the end of the text."""
+        if number >= len(lines):
+            number, index = max(len(lines) - 1, 0), len("".join(lines[-1:]))
+        line = content(lines[number]) if lines else ""
+        ends = found.span() if (found := _WORD.match(line, index)) else (index, index)
+        return types.Range(*(types.Position(number, width(line[:end], self.client.encoding)) for end in ends))
 
     def text_edits(self, lines: Lines, edits: Sequence[LineEdit]) -> list[types.TextEdit]:
         own = self._as_editor_counts(lines)

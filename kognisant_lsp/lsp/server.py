@@ -98,7 +98,7 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
     sync = types.TextDocumentSyncKind.Full if client.is_neovim else types.TextDocumentSyncKind.Incremental
     return types.ServerCapabilities(
         position_encoding=client.encoding,
-        text_document_sync=types.TextDocumentSyncOptions(open_close=True, change=sync),
+        text_document_sync=types.TextDocumentSyncOptions(open_close=True, change=sync, save=types.SaveOptions()),
         code_action_provider=types.CodeActionOptions(code_action_kinds=names.ACTION_KINDS),
         execute_command_provider=types.ExecuteCommandOptions(commands=names.COMMANDS),
         workspace=types.WorkspaceOptions(workspace_folders=folders),

@@ -23,6 +23,7 @@ from kognisant_lsp.lsp.editor import editor_of
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.focus import FocusReader
 from kognisant_lsp.lsp.methods import Methods
+from kognisant_lsp.lsp.pipeline_diagnostics import PipelineDiagnostics
 from kognisant_lsp.lsp.plain.door import PlainDoor
 from kognisant_lsp.lsp.protocol import METHODS
 
@@ -42,14 +43,22 @@ class Service:
         reader = FocusReader(documents, buffers, folders)
         self._methods = Methods(self._runtime, reader)
         self._commands = Commands(connection, self._runtime, documents, reader, self._plain)
+        self._diagnostics = PipelineDiagnostics(connection, documents, buffers)
+        self._starting_tick: asyncio.Task[None] | None = None
 
     async def start(self, options: object, extend: Callable[[Runtime], None]) -> None:
         await asyncio.to_thread(extend, self._runtime)
         await self._runtime.configure(_EDITOR, _own_section(options))
         if self._plain:  # A plugin asks, with kognisant/status.
             await self._runtime.resume_proposals()
+        self._diagnostics.start()
+        # Not awaited: no request should wait for the pipelines to compile.
+        self._starting_tick = asyncio.create_task(self._runtime.automation.start())
 
     async def close(self) -> None:
+        self._diagnostics.close()
+        if self._starting_tick:
+            self._starting_tick.cancel()
         if self._plain:
             self._plain.files.remove()
         await self._runtime.close()
@@ -58,6 +67,9 @@ class Service:
         match params:
             case types.CodeActionParams():
                 return code_actions(params, self._runtime, self._documents, self._plain)
+            case types.DidSaveTextDocumentParams():
+                if path := self._documents.path(params.text_document.uri):
+                    self._runtime.automation.file_saved(path)
             case types.ExecuteCommandParams():
                 self._commands.execute(params.command, params.arguments or ())
             case types.DidChangeConfigurationParams():

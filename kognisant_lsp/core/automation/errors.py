@@ -33,3 +33,7 @@ class HeldElsewhere(AutomationError):
 
 class RunFailed(AutomationError):
     """The pipeline started and ended in an error, which counts against its health."""
+
+
+class NotAllowed(AutomationError):
+    """A background command waits for the user to allow it, which is no fault of its pipeline."""

@@ -3,7 +3,14 @@
 import asyncio
 import itertools
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
+
+BACKGROUND = 3
+"""The priority from which a request gives up its slot, even in the middle of a reply."""
+
+
+class Displaced(Exception):
+    """A background request was broken off for a more urgent one. It is no failure: its sender asks again later."""
 
 
 class SlotQueue:
@@ -13,6 +20,8 @@ class SlotQueue:
         self._running = 0
         self._arrivals = itertools.count()
         self._waiting: dict[tuple[int, int], asyncio.Event] = {}
+        self._background: list[asyncio.Timeout] = []
+        self._leaving: set[asyncio.Timeout] = set()
 
     @property
     def slots(self) -> int:
@@ -34,7 +43,8 @@ class SlotQueue:
             if not admitted.is_set():
                 on_wait(self._running + sum(other < place for other in self._waiting))
                 await admitted.wait()
-            yield
+            async with self._displaceable() if priority >= BACKGROUND else nullcontext():
+                yield
         finally:
             if admitted.is_set():
                 self._running -= 1
@@ -46,3 +56,23 @@ class SlotQueue:
         while self._waiting and self._running < self._slots:
             self._running += 1
             self._waiting.pop(min(self._waiting)).set()
+        urgent = sum(priority < BACKGROUND for priority, _ in self._waiting)
+        while self._background and len(self._leaving) < urgent:
+            newest = self._background.pop()  # It has the least work to lose.
+            self._leaving.add(newest)
+            newest.reschedule(0)
+
+    @asynccontextmanager
+    async def _displaceable(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(None) as stay:
+                self._background.append(stay)
+                self._admit()
+                yield
+        except TimeoutError:
+            if stay.expired():
+                raise Displaced from None
+            raise
+        finally:
+            self._leaving.discard(stay)
+            self._background = [each for each in self._background if each is not stay]

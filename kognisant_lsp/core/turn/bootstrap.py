@@ -15,6 +15,8 @@ from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.turn import Turn
 
 DOWNLOAD_QUESTION = "Download a model?"
+COUNTING = "counting"
+"""What listeners are told so that a later layer can add to the line's `counts`."""
 _WELCOME = (
     "Welcome to Kognisant. It edits a private draft, and proposes it for you to accept. /help lists the commands."
 )
@@ -29,11 +31,9 @@ async def bootstrap(turn: Turn) -> None:
     parts.model_name = turn.model_name = turn.model.name
     valence = round(turn.self_model.valence)
     tools = offered_tools(parts, turn.settings, turn.skills)
-    counts = [
-        counted(len(turn.skills), "skill"),
-        counted(len(tools), "tool"),
-        *([counted(specs, "spec")] if specs else []),
-    ]
+    counts = [counted(len(turn.skills), "skill"), counted(len(tools), "tool")]
+    parts.tell(COUNTING, counts=counts)
+    counts += [counted(specs, "spec")] if specs else []
     line = f"⚡ {turn.model.name} | valence: {valence:+} | {', '.join(counts)}"
     turn.emit(PhaseEvent(phase="bootstrap", line=line, model=turn.model.name, valence=valence))
 

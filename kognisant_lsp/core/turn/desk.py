@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import contextvars
+import re
+import secrets
 from collections.abc import AsyncIterator, Collection, Sequence
 from pathlib import Path
 
@@ -19,10 +21,17 @@ from kognisant_lsp.core.turn import feedback
 from kognisant_lsp.core.turn.conversation import Conversations
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.workspace.branch import current_branch
-from kognisant_lsp.core.workspace.review import Acceptance, Review, session_of
+from kognisant_lsp.core.workspace.review import Acceptance, Decided, Review, session_of
 
 OUTDATED = "That proposal has been revised or settled since, so nothing was changed."
 _TYPING_PAUSE_SECONDS = 0.15
+_MOST_PATHS_TOLD = 50
+_PIPELINE_SESSION = re.compile(r"job-[0-9a-f]{8}-(\w+)")
+
+
+def pipeline_session(pipeline: str) -> str:
+    """A new session's id. It names the pipeline, so every window knows whose proposal it is, after a restart too."""
+    return f"job-{secrets.token_hex(4)}-{re.sub('[^A-Za-z0-9]', '_', pipeline)}"[:64]
 
 
 class Desk:
@@ -36,8 +45,9 @@ class Desk:
 
     @property
     def pending(self) -> list[Proposal]:
-        """As last announced, newest first. It costs nothing, so a code-action request may ask."""
-        return list(self._announced.values())[::-1]
+        """As last announced: the user's, then the pipelines', newest first. A code-action request may ask."""
+        newest_first = list(self._announced.values())[::-1]
+        return sorted(newest_first, key=lambda proposal: proposal.pipeline is not None)
 
     async def announce(self, review: Review) -> Proposal | None:
         """Tell the front door, if the proposal is not as it last heard."""
@@ -46,6 +56,8 @@ class Desk:
             proposal = await asyncio.to_thread(review.proposal) if files else None
             if files == review.draft.files:
                 break
+        if proposal and (named := _PIPELINE_SESSION.fullmatch(proposal.session_id)):
+            proposal = proposal.model_copy(update={"pipeline": named[1]})
         earlier = self._announced.get(review)
         if proposal is None and earlier:
             del self._announced[review]
@@ -86,6 +98,19 @@ class Desk:
                 session, review = found
                 rejected = await asyncio.to_thread(review.reject, hunk_ids)
                 await asyncio.to_thread(feedback.note_decision, self._parts, session, rejected, accepted=False)
+                self._tell("proposal_rejected", review, rejected)
+
+    async def withdraw(self, proposal_id: str) -> bool:
+        """Drop a proposal that has become pointless, unless it was revised since. Nothing is learnt from that."""
+        if (found := await self.find(proposal_id)) is None:
+            return False
+        session, review = found
+        async with session.changing():
+            is_withdrawn = review.proposal_id == proposal_id and bool(review.draft.files)
+            if is_withdrawn:
+                review.draft.restore(())
+        await self.announce(review)
+        return is_withdrawn
 
     async def amend(self, proposal_id: str, path: Path, text: str, base: str | None) -> Proposal | None:
         """The user edited the proposed side, from `base`, the text that they were shown, to `text`."""
@@ -142,7 +167,14 @@ class Desk:
         await asyncio.to_thread(
             feedback.note_decision, self._parts, session, outcome.applied, accepted=True, is_reviewed=is_reviewed
         )
+        self._tell("proposal_applied", review, outcome.applied)
         return outcome
+
+    def _tell(self, happening: str, review: Review, decided: Sequence[Decided]) -> None:
+        if decided:
+            paths = list(dict.fromkeys(self._parts.folders.name(each.path) for each in decided))[:_MOST_PATHS_TOLD]
+            ids = {"proposal_id": review.proposal_id, "session_id": session_of(review.proposal_id)}
+            self._parts.tell(happening, **ids, paths=paths, hunks=len(decided))
 
     def _amend(self, session: Session, review: Review, path: Path, text: str, base: str | None) -> None:
         change = review.draft.change(path)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalClosedEvent, ThoughtEvent
+from kognisant_lsp.core.automation.notices import BackgroundNotice
+from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
 from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
@@ -40,6 +41,7 @@ class PlainDoor:
         self._progress: dict[str | None, Progress] = {}
         self._thoughts: dict[str | None, list[ThoughtEvent]] = {}
         self._on_screen: dict[str, Path] = {}
+        self._said_to_wait: set[str | None] = set()
         self._closing: set[asyncio.Task[None]] = set()
         self.files = ShownFiles(connection, edits.documents, project)
         self.diff_pages: dict[Path, DiffPage] = {}
@@ -47,10 +49,15 @@ class PlainDoor:
 
     def emit(self, event: Event) -> None:
         if isinstance(event, NoticeEvent):
-            self.say(event.level, event.text)
+            self.say(event.level, event.text, is_unasked=isinstance(event, BackgroundNotice))
+        elif isinstance(event, ProposalEvent) and event.proposal.pipeline:
+            if event.session_id not in self._said_to_wait:
+                self._said_to_wait.add(event.session_id)
+                self.say("info", f"A proposal waits in code actions: {event.proposal.pipeline}")
         elif isinstance(event, ThoughtEvent) and event.turn_id in self._thoughts:
             self._thoughts[event.turn_id].append(event)
         elif isinstance(event, ProposalClosedEvent):
+            self._said_to_wait.discard(event.session_id)
             self._close(f"proposal {event.session_id}")
         if progress := self._progress.get(event.turn_id):
             progress.show(event)
@@ -72,9 +79,9 @@ class PlainDoor:
     async def apply(self, operation: Operation) -> None:
         await self._edits.apply(operation)
 
-    def say(self, level: str, text: str) -> None:
+    def say(self, level: str, text: str, *, is_unasked: bool = False) -> None:
         line = one_line(text)
-        if level == "info" and self._client.is_neovim:
+        if (level == "info" or is_unasked) and self._client.is_neovim:
             # A longer one stops it at "Press ENTER", which holds up the proposal and swallows a keystroke.
             line = clipped(line, _NEOVIM_MESSAGE_CHARACTERS)
         self._connection.tell(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(_MESSAGE_TYPES[level], line))

@@ -32,9 +32,13 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
             touched = [hunk for hunk in (file.hunks if file else ()) if _touches(hunk, lines)]
             show = command_of("Show the proposal", names.SHOW, [proposal.id])
             for command in (*_decisions(proposal, file, touched), show):
+                command.title += f" from {proposal.pipeline}" * bool(proposal.pipeline)
                 # Eglot tells actions apart by their titles alone.
                 command.title += f" [proposal {number}]" * (len(here) > 1)
                 yield command
+    for refused in runtime.automation.commands.refused[-1:]:
+        title = f"Let {refused.pipeline} run: {one_line(refused.command)}"
+        yield command_of(title, names.ASK, [f"/jobs allow {refused.number}"])
     if running := len(runtime.conductor.running):
         yield command_of("Stop the running turn" if running == 1 else f"Stop the {running} running turns", names.STOP)
 

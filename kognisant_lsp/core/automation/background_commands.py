@@ -1,0 +1,82 @@
+"""A pipeline's commands, under the rules for a model's but with nobody to ask."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass
+
+from kognisant_lsp.core.automation.errors import NotAllowed
+from kognisant_lsp.core.automation.notices import notify
+from kognisant_lsp.core.automation.stand_in import StandIn
+from kognisant_lsp.core.base.errors import Refusal, UsageError
+from kognisant_lsp.core.base.turns import TurnRequest
+from kognisant_lsp.core.memory.session import Session
+from kognisant_lsp.core.turn.conversation import Conversation
+from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.permission import may_run_on_draft
+from kognisant_lsp.core.turn.shell import order_for
+from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.workspace.buffers import Buffers
+from kognisant_lsp.core.workspace.commands.process import Ended
+from kognisant_lsp.core.workspace.draft import Draft
+
+MOST_OUTPUT_BYTES = 60_000
+MOST_COMMAND_CHARACTERS = 800
+"""The notice must show all that the user is asked to allow."""
+_MOST_REFUSED = 20
+
+
+@dataclass(frozen=True)
+class Refused:
+    number: int
+    """Never used again, so that `/jobs allow` cannot reach a command that the user has not seen."""
+    pipeline: str
+    command: str
+
+
+class BackgroundCommands:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._numbers = itertools.count(1)
+        self._allowed_here: set[str] = set()
+        """With no sandbox, a stored permit is not enough: a command must also have been allowed in this process."""
+        self.refused: list[Refused] = []
+
+    async def run(self, pipeline: str, command: str) -> Ended:
+        """On the files as saved, since what is being typed is mostly broken. What it writes is dropped."""
+        if not command.strip() or len(command) > MOST_COMMAND_CHARACTERS:
+            raise Refusal(f"A pipeline's command has from 1 to {MOST_COMMAND_CHARACTERS} characters.")
+        parts = self._parts
+        allowed = self._allowed_here.intersection(await asyncio.to_thread(parts.stores.permits.all, "commands"))
+        turn = self._turn(command, StandIn(parts, pipeline, allowed.__contains__))
+        if not await may_run_on_draft(turn, command, is_check=command == turn.settings.check_command):
+            number = self.offer(pipeline, command, await parts.runner.why_no_sandbox() is None).number
+            raise NotAllowed(f"The command is not allowed in the background; /jobs allow {number} allows it.")
+        self.refused = [each for each in self.refused if each.command != command]
+        order = order_for(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
+        return (await parts.runner.run_on_draft(order, Draft(Buffers()), keeps_writes=False)).ended
+
+    def offer(self, pipeline: str, command: str, has_sandbox: bool) -> Refused:
+        """A pipeline gets one notice while a command of its waits. `/jobs` lists them all."""
+        if known := next((each for each in self.refused if each.command == command), None):
+            return known
+        refused = Refused(next(self._numbers), pipeline, command)
+        if all(each.pipeline != pipeline for each in self.refused):
+            how = "" if has_sandbox else ", with no sandbox"
+            notify(self._parts, "warning", f"/jobs allow {refused.number} lets {pipeline} run `{command}`{how}.")
+        self.refused = [*self.refused, refused][-_MOST_REFUSED:]
+        return refused
+
+    async def allow(self, number: str) -> Refused:
+        refused = next((each for each in self.refused if str(each.number) == number), None)
+        if refused is None:
+            raise UsageError("Write /jobs allow N, with the number that /jobs shows beside a refused command.")
+        await asyncio.to_thread(self._parts.stores.permits.add, "commands", refused.command)
+        self._allowed_here.add(refused.command)
+        self.refused = [each for each in self.refused if each is not refused]
+        return refused
+
+    def _turn(self, command: str, door: StandIn) -> Turn:
+        """The rules are a turn's. This one never starts, and its session is never stored."""
+        parts = self._parts
+        session = Session("pipelines", parts.buffers, parts.folders, parts.stores.drafts_folder, parts.reporter.log)
+        return Turn(TurnRequest(command, background=door), Conversation(session), parts)

@@ -1,0 +1,64 @@
+"""A pipeline's turn: like any other, except that it gives way to the user's."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+
+from kognisant_lsp.core.base.front_door import FrontDoor
+from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
+from kognisant_lsp.core.models.slots import Displaced
+from kognisant_lsp.core.turn.checking import Checker
+from kognisant_lsp.core.turn.commands.command import Command, Invocation
+from kognisant_lsp.core.turn.commands.table import CommandTable
+from kognisant_lsp.core.turn.conductor import Conductor
+from kognisant_lsp.core.turn.conversation import Conversations
+from kognisant_lsp.core.turn.desk import Desk, pipeline_session
+from kognisant_lsp.core.turn.execute import execute
+from kognisant_lsp.core.turn.lifecycle import run_turn
+from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.plan import plan
+from kognisant_lsp.core.turn.turn import Turn
+
+_LOOK_SECONDS = 0.1
+
+
+class BackgroundTurn:
+    """It has a conductor of its own, so that no editor shows it as the user's running turn."""
+
+    def __init__(
+        self, parts: Parts, conversations: Conversations, desk: Desk, is_user_waiting: Callable[[], bool]
+    ) -> None:
+        self._is_user_waiting = is_user_waiting
+        self._commands = CommandTable()
+        self.conductor = Conductor(parts, conversations, desk, self._commands)
+
+    async def run(self, pipeline: str, task: str, failed_command: str | None, door: FrontDoor) -> Turn:
+        """Each task has a fresh session, which keeps a small model's window free."""
+
+        async def begin(call: Invocation) -> TurnResult:
+            call.turn.request = replace(call.turn.request, message=task, style="task")
+            call.turn.keeps_its_fork = False
+            return await run_turn(call.turn, call.desk, lambda turn: self._work(turn, failed_command))
+
+        # A command is the conductor's way to run a turn with other work than the usual.
+        self._commands.all = [Command("task", "", "", begin, waits_its_turn=True)]
+        await self._give_way()
+        return await self.conductor.submit(TurnRequest("/task", pipeline_session(pipeline), background=door))
+
+    async def _work(self, turn: Turn, failed_command: str | None) -> str:
+        while True:
+            try:
+                answer = await execute(turn, await plan(turn))  # Never a swarm: nobody watches what it costs.
+                break
+            except Displaced:
+                turn.is_retry = True  # It goes on from its last finished step, with its edits.
+                await self._give_way()
+        if failed_command and turn.fork.files and turn.check is None:
+            finding = await Checker(turn, failed_command).check(turn.fork)
+            turn.check = finding.check if finding else None
+        return answer
+
+    async def _give_way(self) -> None:
+        """For the whole of the user's turn: a request between two of its steps would cost it the server's cache."""
+        while self._is_user_waiting():  # noqa: ASYNC110 - nothing announces every way in which a turn can end.
+            await asyncio.sleep(_LOOK_SECONDS)

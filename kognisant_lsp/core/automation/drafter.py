@@ -1,0 +1,181 @@
+"""`agent(task)`: drafting in the background, and withdrawing what has become pointless."""
+
+import asyncio
+from dataclasses import dataclass
+
+from kognisant_lsp.core.automation.background_commands import BackgroundCommands
+from kognisant_lsp.core.automation.background_turn import BackgroundTurn
+from kognisant_lsp.core.automation.fingerprint import fingerprint
+from kognisant_lsp.core.automation.ledger import Drafted, Ledger
+from kognisant_lsp.core.automation.notices import notify
+from kognisant_lsp.core.automation.stand_in import StandIn
+from kognisant_lsp.core.automation.tasks import Tasks
+from kognisant_lsp.core.base.errors import ModelError, Refusal
+from kognisant_lsp.core.turn.conductor import Conductor
+from kognisant_lsp.core.turn.conversation import Conversations
+from kognisant_lsp.core.turn.desk import Desk
+from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.turn import Turn
+
+MOST_TASK_CHARACTERS = 6000
+MOST_WAITING = 5
+"""Proposals of one pipeline."""
+_MOST_REMEMBERED = 500
+
+
+@dataclass(frozen=True)
+class _Task:
+    text: str
+    record: Drafted
+
+
+@dataclass
+class _Worker:
+    turn: BackgroundTurn
+    current: _Task
+    next: _Task | None = None
+    drafting: asyncio.Task[None] | None = None
+
+
+class Drafter:
+    def __init__(
+        self,
+        parts: Parts,
+        conversations: Conversations,
+        desk: Desk,
+        users: Conductor,
+        ledger: Ledger,
+        commands: BackgroundCommands,
+        tasks: Tasks,
+    ) -> None:
+        self._parts = parts
+        self._conversations = conversations
+        self._desk = desk
+        self._users = users
+        self._ledger = ledger
+        self._commands = commands
+        self._tasks = tasks
+        self._workers: dict[str, _Worker] = {}
+        self._last_error: str | None = None
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [turn for worker in self._workers.values() for turn in worker.turn.conductor.running]
+
+    @property
+    def waiting(self) -> list[Drafted]:
+        return [each for each in self._ledger.state.drafted if each.proposal_id]
+
+    def is_drafting(self, pipeline: str) -> bool:
+        return pipeline in self._workers
+
+    def take(self, pipeline: str, text: str, failed_command: str | None) -> bool:
+        """Whether it will be drafted. While the pipeline has a task, only the newest other one waits."""
+        if not text.strip():
+            raise Refusal("The task for the agent is empty.")
+        task = _Task(
+            _shortened(text), Drafted(pipeline=pipeline, fingerprint=fingerprint(text), command=failed_command)
+        )
+        worker = self._workers.get(pipeline)
+        known = [*self._ledger.state.drafted, *([worker.current.record] if worker else ())]
+        if any((each.pipeline, each.fingerprint) == (pipeline, task.record.fingerprint) for each in known):
+            return False
+        if sum(each.pipeline == pipeline for each in self.waiting) >= MOST_WAITING:
+            self._parts.reporter.log_once(f"{pipeline} drafts no more while {MOST_WAITING} of its proposals wait.")
+            return False
+        if worker:
+            worker.next = task
+        else:
+            turn = BackgroundTurn(self._parts, self._conversations, self._desk, self._is_user_waiting)
+            self._workers[pipeline] = worker = _Worker(turn, task)
+            self._tasks.start(self._work(pipeline, worker))
+        return True
+
+    def stop(self, pipeline: str | None = None, *, command: str | None = None) -> None:
+        """The tasks of a pipeline, those that a command's failure caused, or all."""
+        for name, worker in self._workers.items():
+            if pipeline in (None, name):
+                if worker.next and command in (None, worker.next.record.command):
+                    worker.next = None
+                if worker.drafting and command in (None, worker.current.record.command):
+                    worker.drafting.cancel()
+
+    def reset(self) -> None:
+        """Once every task has been cancelled, some perhaps before they began."""
+        self._workers.clear()
+
+    def note_pass(self, command: str) -> None:
+        """It passes without any draft, so its failures are over, and one that comes back is new."""
+        self.stop(command=command)
+        self._forget([each for each in self._ledger.state.drafted if each.command == command], "the command passes")
+
+    async def look_over(self) -> None:
+        """Withdraw what the user has written by hand, and let go of what they have decided or revised."""
+        for record in self.waiting:
+            found = await self._desk.find(record.proposal_id or "")
+            if not found or not await self._desk.announce(found[1]):
+                await self._desk.withdraw(record.proposal_id or "")
+                record.proposal_id, self._ledger.is_changed = None, True
+
+    async def _work(self, pipeline: str, worker: _Worker) -> None:
+        try:
+            while True:
+                worker.drafting = self._tasks.start(self._draft(worker.turn, worker.current))
+                await asyncio.wait([worker.drafting])
+                if worker.next is None:
+                    return
+                worker.current, worker.next = worker.next, None
+        finally:
+            del self._workers[pipeline]
+
+    async def _draft(self, background: BackgroundTurn, task: _Task) -> None:
+        record, parts = task.record, self._parts
+        has_sandbox = await parts.runner.why_no_sandbox() is None
+
+        def refuse(command: str) -> bool:
+            if has_sandbox:  # Without one, unreviewed code never runs unattended, so there is nothing to offer.
+                self._commands.offer(record.pipeline, command, has_sandbox)
+            return False
+
+        turn = await background.run(record.pipeline, task.text, record.command, StandIn(parts, record.pipeline, refuse))
+        result = turn.outcome
+        if (this := asyncio.current_task()) and this.cancelling():
+            if result.proposal:  # It was stopped just too late.
+                await self._desk.withdraw(result.proposal.id)
+            return
+        if result.error and result.error != self._last_error:
+            notify(parts, "warning", f"{record.pipeline} could not draft: {result.error}")
+        self._last_error = result.error
+        self._tasks.errors += bool(result.error)
+        if not isinstance(turn.error, ModelError):  # Otherwise the model never had its try.
+            self._remember(record, result.proposal.id if result.proposal else None)
+            await self._ledger.save()
+
+    def _remember(self, record: Drafted, proposal_id: str | None) -> None:
+        if proposal_id and record.command:
+            same = (record.pipeline, record.command)
+            self._forget([each for each in self.waiting if (each.pipeline, each.command) == same], "a newer one waits")
+        record.proposal_id = proposal_id
+        state = self._ledger.state
+        old = [each for each in state.drafted[:-_MOST_REMEMBERED] if each.proposal_id]
+        state.drafted, self._ledger.is_changed = [*old, *state.drafted[-_MOST_REMEMBERED:], record], True
+
+    def _forget(self, records: list[Drafted], why: str) -> None:
+        for record in records:
+            self._ledger.state.drafted.remove(record)
+            self._ledger.is_changed = True
+            if record.proposal_id:
+                self._tasks.start(self._withdraw(record.pipeline, record.proposal_id, why))
+
+    async def _withdraw(self, pipeline: str, proposal_id: str, why: str) -> None:
+        if await self._desk.withdraw(proposal_id):
+            self._parts.reporter.log(f"A proposal of {pipeline} was withdrawn: {why}.")
+
+    def _is_user_waiting(self) -> bool:
+        return any(turn.model_name for turn in self._users.running)
+
+
+def _shortened(text: str) -> str:
+    """A command's output has its cause near the start and its summary at the end."""
+    half = MOST_TASK_CHARACTERS // 2
+    return text if len(text) <= MOST_TASK_CHARACTERS else f"{text[:half]}\n[…]\n{text[-half:]}"

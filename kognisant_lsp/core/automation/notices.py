@@ -1,0 +1,18 @@
+"""Telling the user something that they did not ask for."""
+
+from kognisant_lsp.core.base.events import Level, NoticeEvent
+from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.turn.parts import Parts
+
+_MOST_CHARACTERS = 1000
+
+
+class BackgroundNotice(NoticeEvent):
+    """It comes while the user types, so it must not cost them a keystroke. What matters most stands first."""
+
+
+def notify(parts: Parts, level: Level, text: str) -> None:
+    line = one_line(clipped(text, _MOST_CHARACTERS))
+    parts.reporter.log(line)
+    parts.door.emit(BackgroundNotice(level=level, text=line))

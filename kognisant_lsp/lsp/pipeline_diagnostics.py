@@ -1,0 +1,66 @@
+"""The compile error of each open `.sov` file, as a diagnostic, once the typing pauses."""
+
+import asyncio
+import contextvars
+from pathlib import Path
+
+from lsprotocol import types
+
+from kognisant_lsp.core.automation.language.errors import PipelineError
+from kognisant_lsp.core.automation.library import is_pipeline_file
+from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
+from kognisant_lsp.lsp.connection import Connection
+from kognisant_lsp.lsp.documents import Documents
+
+_TYPING_PAUSE_SECONDS = 0.3
+
+
+class PipelineDiagnostics:
+    def __init__(self, connection: Connection, documents: Documents, buffers: Buffers) -> None:
+        self._connection = connection
+        self._documents = documents
+        self._buffers = buffers
+        self._checking: dict[Path, asyncio.Task[None]] = {}
+        self._published: dict[Path, str] = {}
+
+    def start(self) -> None:
+        self._buffers.watchers.append(self._on_change)
+        for path in self._buffers.paths():
+            self._on_change(path)
+
+    def close(self) -> None:
+        for task in self._checking.values():
+            task.cancel()
+
+    def _on_change(self, path: Path) -> None:
+        if is_pipeline_file(path) and path not in self._checking:
+            self._checking[path] = asyncio.create_task(self._check(path), context=contextvars.Context())
+
+    async def _check(self, path: Path) -> None:
+        try:
+            while buffer := self._buffers.get(path):
+                await asyncio.sleep(_TYPING_PAUSE_SECONDS)
+                if buffer is self._buffers.get(path):
+                    diagnostics = await asyncio.to_thread(self._diagnose, buffer, path.name)
+                    if buffer is self._buffers.get(path):
+                        self._published[path] = buffer.uri
+                        self._publish(buffer.uri, diagnostics, buffer.version)
+                        return
+            if uri := self._published.pop(path, None):
+                self._publish(uri, [], None)
+        finally:
+            del self._checking[path]
+
+    def _diagnose(self, buffer: Buffer, name: str) -> list[types.Diagnostic]:
+        from kognisant_lsp.core.automation.language.compiler import compile_source  # It loads the parser.
+
+        try:
+            compile_source("".join(buffer.lines), name)
+        except PipelineError as error:
+            span = self._documents.word_at(buffer.lines, error.line - 1, error.column - 1)
+            return [types.Diagnostic(span, error.message, types.DiagnosticSeverity.Error, source="kognisant")]
+        return []
+
+    def _publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:
+        params = types.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)
+        self._connection.tell(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
