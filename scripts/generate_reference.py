@@ -1,7 +1,9 @@
 """Rewrite the generated tables in the docs from the server's own models. A test fails when they have drifted."""
 
+import asyncio
 import json
 import re
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -9,9 +11,13 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
+from kognisant_lsp.cli.door import TerminalDoor
+from kognisant_lsp.cli.main import extend
 from kognisant_lsp.core.base.events import BaseEvent, Event
 from kognisant_lsp.core.base.settings import ActionSettings, ModelSettings, Settings
-from kognisant_lsp.core.turn.commands.table import BUILT_IN
+from kognisant_lsp.core.runtime import Runtime
+from kognisant_lsp.core.turn.commands.command import Command
+from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.protocol import METHODS
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -82,12 +88,22 @@ def protocol_tables() -> dict[str, str]:
     }
 
 
+async def slash_commands() -> list[Command]:
+    """Those of a language server's runtime, once every layer has registered its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        runtime = Runtime(TerminalDoor(), Folders([Path(folder)]), environ={"KOGNISANT_HOME": folder})
+        extend(runtime)
+        await runtime.close()
+    return runtime.commands.all
+
+
 def generated_pages() -> dict[Path, str]:
+    commands = asyncio.run(slash_commands())
     blocks = {
         "settings": settings_table(Settings),
         "model_settings": settings_table(ModelSettings),
         "action_settings": settings_table(ActionSettings),
-        "commands": table(("Command", "Does"), ((f"`{each.usage}`", each.summary) for each in BUILT_IN)),
+        "commands": table(("Command", "Does"), ((f"`{each.usage}`", each.summary) for each in commands)),
         **protocol_tables(),
     }
     pages = {path: path.read_text("utf-8") for path in sorted(DOCS.glob("*.md"))}

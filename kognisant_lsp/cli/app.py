@@ -91,6 +91,22 @@ def doctor() -> int:
     return asyncio.run(examine())
 
 
+@app.command
+def serve(*, port: int = 8000) -> int:
+    """Run the current folder's pipelines with no editor, and serve the HTTP API and the inspector.
+
+    Pipelines run only if the project is trusted. What they draft waits as a proposal, and is never applied.
+
+    Parameters
+    ----------
+    port
+        The port on 127.0.0.1: 8000 unless told, and any free one for 0.
+    """
+    from kognisant_lsp.cli.serve import serve_http
+
+    return asyncio.run(serve_http(port))
+
+
 def run_command_line(arguments: Sequence[str]) -> int:
     try:
         return int(app(arguments, exit_on_error=False) or exit_status.COMPLETED)

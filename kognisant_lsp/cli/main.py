@@ -1,6 +1,17 @@
 """The entry point. Serving loads nothing of the command line."""
 
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kognisant_lsp.core.runtime import Runtime
+
+
+def extend(runtime: "Runtime") -> None:
+    """What the other front doors add to the language server."""
+    from kognisant_lsp.web.command import add_inspector
+
+    add_inspector(runtime)
 
 
 def main() -> None:
@@ -10,7 +21,7 @@ def main() -> None:
 
         if sys.stdin.isatty():
             print("Serving LSP on standard input and output. For the commands, see --help.", file=sys.stderr)
-        serve()
+        serve(extend)
     else:
         from kognisant_lsp.cli.app import run_command_line
 

@@ -54,8 +54,14 @@ class Trace:
         }
         if not last or last.tools != request.tools:
             step["tools"] = [*map(asdict, request.tools)]
-        extras = {"worker_id": worker_id, "temperature": request.temperature, "removed": [*map(asdict, removed)]}
-        self._steps.append(step := step | {name: value for name, value in extras.items() if value not in (None, [])})
+        extras = {
+            "worker_id": worker_id,
+            "temperature": request.temperature,
+            "answer_schema": request.answer_schema,
+            "removed": [*map(asdict, removed)] or None,
+        }
+        step |= {name: value for name, value in extras.items() if value is not None}
+        self._steps.append(step)
         self._last_request[worker_id] = request
         return StepTrace(self, step)
 

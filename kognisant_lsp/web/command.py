@@ -1,0 +1,45 @@
+"""`/inspector`. The web server is loaded only when it is asked for."""
+
+import asyncio
+import importlib
+from typing import TYPE_CHECKING
+
+from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.runtime import Runtime
+from kognisant_lsp.core.turn.commands.command import Command, Invocation
+
+if TYPE_CHECKING:
+    from kognisant_lsp.web.server import WebServer
+
+
+def add_inspector(runtime: Runtime) -> None:
+    summary = "Serve the page that shows each turn's timing and requests, or stop serving it."
+    inspector = _Inspector(runtime)
+    runtime.commands.all.append(Command("inspector", "[off]", summary, inspector.answer, ("off",)))
+    runtime.closers.append(inspector.close)
+
+
+class _Inspector:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._server: WebServer | None = None
+        self._changing = asyncio.Lock()
+
+    async def answer(self, call: Invocation) -> str:
+        if call.argument.lower() == "off":
+            await self.close()
+            return "The inspector is off."
+        if call.argument:
+            raise UsageError("Write /inspector, or /inspector off.")
+        async with self._changing:
+            await asyncio.to_thread(importlib.import_module, "kognisant_lsp.web.server")
+            from kognisant_lsp.web.server import WebServer
+
+            server = self._server = self._server or WebServer(self._runtime, port=0)
+        return f"The inspector is at {server.page_address}\n\n{server.token.advice}"
+
+    async def close(self) -> None:
+        async with self._changing:
+            server, self._server = self._server, None
+            if server:
+                await server.close()

@@ -1,0 +1,1 @@
+"""Traces, stored or still growing, made into what the inspector shows."""
