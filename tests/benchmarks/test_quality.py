@@ -30,9 +30,20 @@ TOY = Task(
 
 def a_run(task, agent, solved=True, seconds=10):
     return {
-        **{"task": task, "agent": agent, "solved": solved, "seconds": seconds, "task_digest": TOY.digest()},
-        **{"kind": "bug", "title": "Toy", "version": "1", "commit": "abc", "machine": "a machine"},
-        **{"timed_out": False, "requests": 1, "reasoning_characters": 0, "refused_hosts": []},
+        "task": task,
+        "agent": agent,
+        "solved": solved,
+        "seconds": seconds,
+        "task_digest": TOY.digest(),
+        "kind": "bug",
+        "title": "Toy",
+        "version": "1",
+        "commit": "abc",
+        "machine": "a machine",
+        "timed_out": False,
+        "requests": 1,
+        "reasoning_characters": 0,
+        "refused_hosts": [],
         "terms": {"model": "m", "limit_seconds": 150},
     }
 
