@@ -9,6 +9,7 @@ from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.automation.stand_in import StandIn
 from kognisant_lsp.core.base.errors import Refusal, UsageError
 from kognisant_lsp.core.base.turns import TurnRequest
+from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.session import Session
 from kognisant_lsp.core.turn.conversation import Conversation
 from kognisant_lsp.core.turn.parts import Parts
@@ -31,6 +32,11 @@ class Refused:
     """Never used again, so that `/jobs allow` cannot reach a command that the user has not seen."""
     pipeline: str
     command: str
+
+    @property
+    def on_one_line(self) -> str:
+        """A line end starts another command, so it must not look like a space."""
+        return one_line(self.command.replace("\n", " ⏎ "))
 
 
 class BackgroundCommands:
@@ -62,7 +68,11 @@ class BackgroundCommands:
         refused = Refused(next(self._numbers), pipeline, command)
         if all(each.pipeline != pipeline for each in self.refused):
             how = "" if has_sandbox else ", with no sandbox"
-            notify(self._parts, "warning", f"/jobs allow {refused.number} lets {pipeline} run `{command}`{how}.")
+            notify(
+                self._parts,
+                "warning",
+                f"/jobs allow {refused.number} lets {pipeline} run `{refused.on_one_line}`{how}.",
+            )
         self.refused = [*self.refused, refused][-_MOST_REFUSED:]
         return refused
 

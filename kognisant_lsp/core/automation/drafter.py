@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from kognisant_lsp.core.automation.background_commands import BackgroundCommands
+from kognisant_lsp.core.automation.background_commands import MOST_COMMAND_CHARACTERS, BackgroundCommands
 from kognisant_lsp.core.automation.background_turn import BackgroundTurn
 from kognisant_lsp.core.automation.fingerprint import fingerprint
 from kognisant_lsp.core.automation.ledger import Drafted, Ledger
@@ -73,6 +73,8 @@ class Drafter:
         """Whether it will be drafted. While the pipeline has a task, only the newest other one waits."""
         if not text.strip():
             raise Refusal("The task for the agent is empty.")
+        if self._parts.loaded.settings.mode == "plan":
+            return False
         task = _Task(
             _shortened(text), Drafted(pipeline=pipeline, fingerprint=fingerprint(text), command=failed_command)
         )
@@ -133,7 +135,8 @@ class Drafter:
         has_sandbox = await parts.runner.why_no_sandbox() is None
 
         def refuse(command: str) -> bool:
-            if has_sandbox:  # Without one, unreviewed code never runs unattended, so there is nothing to offer.
+            # Without a sandbox, unreviewed code never runs unattended, so there is nothing to offer.
+            if has_sandbox and len(command) <= MOST_COMMAND_CHARACTERS:
                 self._commands.offer(record.pipeline, command, has_sandbox)
             return False
 

@@ -49,7 +49,7 @@ class Firing:
         started = self._clock.monotonic()
         with contextlib.suppress(KognisantError):  # It is in the pipeline's health.
             await self._runs.run(reflex.name, event)
-        reflex.last_seconds = self._clock.monotonic() - started
+        reflex.longest_seconds = max(reflex.longest_seconds, self._clock.monotonic() - started)
 
     async def _work_off(self, name: str) -> None:
         while not self._runs.is_barred(name) and (found := self._reflexes.next_event(name)):

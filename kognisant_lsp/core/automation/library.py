@@ -59,9 +59,7 @@ def list_files(project: ProjectState, warn: Warn) -> Listing:
     paths = [folder / name for name in sorted(next(os.walk(folder), ("", [], []))[2]) if not name.startswith(".")]
     paths = [path for path in paths if is_pipeline_file(path)]
     if len(paths) > MOST_FILES:
-        warn(
-            f"{FOLDER} may hold {MOST_FILES} files at most, so those from {paths[MOST_FILES].name} on are ignored."
-        )
+        warn(f"{FOLDER} may hold {MOST_FILES} files at most, so those from {paths[MOST_FILES].name} on are ignored.")
     return {path.name: disk.signature(path) for path in paths[:MOST_FILES]}
 
 

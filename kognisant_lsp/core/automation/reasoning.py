@@ -88,9 +88,9 @@ class Reasoning:
 
     def _adjust(self) -> None:
         for reflex in self._reflexes:
-            if 0 < reflex.interval < reflex.last_seconds:
-                took, interval = duration(reflex.last_seconds), duration(reflex.interval)
-                reflex.interval, reflex.last_seconds = reflex.interval * 2, 0
+            if 0 < reflex.interval < reflex.longest_seconds:
+                took, interval = duration(reflex.longest_seconds), duration(reflex.interval)
+                reflex.interval, reflex.longest_seconds = reflex.interval * 2, 0
                 self.decide("adjust", reflex.name, f"It took {took}, so its interval of {interval} is doubled.")
 
     async def _spawn(self) -> None:

@@ -27,7 +27,8 @@ class Reflex:
     fired_at: float | None = None
     """On the monotonic clock."""
     last_fired: str | None = None
-    last_seconds: float = 0
+    longest_seconds: float = 0
+    """Of its runs since the interval was last set."""
 
     def report(self) -> ReflexReport:
         kind, value = self.trigger.kind, self.trigger.value

@@ -37,7 +37,7 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
                 command.title += f" [proposal {number}]" * (len(here) > 1)
                 yield command
     for refused in runtime.automation.commands.refused[-1:]:
-        title = f"Let {refused.pipeline} run: {one_line(refused.command)}"
+        title = f"Let {refused.pipeline} run: {refused.on_one_line}"
         yield command_of(title, names.ASK, [f"/jobs allow {refused.number}"])
     if running := len(runtime.conductor.running):
         yield command_of("Stop the running turn" if running == 1 else f"Stop the {running} running turns", names.STOP)
