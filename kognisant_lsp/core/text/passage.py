@@ -60,11 +60,13 @@ class Passage:
 
     def file_with(self, reply: str) -> str:
         """The whole file with the reply's code in place of the passage, or a refusal that the model can act on."""
-        is_prose = PurePath(self.name).suffix.lower() in _PROSE_SUFFIXES
-        code = code_in_reply(reply if self.code else _without_cursor(reply), self.code, is_prose=is_prose)
+        code = code_in_reply(reply if self.code else _without_cursor(reply), self.code, is_prose=self._is_prose)
         if code is None:
             raise NoCode("The reply holds no code.")
-        python, original = is_python(self.name), "".join(self.lines)
+        return self.file_with_code(code)
+
+    def file_with_code(self, code: str) -> str:
+        python, is_prose, original = is_python(self.name), self._is_prose, "".join(self.lines)
         imports, rest = split_imports(code)
         if is_prose or has_imports(self.code) or not (rest or self.code):
             imports, rest = [], code
@@ -81,6 +83,10 @@ class Passage:
         if (fault := python_source.syntax_fault(text)) and not python_source.syntax_fault(original):
             raise Refusal(f"The new code is not valid Python in its place: {fault}.")
         return with_imports(text, python_source.forgotten_imports(original, text), is_python=True)
+
+    @property
+    def _is_prose(self) -> bool:
+        return PurePath(self.name).suffix.lower() in _PROSE_SUFFIXES
 
     def _without_echo(self, code: str) -> str:
         """The code without the file's neighbouring lines, if the model repeated them, and without its own margin."""

@@ -63,7 +63,7 @@ def after_preamble(source: str) -> int:
 
 def forgotten_imports(before: str, after: str) -> list[str]:
     """Imports for the names from `collections` and `typing` that the change uses and nothing defines."""
-    missing = _undefined(after) - _undefined(before)
+    missing = undefined_names(after) - undefined_names(before)
     statements = []
     for module in (collections, typing):
         if names := missing & set(module.__all__):
@@ -76,7 +76,7 @@ def needed_imports(statements: list[str], source: str) -> list[str]:
     """Those that bring a name which `source` uses and does not define. All, if it does not parse."""
     if not statements or syntax_fault(source):
         return statements
-    undefined = _undefined(source)
+    undefined = undefined_names(source)
     needed = [each for each in statements if "__future__" in each or bound_names(tree_of(each).body) & undefined]
     return [each if "__future__" in each else _narrowed(each, undefined) for each in needed]
 
@@ -115,6 +115,11 @@ def free_names(statement: ast.stmt) -> set[str]:
     return names
 
 
+def undefined_names(source: str) -> set[str]:
+    body = tree_of(source).body
+    return {name for statement in body for name in free_names(statement)} - bound_names(body) - set(dir(builtins))
+
+
 def _narrowed(statement: str, wanted: set[str]) -> str:
     """Without the names that are not wanted. Models repeat a file's import line with one name more."""
     node, *others = tree_of(statement).body
@@ -127,8 +132,3 @@ def _narrowed(statement: str, wanted: set[str]) -> str:
 def _parse(source: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(source)
-
-
-def _undefined(source: str) -> set[str]:
-    body = tree_of(source).body
-    return {name for statement in body for name in free_names(statement)} - bound_names(body) - set(dir(builtins))

@@ -45,6 +45,12 @@ def code_in_reply(reply: str, original: str, *, is_prose: bool = False) -> str |
     return _tidy(above) or None  # A closing fence that nothing opened.
 
 
+def code_blocks(reply: str) -> list[str]:
+    """Every fenced block, or else the code among the reply's words."""
+    blocks = [text for block in _fenced_blocks(pieces(reply)) if (text := _tidy(block))]
+    return blocks or list(filter(None, [code_in_reply(reply, "")]))
+
+
 def _prose(lines: list[str], original: str) -> str:
     """A document has fences of its own, so only one pair that is around all of it is taken off."""
     if _PREAMBLE.match(lines[0][:500]) and lines[0] not in pieces(original):

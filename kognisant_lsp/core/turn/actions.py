@@ -61,6 +61,7 @@ BUILT_IN = (
         wants_tests=True,
     ),
     Action("explain", "Explain", "Explain what this code does.", "answer"),
+    Action("repair", "Fix the failing tests", "/fix", "chat"),
 )
 
 

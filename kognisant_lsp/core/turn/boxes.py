@@ -7,6 +7,7 @@ from kognisant_lsp.core.base.wording import counted, one_line
 from kognisant_lsp.core.models.messages import ToolCall
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.edit_file import EditFile
+from kognisant_lsp.core.turn.live_output import newest_line
 from kognisant_lsp.core.turn.turn import Turn
 
 _MOST_TITLE_CHARACTERS = 100
@@ -35,8 +36,8 @@ class Boxes:
             title = title if len(self._edit_titles) == 1 else f"Edit {len(self._edit_titles)} files"
         self._show(call, state="running", title=clipped(one_line(title), _MOST_TITLE_CHARACTERS), uri=uri)
 
-    def update(self, call: ToolCall, detail: str) -> None:
-        self._show(call, detail=one_line(detail))
+    def update(self, call: ToolCall, output: str) -> None:
+        self._show(call, detail=one_line(newest_line(output)), output=output)
 
     def end(self, call: ToolCall, state: ToolState, detail: str, line: int | None = None) -> None:
         if self._is_shared(call):
@@ -58,5 +59,5 @@ class Boxes:
         earlier = self._shown.get(box) or ToolEvent(
             call_id=box, name=name, state="running", title=name or "Tool call", detail=""
         )
-        self._shown[box] = earlier.model_copy(update=changes)
+        self._shown[box] = earlier.model_copy(update={"output": None, **changes})
         self._turn.emit(self._shown[box])

@@ -18,7 +18,7 @@ from kognisant_lsp.core.workspace.check import Check
 
 _MOST_CORRECTIONS = 2
 _SAMPLING_TEMPERATURE = 1.0
-_MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass)", re.IGNORECASE)
+MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 
 
 async def check_steps(turn: Turn, answer: str) -> str:
@@ -36,7 +36,7 @@ async def check_steps(turn: Turn, answer: str) -> str:
         if turn.fork.files == checked:
             break
         finding = await checker.check(turn.fork)
-    _conclude(turn, finding)
+    conclude(turn, finding)
     return answer
 
 
@@ -50,13 +50,13 @@ async def check_rewrite(turn: Turn, rewrite: Rewrite, answer: str) -> str:
     if finding and _is_worth_sampling(turn, finding.check):
         informed = _told_of(rewrite, finding)
         answer, finding = await _first_that_passes(turn, informed, checker, deadline) or (answer, finding)
-    _conclude(turn, finding)
+    conclude(turn, finding)
     return answer
 
 
 def _is_worth_sampling(turn: Turn, check: Check) -> bool:
     # A check that was failing already says nothing against a docstring.
-    return not check.passed and (not check.failed_before or bool(_MEANT_TO_FIX.search(turn.request.message)))
+    return not check.passed and (not check.failed_before or bool(MEANT_TO_FIX.search(turn.request.message)))
 
 
 def _told_of(rewrite: Rewrite, finding: Finding) -> Rewrite:
@@ -96,7 +96,7 @@ async def _sample(turn: Turn, rewrite: Rewrite) -> str | None:
         return None
 
 
-def _conclude(turn: Turn, finding: Finding | None) -> None:
+def conclude(turn: Turn, finding: Finding | None) -> None:
     turn.check = finding.check if finding else None
     if finding and not finding.check.passed:
         turn.tally.broke_check = finding.broke_it
@@ -106,12 +106,14 @@ def _conclude(turn: Turn, finding: Finding | None) -> None:
 
 
 async def _command(turn: Turn) -> str | None:
-    if turn.fork.files and not turn.settings.check_command:
-        await _offer_once(turn)
-    return turn.settings.check_command if turn.fork.files else None
+    if not (turn.fork.files and turn.is_checked):
+        return None
+    if not turn.settings.check_command:
+        await offer_check_once(turn)
+    return turn.settings.check_command
 
 
-async def _offer_once(turn: Turn) -> None:
+async def offer_check_once(turn: Turn) -> None:
     def first_offer() -> str | None:
         permits = turn.parts.stores.permits
         if "check" in permits.all("offers") or not (command := usual_check(turn.parts.folders.first)):

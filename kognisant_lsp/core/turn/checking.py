@@ -11,6 +11,7 @@ from kognisant_lsp.core.base.events import ToolEvent, ToolState
 from kognisant_lsp.core.base.wording import duration, one_line
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
+from kognisant_lsp.core.turn.live_output import newest_line
 from kognisant_lsp.core.turn.permission import may_run_on_draft
 from kognisant_lsp.core.turn.places_for_tests import is_test_file
 from kognisant_lsp.core.turn.shell import order_for, verdict
@@ -19,7 +20,7 @@ from kognisant_lsp.core.workspace.check import Check, digests
 from kognisant_lsp.core.workspace.commands.process import Ended
 from kognisant_lsp.core.workspace.draft import Draft
 
-_MOST_OUTPUT_BYTES = 2000
+_MOST_OUTPUT_BYTES, _MOST_SHOWN_CHARACTERS = 60_000, 2000
 # Times, addresses and line numbers differ between two runs that fail the same way.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
 
@@ -27,9 +28,15 @@ _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
 @dataclass(frozen=True)
 class Finding:
     check: Check
-    output: str
+    whole_output: str
     broke_it: bool = False
     """The check passes without the draft."""
+
+    @property
+    def output(self) -> str:
+        """Its start and its end."""
+        text, third = self.whole_output, _MOST_SHOWN_CHARACTERS // 3
+        return text if len(text) <= _MOST_SHOWN_CHARACTERS else f"{text[:third]}\n[…]\n{text[-2 * third :]}"
 
     @property
     def for_model(self) -> str:
@@ -53,6 +60,8 @@ class Checker:
                 return None
             texts = await asyncio.to_thread(digests, draft)
             ended = await self._run(draft, "Check")
+            if not texts:
+                self._without_draft = ended
             if ended.exit_code != 0 and self._without_draft is None:
                 self._without_draft = await self._run(Draft(turn.parts.buffers), "Check without the draft:")
         except Refusal as refusal:
@@ -68,19 +77,15 @@ class Checker:
         turn, box = self._turn, secrets.token_hex(5)
         started = turn.parts.clock.monotonic()
 
-        def show(detail: str, state: ToolState = "running") -> None:
-            turn.emit(
-                ToolEvent(
-                    call_id=box,
-                    name="check",
-                    state=state,
-                    title=one_line(f"{verb} {self._command}"),
-                    detail=one_line(detail),
-                )
-            )
+        def show(detail: str, state: ToolState = "running", output: str | None = None) -> None:
+            title, detail = one_line(f"{verb} {self._command}"), one_line(detail)
+            turn.emit(ToolEvent(call_id=box, name="check", state=state, title=title, detail=detail, output=output))
+
+        def show_output(output: str) -> None:
+            show(newest_line(output), output=output)
 
         show("")
-        order = order_for(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show)
+        order = order_for(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
         try:
             ended = (await turn.parts.runner.run_on_draft(order, draft, keeps_writes=False)).ended
         except BaseException:

@@ -6,6 +6,8 @@ from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import PhaseEvent, RetractEvent
 from kognisant_lsp.core.turn.check_loop import check_rewrite, check_steps
 from kognisant_lsp.core.turn.classify import Classification
+from kognisant_lsp.core.turn.guided.choice import keeps_missing, note_missed_turns, starts_guided
+from kognisant_lsp.core.turn.guided.entry import guided_change
 from kognisant_lsp.core.turn.instruction_comment import without_comment
 from kognisant_lsp.core.turn.plan import open_conversation, plan_steps
 from kognisant_lsp.core.turn.rewrite import Rewrite, prepare_rewrite, record_rewrite, run_rewrite
@@ -26,16 +28,40 @@ async def execute(turn: Turn, rewrite: Rewrite | None) -> str:
             turn.classification = Classification.COMPLEX
             await open_conversation(turn, turn.request)
             await plan_steps(turn)
-        answer = await run_steps(turn)
-        if turn.fork.files:
-            await asyncio.to_thread(_remove_instruction_comment, turn)
-            answer = await check_steps(turn, answer)
-        turn.stop_joining()
-        if not rewrite and _should_try_rewrite(turn):
-            answer = await _rewrite_instead(turn) or answer
+        answer = None if rewrite else await _guided_first(turn)
+        if answer is None:
+            answer = await _with_tools(turn, has_tried_rewrite=bool(rewrite))
     if not turn.fork.files and (turn.wants_change or rewrite) and turn.settings.mode == "execute" and not turn.facts:
         turn.notice("warning", NO_CHANGE)
     return answer
+
+
+async def _guided_first(turn: Turn) -> str | None:
+    if not starts_guided(turn) or turn.fork.files:
+        return None
+    answer = await guided_change(turn) or await _rewrite_instead(turn)
+    if answer is not None:
+        await asyncio.to_thread(_remove_instruction_comment, turn)
+        note_missed_turns(turn, -(not turn.fork.files or (turn.check is not None and not turn.check.passed)))
+    return answer
+
+
+async def _with_tools(turn: Turn, *, has_tried_rewrite: bool) -> str:
+    answer = await run_steps(turn, gives_up=keeps_missing)
+    if keeps_missing(turn):
+        turn.progress("The edits keep missing, so whole functions are asked for instead")
+        if guided := await guided_change(turn):
+            note_missed_turns(turn, bool(turn.fork.files))
+            return guided
+        answer = await run_steps(turn)
+    if turn.fork.files:
+        note_missed_turns(turn, -1)
+        await asyncio.to_thread(_remove_instruction_comment, turn)
+        answer = await check_steps(turn, answer)
+    turn.stop_joining()
+    if has_tried_rewrite or not _should_try_rewrite(turn):
+        return answer
+    return await guided_change(turn, needs_a_failure=True) or await _rewrite_instead(turn) or answer
 
 
 def _should_try_rewrite(turn: Turn) -> bool:
@@ -49,7 +75,7 @@ async def _rewrite_instead(turn: Turn) -> str | None:
     try:
         if (rewrite := await prepare_rewrite(turn, is_last_resort=True)) is None:
             return None
-        turn.progress(f"No edit was made, so {rewrite.target.passage.name} is tried as a rewrite")
+        turn.progress(f"{rewrite.target.passage.name} is tried as a rewrite")
         if (answer := await run_rewrite(turn, rewrite)) and turn.fork.files:
             answer = await check_rewrite(turn, rewrite, answer)
             record_rewrite(turn, rewrite, answer)

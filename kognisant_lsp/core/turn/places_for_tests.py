@@ -11,7 +11,13 @@ _MOST_WALKED = 20_000
 
 
 def is_test_file(path: Path) -> bool:
-    return _TEST_STEM.fullmatch(path.stem) is not None
+    return tested_stem(path) is not None
+
+
+def tested_stem(path: Path) -> str | None:
+    """The name of the source file that a test file is named after."""
+    stem = _TEST_STEM.fullmatch(path.stem)
+    return stem[1] or stem[2] if stem else None
 
 
 def place_for_tests(source: Path, root: Path) -> Path | None:
@@ -19,7 +25,7 @@ def place_for_tests(source: Path, root: Path) -> Path | None:
     if is_test_file(source):
         return source
     for path in islice(walk(root), _MOST_WALKED):
-        if path.suffix == source.suffix and (stem := _TEST_STEM.fullmatch(path.stem)) and source.stem in stem.groups():
+        if path.suffix == source.suffix and tested_stem(path) == source.stem:
             return path
     if source.suffix == ".py":
         return root / ("test" if (root / "test").is_dir() else "tests") / f"test_{source.name}"

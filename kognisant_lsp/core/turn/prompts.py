@@ -46,3 +46,14 @@ CHECK_FAILED_BEFORE = (
     "\nIt fails the same way without your changes. If that has nothing to do with the request, say so."
 )
 SAMPLE_AGAIN = "An earlier attempt failed the tests:\n{output}"
+
+CHANGED_FUNCTIONS = (
+    "You edit code. Reply with only the functions that you change or add, each one whole, in one fenced block. "
+    "Leave out unchanged functions, tests and examples. Do not explain."
+)
+FAILING_TESTS = "These tests are right, and they fail:\n{tests}"
+FAILURE = "The failure:\n{output}"
+GIVE_THIS_BLOCK = "Give the new version of this code from {name}:\n{code}"
+EARLIER_FAULT = "An earlier attempt was of no use. {fault}"
+ASKED_BEFORE = "(Already done: {request})\n"
+FIX_TESTS = "Fix the code so that `{command}` passes."

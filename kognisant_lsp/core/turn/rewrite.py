@@ -59,7 +59,7 @@ async def run_rewrite(turn: Turn, rewrite: Rewrite, temperatures: Sequence[float
     """Gives the model's reply, or None if it asked for tools."""
     messages = list(rewrite.messages)
     for temperature in temperatures:
-        reply = await ask_model(turn, _request(turn, rewrite, messages, temperature))
+        reply = await ask_model(turn, request_for_code(turn, messages, rewrite.target.passage.code, temperature))
         if asks_for_tools(reply):
             return None
         if reply.cut_off:
@@ -98,7 +98,8 @@ async def _draft(turn: Turn, target: Target, text: str) -> None:
     await take_if_allowed(turn, work, f"Edit {target.passage.name}")
 
 
-def _request(turn: Turn, rewrite: Rewrite, messages: list[Message], temperature: float) -> ChatRequest:
+def request_for_code(turn: Turn, messages: Sequence[Message], code: str, temperature: float) -> ChatRequest:
+    """A request with no tools, whose reply is a new version of `code`."""
     skip_reasoning = not turn.settings.rewrite_reasoning
     most = Budget(turn.model.window).reply(message_tokens(messages))
     if (
@@ -107,7 +108,7 @@ def _request(turn: Turn, rewrite: Rewrite, messages: list[Message], temperature:
         and not turn.self_model.capabilities(turn.model.name).get("always_reasons")
     ):
         # A small model that runs on would otherwise hold the user for minutes.
-        most = min(most, 3 * tokens_in(rewrite.target.passage.code) + _SPARE_REPLY_TOKENS)
+        most = min(most, 3 * tokens_in(code) + _SPARE_REPLY_TOKENS)
     return ChatRequest(
         messages=list(messages),
         max_tokens=most,

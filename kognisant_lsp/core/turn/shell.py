@@ -1,5 +1,8 @@
 """A model's command, from its approval to the result that the model reads."""
 
+import re
+from dataclasses import replace
+from kognisant_lsp.core.turn.live_output import LiveOutput
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,10 +13,14 @@ from kognisant_lsp.core.tools.tool import Bench, Outcome
 from kognisant_lsp.core.turn.permission import has_network, may_run_in_project, may_run_on_draft
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.commands.process import Ended, readable
-from kognisant_lsp.core.workspace.commands.runner import Order
+from kognisant_lsp.core.workspace.commands.runner import Order, Ran
+from kognisant_lsp.core.workspace.draft import Draft
 
-_LIVE_SECONDS = 0.2
-_MOST_LIVE_CHARACTERS = 160
+_LACKED_NETWORK = re.compile(
+    r"network is unreachable|failure in name resolution|could not resolve host|name or service not known"
+    r"|ENOTFOUND|EAI_AGAIN|ENETUNREACH|dns error",
+    re.IGNORECASE,
+)
 _MOST_FILES_NAMED = 10
 
 
@@ -24,10 +31,8 @@ async def run_for_model(
         turn.tally.denied = True
         turn.tally.denied_commands.append(command)
         raise Refusal("The user did not allow this command.")
-    order, runner = order_for(turn, command, seconds, bench.most_characters, show), turn.parts.runner
-    ran = await (
-        runner.run_in_project(order) if in_project else runner.run_on_draft(order, bench.draft, keeps_writes=True)
-    )
+    order = order_for(turn, command, seconds, bench.most_characters, show)
+    ran = await (turn.parts.runner.run_in_project(order) if in_project else _run_on_draft(turn, order, bench.draft))
     ended, files = ran.ended, ran.files
     if ended.exit_code is not None:
         turn.tally.commands.append((command, ended.exit_code))
@@ -40,21 +45,23 @@ async def run_for_model(
     return Outcome(text, detail, went_badly=ended.exit_code != 0)
 
 
+async def _run_on_draft(turn: Turn, order: Order, draft: Draft) -> Ran:
+    """A command that fails for want of a network is run again with one, if the user grants it."""
+    runner, before = turn.parts.runner, draft.files
+    ran = await runner.run_on_draft(order, draft, keeps_writes=True)
+    was_cut_off = not order.network and await runner.why_no_sandbox() is None
+    if was_cut_off and ran.ended.exit_code and _LACKED_NETWORK.search(ran.ended.output):
+        title = "It seems to need the network. Run it again in the sandbox, with network?"
+        if await turn.allows("command", title, order.command, scope=f"network {order.command}"):
+            draft.restore(before)
+            return await runner.run_on_draft(replace(order, network=True), draft, keeps_writes=True)
+    return ran
+
+
 def order_for(turn: Turn, command: str, seconds: float, most_bytes: int, show: Callable[[str], None]) -> Order:
-    """`show` gets the newest line of output, a few times a second."""
-    clock = turn.parts.clock
-    shown_at = float("-inf")
-
-    def on_output(data: bytes) -> None:
-        nonlocal shown_at
-        if clock.monotonic() - shown_at >= _LIVE_SECONDS and (
-            text := readable(data[-1000:].replace(b"\r", b"\n")).strip()
-        ):
-            shown_at = clock.monotonic()
-            show(clipped(text.rpartition("\n")[2], _MOST_LIVE_CHARACTERS))
-
+    """`show` gets what is new of the output, a few times a second."""
     keys = turn.parts.pool.key_variables | {model.api_key_env for model in turn.settings.models if model.api_key_env}
-    return Order(command, seconds, most_bytes, on_output, has_network(turn), keys)
+    return Order(command, seconds, most_bytes, LiveOutput(show).feed, has_network(turn), keys)
 
 
 def verdict(ended: Ended) -> str:

@@ -1,21 +1,24 @@
 """Commands about running commands."""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.checking import Checker, usual_check
 from kognisant_lsp.core.turn.commands.command import Invocation, bullets
+from kognisant_lsp.core.turn.guided.entry import fix_tests
+from kognisant_lsp.core.turn.lifecycle import run_turn
 
 
 async def check(call: Invocation) -> str:
     turn = call.turn
     if not turn.review.draft.files:
         return "No proposal is pending, so there is nothing to check."
-    earlier = turn.review.check.command if turn.review.check else None
-    command = call.argument or turn.settings.check_command or earlier
-    if not (command := command or await asyncio.to_thread(usual_check, call.parts.folders.first)):
-        raise UsageError("Say which command checks this project: /check COMMAND, or set check_command.")
+    command = await _command(call, "check")
     finding = await turn.stoppably(Checker(turn, command).check(turn.review.draft))
     if finding is None:
         return "The check did not run."
@@ -40,5 +43,19 @@ async def allowed(call: Invocation) -> str:
     return bullets(rows, "No command is always allowed in this project.")
 
 
-async def fix(call: Invocation) -> str:
-    raise NotImplementedError
+async def fix(call: Invocation) -> str | TurnResult:
+    turn = call.turn
+    if turn.settings.mode == "plan":
+        raise UsageError("Plan mode changes nothing; /mode execute leaves it.")
+    command = await _command(call, "fix")
+    turn.request = replace(turn.request, message=prompts.FIX_TESTS.format(command=command), focus=None, style="task")
+    return await run_turn(turn, call.desk, partial(fix_tests, command=command))
+
+
+async def _command(call: Invocation, name: str) -> str:
+    turn = call.turn
+    earlier = turn.review.check.command if turn.review.check else None
+    command = call.argument or turn.settings.check_command or earlier
+    if not (command := command or await asyncio.to_thread(usual_check, call.parts.folders.first)):
+        raise UsageError(f"Say which command checks this project: /{name} COMMAND, or set check_command.")
+    return command

@@ -55,6 +55,7 @@ async def run_process(launch: Launch, seconds: float, most_bytes: int, on_output
             await asyncio.wait([watcher.drained], timeout=_DRAINING_SECONDS)
         finally:
             transport.close()
+            watcher.finish()
     return Ended(watcher.text(), None if stopped_for else transport.get_returncode(), stopped_for)
 
 
@@ -102,6 +103,10 @@ class _Watcher(asyncio.SubprocessProtocol):
         self._on_output(data)
         if self._total > MOST_OUTPUT_BYTES and not self.over.done():
             self.over.set_result(f"printed over {MOST_OUTPUT_BYTES // 1_000_000} MB")
+
+    def finish(self) -> None:
+        on_output, self._on_output = self._on_output, lambda _: None
+        on_output(b"")
 
     def process_exited(self) -> None:
         if not self.over.done():

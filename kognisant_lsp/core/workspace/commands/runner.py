@@ -38,6 +38,7 @@ class Order:
     seconds: float
     most_bytes: int
     on_output: Callable[[bytes], None] = lambda _: None
+    """Gets each piece, and an empty one at the end."""
     network: bool = False
     key_variables: Collection[str] = ()
     """Kept from the command, beside those whose names give them away."""

@@ -1,0 +1,174 @@
+"""Sampling a change until the check passes, and keeping each sample that leaves fewer tests failing."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.events import RetractEvent, TextEvent
+from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.text.failures import failure_count, symptoms_in
+from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.tools.tool import draftable
+from kognisant_lsp.core.turn import prompts
+from kognisant_lsp.core.turn.calls import take_if_allowed
+from kognisant_lsp.core.turn.check_loop import MEANT_TO_FIX, conclude
+from kognisant_lsp.core.turn.checking import Checker, Finding
+from kognisant_lsp.core.turn.guided.brief import Brief, brief_from
+from kognisant_lsp.core.turn.guided.evidence import Evidence, gather
+from kognisant_lsp.core.turn.rewrite import request_for_code
+from kognisant_lsp.core.turn.streaming import ask_model
+from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN
+from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.workspace.draft import Draft
+
+_FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
+_MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 1200, 12_000
+_MOST_ADVANCES = 12
+_COMMON_STEMS = frozenset(re.findall(r"\w+", "the and for not has that with from when wher test asse retu erro fail self"))
+
+
+@dataclass(frozen=True)
+class _Sample:
+    work: Draft
+    finding: Finding | None
+
+
+class Repair:
+    def __init__(self, turn: Turn, command: str | None) -> None:
+        self._turn = turn
+        self._checker = Checker(turn, command) if command else None
+        self._standing: Finding | None = None
+        """The check on the turn's fork as it is now."""
+        self._must_pass = False
+        self._deadline = 0.0
+        self._samples = 0
+
+    async def look(self) -> Finding | None:
+        """Run the check before anything changes."""
+        self._standing = await self._checker.check(self._turn.fork) if self._checker else None
+        if self._standing is None:
+            self._checker = None
+        elif not self._standing.check.passed:
+            self._must_pass = _is_about(self._turn, self._standing)
+        return self._standing
+
+    async def run(self, *, keeps_a_failure: bool) -> str | None:
+        """Gives the answer, or None if nothing leads to code that fits the window, so that the model was not asked."""
+        turn = self._turn
+        self._deadline = turn.parts.clock.monotonic() + turn.settings.sampling_seconds
+        for _ in range(_MOST_ADVANCES):
+            failure = self._standing.whole_output if self._standing and self._must_pass else ""
+            evidence = await asyncio.to_thread(gather, turn, failure)
+            sample = await self._best_sample(evidence) if evidence else None
+            is_advance = sample is not None and self._is_advance(sample.finding)
+            if sample and (is_advance or (keeps_a_failure and not turn.fork.files)):
+                await take_if_allowed(turn, sample.work, f"Edit {self._names(sample.work)}")
+                self._standing = sample.finding
+            if not is_advance or not self._must_pass or self._standing is None or self._standing.check.passed:
+                break
+        if not self._samples:
+            return None
+        conclude(turn, self._standing if turn.fork.files else None)
+        turn.emit(RetractEvent())
+        turn.emit(TextEvent(delta=(summary := self._summary())))
+        return summary
+
+    async def _best_sample(self, evidence: Evidence) -> _Sample | None:
+        """The first that is an advance, or else the first that changes anything."""
+        turn = self._turn
+        first: _Sample | None = None
+        tried: list[dict[Path, str]] = []
+        lesson = ""
+        for attempt in range(turn.settings.sampling_tries):
+            brief = await asyncio.to_thread(brief_from, evidence, self._request(), self._room(), attempt)
+            if brief is None or (self._samples and turn.parts.clock.monotonic() >= self._deadline):
+                break
+            try:
+                texts = await self._ask(brief, lesson, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
+            except Refusal as refusal:
+                lesson = prompts.EARLIER_FAULT.format(fault=refusal)
+                continue
+            if texts in tried:
+                continue
+            tried.append(texts)
+            work = await asyncio.to_thread(self._drafted, brief, texts)
+            sample = _Sample(work, await self._checker.check(work) if self._checker else None)
+            if sample.finding is None or self._is_advance(sample.finding):
+                return sample
+            first = first or sample
+            symptoms = symptoms_in(sample.finding.whole_output)
+            lesson = "" if symptoms == evidence.symptoms else prompts.SAMPLE_AGAIN.format(output=fenced(symptoms))
+        return first
+
+    async def _ask(self, brief: Brief, lesson: str, temperature: float) -> dict[Path, str]:
+        turn, (system, user) = self._turn, brief.messages
+        if self._samples:
+            turn.emit(RetractEvent())
+        self._samples += 1
+        # The lesson comes last, so that the server's cache holds all before it.
+        messages = [system, replace(user, content="\n\n".join(filter(None, [user.content, lesson])))]
+        reply = await ask_model(turn, request_for_code(turn, messages, brief.code, temperature))
+        try:
+            if reply.cut_off:
+                raise Refusal("It was too long.")
+            if not (texts := await asyncio.to_thread(brief.texts_after, reply.message.content)):
+                raise Refusal("It gave the code back unchanged.")
+        except Refusal as refusal:
+            turn.parts.reporter.log(f"A sample was not used. {refusal}", reply.message.content)
+            raise
+        return texts
+
+    def _drafted(self, brief: Brief, texts: dict[Path, str]) -> Draft:
+        work = self._turn.fork.fork()
+        for path, text in texts.items():
+            seen = brief.shown[path].lines
+            work.revise(path, seen if seen or work.read(path) is not None else None, draftable(text))
+        return work
+
+    def _is_advance(self, finding: Finding | None) -> bool:
+        if finding is None or finding.check.passed:
+            return True
+        if self._standing is None or self._standing.check.passed:
+            return False
+        before, after = failure_count(self._standing.whole_output), failure_count(finding.whole_output)
+        if before is None or after is None:
+            return not self._must_pass and finding.check.failed_before
+        return after < before or (after == before and not self._must_pass)
+
+    def _request(self) -> str:
+        """A message that follows another, such as "the same for tax", means little alone."""
+        turn = self._turn
+        earlier = prompts.ASKED_BEFORE.format(request=turn.session.request) if turn.session.request else ""
+        return earlier * (not self._must_pass) + turn.request.message
+
+    def _room(self) -> int:
+        model = self._turn.model
+        most = _MOST_LOCAL_CODE_TOKENS if model.is_local else _MOST_HOSTED_CODE_TOKENS
+        return int(min(most, model.window / 3) * BYTES_PER_TOKEN)
+
+    def _names(self, draft: Draft) -> str:
+        return ", ".join(sorted(map(self._turn.parts.folders.name, draft.own_paths())))
+
+    def _summary(self) -> str:
+        turn, samples = self._turn, counted(self._samples, "sample")
+        if not turn.fork.files:
+            return f"Nothing usable came of {samples}; say more exactly what is wrong, or switch model."
+        said = f"Changed {self._names(turn.fork)}, after {samples}."
+        if self._standing is None:
+            return said
+        return f"{said} `{self._standing.check.command}` {'passes' if self._standing.check.passed else 'fails'}."
+
+
+def _is_about(turn: Turn, failure: Finding) -> bool:
+    """Whether the request is to be judged by a check that was failing before it."""
+    message, output = turn.request.message, failure.whole_output
+    if MEANT_TO_FIX.search(message) or not turn.wants_change:  # A report of a symptom.
+        return True
+    return bool(_stems(message) & _stems(" ".join([symptoms_in(output), *re.findall(r"\btest_\w+(?![\w.])", output)])))
+
+
+def _stems(text: str) -> set[str]:
+    without_files = re.sub(r"[\w/]{1,200}\.\w{1,3}\b(?!\()", "", text.lower())
+    return {word[:4] for word in re.findall(r"[a-z]{3,}", without_files)} - _COMMON_STEMS
