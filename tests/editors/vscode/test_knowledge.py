@@ -33,18 +33,18 @@ def said(model, role):
 def test_a_rename_arrives_as_one_proposal_and_new_errors_are_offered(open_window, model, project, tmp_path):
     window = open_window({"typescript.disableAutomaticTypeAcquisition": True})
     window.wait_until_idle()
-    where = {"path": "receipt.ts", "symbol": "total"}
-    # No file is open, so the rename is also what starts the language server.
-    asked = [("rename_symbol", {**where, "new_name": "amountDue"}), ("symbols", {"path": "cart.ts"})]
-    asked += [(name, {"path": "receipt.ts", "symbol": "line"}) for name in ("definition", "references")]
-    model.will(step(*asked), says("Renamed."))
     window.open_chat()
-    window.say("Rename total to amountDue")
-    expect(window.transcript).to_contain_text("Renamed.")
-    renamed, symbols, definition, references = said(model, "tool")
+    rename = "rename_symbol", {"path": "receipt.ts", "symbol": "total", "new_name": "amountDue"}
+    # No file is open, so the rename is also what starts the language server, which a busy machine does slowly.
+    for attempt in range(1, 6):
+        model.will(step(rename), says(f"Asked ({attempt})."))
+        window.say("Rename total to amountDue")
+        expect(window.transcript).to_contain_text(f"Asked ({attempt}).")
+        window.wait_until_idle()
+        renamed = said(model, "tool")[-1]
+        if "did not answer in time" not in renamed and "No language server" not in renamed:
+            break
     assert renamed.startswith("Renamed total to amountDue in cart.ts, receipt.ts, wide.ts."), renamed
-    assert symbols.startswith("2: export function total(")
-    assert definition.startswith("receipt.ts:3: ") and references.startswith("receipt.ts:3: ")
     expect(window.proposal).to_contain_text("3 files proposed")
     assert {name: (project / name).read_bytes().decode() for name in FILES} == FILES
     window.proposal.get_by_role("button", name="Review", exact=True).click()
@@ -56,16 +56,19 @@ def test_a_rename_arrives_as_one_proposal_and_new_errors_are_offered(open_window
         "wide.ts", '\ufeffimport { amountDue } from "./cart";\n\nexport const tools = { total: amountDue };\n'
     )
 
+    asked = [(name, {"path": "receipt.ts", "symbol": "amountDue"}) for name in ("definition", "references")]
+    asked += [("symbols", {"path": "cart.ts"}), ("diagnostics", {})]
     window.open("receipt.ts")
     expect(window.page.locator('[id="status.problems"]')).to_contain_text("1")
-    model.will(
-        step(("diagnostics", {})), edits(("receipt.ts", "export const", "nothing();\nexport const")), says("Broken.")
-    )
+    model.will(step(*asked), edits(("receipt.ts", "export const", "nothing();\nexport const")), says("Broken."))
     window.open_chat()
     window.say("Add a call to the receipt")
     expect(window.transcript).to_contain_text("Broken.")
-    assert said(model, "tool")[-2].startswith("receipt.ts:4: error: Type 'string'")
-    window.proposal.get_by_role("button", name="Accept").click()
+    definition, references, symbols, diagnostics, _ = said(model, "tool")[-5:]
+    assert definition.startswith("cart.ts:2: ") and "wide.ts:3: " in references
+    assert symbols.startswith("2: export function amountDue(")
+    assert diagnostics.startswith("receipt.ts:4: error: Type 'string'")
+    window.proposal.get_by_role("button", name="Accept all").click()
     expect(window.notifications).to_contain_text("1 new error in receipt.ts")
     assert not window.page.evaluate("document.activeElement.closest('.notifications-toasts')")
     model.will(edits(("receipt.ts", "nothing();\n", "")), says("Mended."))

@@ -50,6 +50,10 @@ async function ask(uri: vscode.Uri, question: wire.LookUp): Promise<Pick<wire.Lo
 
 /** Opening a language's first file starts its extension, which registers its providers some time later. */
 async function symbolsOnceStarted({ uri, languageId }: vscode.TextDocument): Promise<vscode.DocumentSymbol[]> {
+  const starting = vscode.extensions.all.filter(({ packageJSON }) =>
+    (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${languageId}`),
+  );
+  await Promise.allSettled(starting.map(async (extension) => extension.activate()));
   const deadline = awaited.has(languageId) ? 0 : Date.now() + START_MS;
   for (;;) {
     const symbols = (await provided<vscode.DocumentSymbol[]>("DocumentSymbol", uri)) ?? [];

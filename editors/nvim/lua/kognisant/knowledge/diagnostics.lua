@@ -3,12 +3,12 @@ local servers = require('kognisant.knowledge.servers')
 
 local M = {}
 
-local PULL, PULL_MS, FIRST_CHECK_MS = 'textDocument/diagnostic', 500, 3000
+local PULL, PULL_MS, FIRST_CHECK_MS, FRESH_MS = 'textDocument/diagnostic', 500, 3000, 10000
 local SEVERITIES = { [vim.diagnostic.severity.ERROR] = 'error', [vim.diagnostic.severity.WARN] = 'warning' }
 
----The state of each project's buffers at the last pull.
----@type table<string, string>
-local pulled_at = {}
+---The state of each project's buffers at the last pull, and its time.
+---@type table<string, { state: string, time: integer }>
+local pulls = {}
 
 ---Neovim pulls diagnostics only for a buffer that is in view and has itself changed.
 ---@param project kognisant.Project
@@ -18,10 +18,11 @@ local function pull(project, bufs, ms)
   local state = vim.inspect(vim.tbl_map(function(buf)
     return { buf, vim.b[buf].changedtick, #servers.of(buf) }
   end, bufs))
-  if pulled_at[project.root] == state then
+  local last = pulls[project.root]
+  if ms == PULL_MS and last and last.state == state and vim.uv.now() - last.time < FRESH_MS then
     return
   end
-  pulled_at[project.root] = state
+  pulls[project.root] = { state = state, time = vim.uv.now() }
   local unanswered = 0
   for _, buf in ipairs(bufs) do
     for _, client in ipairs(servers.of(buf, PULL)) do
@@ -32,7 +33,9 @@ local function pull(project, bufs, ms)
       client:request(PULL, { identifier = identifier, textDocument = { uri = vim.uri_from_bufnr(buf) } }, function(...)
         unanswered = unanswered - 1
         if vim.api.nvim_buf_is_loaded(buf) then
-          (client.handlers[PULL] or vim.lsp.handlers[PULL])(...)
+          local handle = client.handlers[PULL] or vim.lsp.handlers[PULL]
+          handle(...)
+          vim.b[buf].kognisant_pulled = true
         end
       end, buf)
     end
@@ -42,6 +45,13 @@ local function pull(project, bufs, ms)
   end)
 end
 
+---@param buf integer
+---@return boolean
+local function has_been_checked(buf)
+  return vim.api.nvim_buf_is_loaded(buf)
+    and (#servers.of(buf, PULL) == 0 or vim.b[buf].kognisant_pulled or vim.fn.getbufinfo(buf)[1].lastused > 0)
+end
+
 ---@param project kognisant.Project
 ---@param ms? integer How long to wait for servers that have to be asked.
 ---@return table
@@ -49,8 +59,9 @@ function M.of_project(project, ms)
   local served = vim.tbl_filter(function(buf)
     return project:holds(buf) and #servers.of(buf) > 0
   end, vim.api.nvim_list_bufs())
-  local answer = { outcome = 'answered', diagnostics = {}, checked = vim.tbl_map(vim.uri_from_bufnr, served) }
   pull(project, served, ms or PULL_MS)
+  local checked = vim.tbl_map(vim.uri_from_bufnr, vim.tbl_filter(has_been_checked, served))
+  local answer = { outcome = 'answered', diagnostics = {}, checked = checked }
   for _, each in ipairs(vim.diagnostic.get()) do
     if SEVERITIES[each.severity] and vim.api.nvim_buf_is_valid(each.bufnr) then
       table.insert(answer.diagnostics, {
