@@ -1,5 +1,6 @@
 // Asking the server, with the token.
 
+/** Its status is 0 if there was no answer. */
 export class Refused extends Error {
   /** @param {number} status @param {string} sentence */
   constructor(status, sentence) {
@@ -29,7 +30,9 @@ export const hasToken = () => Boolean(sessionStorage.getItem("token"));
 export async function get(path) {
   if (!hasToken()) throw new Refused(401, "There is no token.");
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token") ?? ""}` };
-  const response = await fetch(`inspector/${path}`, { headers, signal: AbortSignal.timeout(30_000) });
+  const response = await fetch(`inspector/${path}`, { headers, signal: AbortSignal.timeout(30_000) }).catch(() => {
+    throw new Refused(0, "The server does not answer.");
+  });
   /** @type {unknown} */
   const body = await response.json();
   if (!response.ok) throw new Refused(response.status, /** @type {{ error: string }} */ (body).error);

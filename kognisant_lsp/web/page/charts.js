@@ -58,7 +58,7 @@ export function chart(name, columns, ticks, draw) {
  * A failed turn's point is hollow.
  * @param {Scale} scale
  * @param {string} kind Its colour.
- * @param {{ column: number, value: number, failed: boolean }[]} points
+ * @param {{ column: number, value: number, failed?: boolean }[]} points
  */
 export function lineThrough({ x, y }, kind, points) {
   const lines = points.slice(1).map((to, index) => {

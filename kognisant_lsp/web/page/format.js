@@ -43,13 +43,7 @@ export function timeTicks(most) {
   const step = 1000 * (seconds.find((each) => each * 6000 >= most) ?? 3600 * Math.ceil(most / 21_600_000));
   return Array.from({ length: Math.max(1, Math.ceil(most / step)) + 1 }, (_, index) => {
     const value = index * step;
-    return {
-      value,
-      label: value
-        ? duration(value)
-            .replace(".0 ", " ")
-            .replace(/ 00[sm]/, "")
-        : "0",
-    };
+    const [size, unit] = step < 500 ? [1, "ms"] : step < 60_000 ? [1000, "s"] : [60_000, "min"];
+    return { value, label: value ? `${value / size} ${unit}` : "0" };
   });
 }

@@ -57,11 +57,9 @@ async function refresh() {
  * @returns {[string, HTMLElement | undefined]}
  */
 function explained(error) {
-  if (!(error instanceof Refused)) {
-    console.warn(error);
-    return ["Offline", undefined];
-  }
-  if (error.status !== 401) return ["Failing", h("main", {}, empty("This cannot be shown", error.message))];
+  const status = error instanceof Refused ? error.status : undefined;
+  if (status === 0) return ["Offline", undefined];
+  if (status !== 401) return ["Failing", h("main", {}, empty("This cannot be shown", String(error)))];
   const advice = ["Open the address that ", code("/inspector"), " or ", code("kognisant-lsp serve"), " gave"];
   const field = h("input", { type: "password", name: "token", "aria-label": "Token", autocomplete: "off" });
   const title = hasToken() ? "That token is not this server's" : "This page needs its token";
@@ -93,9 +91,13 @@ function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "auto";
 }
 
-function open() {
+async function open() {
   takeTokenFromAddress();
-  void refresh();
+  await refresh();
+  const step = /^#\/turns\/\w+\/\d/.test(location.hash) ? page.querySelector(".step") : null;
+  // Below a long waterfall, nothing would show that another step has been chosen.
+  if (step) scrollBy(0, Math.max(0, step.getBoundingClientRect().top - innerHeight * 0.7));
+  else scrollTo(0, 0);
 }
 
 addEventListener("click", ({ target }) => {
@@ -110,10 +112,10 @@ addEventListener("submit", (event) => {
   setToken(page.querySelector("input")?.value ?? "");
   void refresh();
 });
-addEventListener("hashchange", open);
+addEventListener("hashchange", () => void open());
 document.addEventListener("visibilitychange", () => void refresh());
 page.append(bar, content);
 applyTheme();
 showTooltips(/** @type {HTMLElement} */ (document.getElementById("tooltip")));
 moveWithArrows();
-open();
+void open();

@@ -102,7 +102,7 @@ function prefixNote({ prefix, messages, tool_tokens }) {
   return note(
     "warn",
     `The prefix broke at ${place}.`,
-    `From there on it differs from ${prefix.against}, so the server has up to ${fresh} to read again.`,
+    `There it parts from ${prefix.against}, so the server has up to ${fresh} to read afresh.`,
     h("div.difference", {}, side("Was", "del", prefix.was), side("Now", "ins", prefix.now)),
   );
 }
@@ -111,10 +111,14 @@ function prefixNote({ prefix, messages, tool_tokens }) {
 function curationNote({ removed }) {
   if (!removed.length) return note("warn", "The conversation was curated.", "This trace does not say what went.");
   const saved = removed.reduce((sum, each) => sum + each.tokens_before - each.tokens_after, 0);
-  const rows = removed.map((each) => [
+  const rows = removed.map((each, index) => [
     badge(each.fate),
     each.role,
-    h("span.excerpt", { "data-tip": `It began\n${each.excerpt || each.about}` }, each.about || each.excerpt),
+    h(
+      "span.excerpt",
+      { tabindex: index ? -1 : 0, "data-tip": `It began\n${each.excerpt || each.about}` },
+      each.about || each.excerpt,
+    ),
     number(each.tokens_before),
     number(each.tokens_after),
   ]);
@@ -122,7 +126,7 @@ function curationNote({ removed }) {
     "warn",
     `Curation removed ~${counted(saved, "token")}`,
     `from ${counted(removed.length, "message")}, to fit the window.`,
-    table(["Fate", "Role", "Message", ">Was", ">Now"], rows),
+    h("div", { "data-group": "" }, table(["Fate", "Role", "Message", ">Was", ">Now"], rows)),
   );
 }
 

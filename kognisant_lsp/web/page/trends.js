@@ -37,13 +37,16 @@ function columnOf(turn, lines) {
 function pointsOf(turns, read) {
   return turns.flatMap((turn, column) => {
     const value = read(turn);
-    return value === null ? [] : [{ column, value, failed: turn.status === "failed" }];
+    return value === null ? [] : [{ column, value }];
   });
 }
 
 /** @type {(turns: Summary[], record: SelfModel) => HTMLElement} */
 function valenceCard(turns, record) {
-  const points = pointsOf(turns, (turn) => turn.valence);
+  const points = pointsOf(turns, (turn) => turn.valence).map((point) => ({
+    ...point,
+    failed: turns[point.column]?.status === "failed",
+  }));
   const values = [0, ...points.map(({ value }) => Math.max(-100, Math.min(100, value)))];
   const [least, most] = [Math.min(...values), Math.max(...values, 1)];
   const step = [5, 10, 25].find((each) => each * 5 >= most - least) ?? 50;
@@ -85,7 +88,7 @@ function reliabilityCard(turns, record) {
         models.map(({ name, kind, reliability }) =>
           lineThrough(scale, kind, [
             ...pointsOf(turns, (turn) => (turn.model === name ? turn.reliability : null)),
-            { column: turns.length, value: reliability, failed: false },
+            { column: turns.length, value: reliability },
           ]),
         ),
     ),
@@ -97,7 +100,7 @@ function reliabilityCard(turns, record) {
 function durationCard(turns) {
   const kinds = Object.entries(KINDS).filter(([kind]) => turns.some((turn) => turn.shares[kind]));
   const made = card(
-    "Time a turn",
+    "Duration",
     "Choose a bar to open its turn.",
     chart(
       "Duration of each turn",

@@ -29,6 +29,7 @@
  * @property {string} state
  * @property {string} detail
  * @property {number | null} step
+ * @property {string} caption
  * @property {string[]} flags
  */
 

@@ -47,6 +47,7 @@ export function waterfall(turn, chosen) {
         (row.state !== "done" || row.kind === "worker") && stateMark(row.state),
         h("bdi", {}, row.label),
         row.flags.map((flag) => badge(flag, "warn")),
+        h("bdi.caption", {}, row.caption),
       ),
       h("span.track", {}, bars),
       h("span.took", {}, duration(row.end - row.start)),

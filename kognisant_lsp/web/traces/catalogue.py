@@ -44,7 +44,7 @@ class Catalogue:
     def summaries(self, running: Sequence[Json]) -> list[Summary]:
         """Those that are running, then the newest."""
         live = [summary_of(TracedTurn.read(each)) for each in running]
-        by_key = {each.key: each for each in (*live, *self._stored().values())}
+        by_key = {each.key: each for each in (*live, *reversed(self._stored().values()))}
         ordered = sorted(by_key.values(), key=lambda each: (each.status == "running", each.started), reverse=True)
         return ordered[:TURNS_KEPT]
 

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.web.traces.records import Mark, TracedEvent, TracedStep, TracedTurn
 
 _OUTPUT = {"reasoning": "reasoning", "answer": "output", "call": "output"}
 _OUTPUT_EVENTS = {"reasoning": "reasoning", "text": "answer", "writing": "call"}
 # Where workers overlap, a moment counts for the first of these that is going on.
 _PRECEDENCE = ("output", "reasoning", "prompt", "tool", "unsplit", "wait")
+_SHORTEST_WAIT_MS = 250
+_MOST_CAPTION_CHARACTERS = 100
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Row:
     detail: str = ""
     step: int | None = None
     """Its number, from 1."""
+    caption: str = ""
+    """How a step's reply began."""
     flags: list[str] = field(default_factory=list)
 
 
@@ -124,7 +129,11 @@ def _step_row(trace: TracedTurn, number: int, step: TracedStep) -> Row:
     about = "~" * step.is_estimate
     tokens = f"{about}{step.input_tokens or 0:,} tokens in, {about}{step.output_tokens or 0:,} out"
     detail = step.error or (tokens if step.reply else "")
-    return Row("step", f"Step {number}", step.ms, segments[-1].end, segments, state, detail, number)
+    return Row("step", f"Step {number}", step.ms, segments[-1].end, segments, state, detail, number, _caption(step))
+
+
+def _caption(step: TracedStep) -> str:
+    return one_line(step.reply.content[:_MOST_CAPTION_CHARACTERS]) if step.reply else ""
 
 
 def _tool_rows(trace: TracedTurn, events: Sequence[TracedEvent]) -> list[Row]:
@@ -146,7 +155,8 @@ def _wait_rows(trace: TracedTurn, events: Sequence[TracedEvent], work: Sequence[
     for event, following in pairwise([*events, TracedEvent(ms=trace.duration_ms)]):
         if event.type == "progress" and not any(row.start <= event.ms <= row.end for row in work):
             end = min([following.ms, *(row.start for row in work if row.start > event.ms)])
-            yield Row("wait", str(event.line) or "Waiting", event.ms, end, [Segment("wait", event.ms, end)])
+            if end - event.ms >= _SHORTEST_WAIT_MS:
+                yield Row("wait", str(event.line) or "Waiting", event.ms, end, [Segment("wait", event.ms, end)])
 
 
 def _worker_row(trace: TracedTurn, worker_id: str, rows: Sequence[Row]) -> Row:
