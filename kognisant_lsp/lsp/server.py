@@ -49,7 +49,8 @@ class Server:
         """Cancel what runs, and give the exit status."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CLOSING_SECONDS):
-                if self._service:
+                # A shutdown that ran out of time while the core loaded has cancelled that.
+                if self._service and not self._service.cancelled():
                     await (await self._service).close()
                     await asyncio.sleep(0.01)  # Lets the cancelled turns answer.
         return 0 if self._shut_down else 1
