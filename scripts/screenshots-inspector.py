@@ -138,7 +138,7 @@ async def take_pictures(address):
 
 async def main():
     with tempfile.TemporaryDirectory() as folder:
-        project = shutil.copytree(ROOT / "fixtures" / "sample_project", Path(folder).resolve() / "shop")
+        project = shutil.copytree(ROOT / "fixtures" / "sample_project", Path(folder) / "shop")
         agent = Agent(project, Path(folder) / "home")
         agent.clock = SkippingClock()
         entry = {"base_url": agent.model.url, "context_tokens": 8192, "slots": 2}

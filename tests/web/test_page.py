@@ -106,7 +106,7 @@ async def test_the_keyboard_the_themes_and_a_narrow_window(agent, site, page):
     await site.start()
     site.store_first_release_trace()
     await agent.turn("hi " + "long" * 100)
-    await page.goto(site.server.page_address)
+    await page.goto(site.server.page_address.replace("=", "%3D"))
     await expect(page.get_by_role("navigation", name="Turns").get_by_role("link")).to_have_count(2)
     assert site.token not in page.url
     await page.reload()

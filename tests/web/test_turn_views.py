@@ -154,9 +154,9 @@ async def test_a_trace_of_the_first_release_opens(site):
 async def test_damaged_traces_cost_only_themselves(agent, site):
     await site.start()
     site.store_first_release_trace()
-    whole = (site.traces_folder / "00000001.json").read_text()
+    cut_short = (site.traces_folder / "00000001.json").read_text().replace('"turn_id": "', '"turn_id": "other')[:900]
     odd = {"started_at": "never", "duration_ms": -1, "events": [1, {"ms": "x"}], "steps": [{"kept": 9, "tools": 2}]}
-    for number, text in enumerate(["", "[]", whole[:900], json.dumps({"trace": odd})], 2):
+    for number, text in enumerate(["", "[]", cut_short, json.dumps({"trace": odd})], 2):
         (site.traces_folder / f"{number:08}.json").write_text(text)
     listed = (await site.get("/inspector/turns"))["turns"]
     assert any(each["steps"] == 3 for each in listed)

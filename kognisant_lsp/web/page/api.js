@@ -1,5 +1,8 @@
 // Asking the server, with the token.
 
+// Some programs escape the sign as they open an address.
+const TOKEN_PART = /^.*#token(=|%3D)/i;
+
 /** Its status is 0 if there was no answer. */
 export class Refused extends Error {
   /** @param {number} status @param {string} sentence */
@@ -11,14 +14,14 @@ export class Refused extends Error {
 
 /** The token comes in the fragment, which is never sent. It leaves the address bar at once, and lasts for the tab. */
 export function takeTokenFromAddress() {
-  if (!location.hash.startsWith("#token=")) return;
+  if (!TOKEN_PART.test(location.hash)) return;
   setToken(location.hash);
   history.replaceState(null, "", "#/turns");
 }
 
 /** @param {string} text The token, or an address that holds it. */
 export function setToken(text) {
-  sessionStorage.setItem("token", text.replace(/^.*#token=/, "").replace(/[^!-~]/g, ""));
+  sessionStorage.setItem("token", text.replace(TOKEN_PART, "").replace(/[^!-~]/g, ""));
 }
 
 export const hasToken = () => Boolean(sessionStorage.getItem("token"));
