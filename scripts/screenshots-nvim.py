@@ -10,16 +10,28 @@ from pathlib import Path
 
 from tests.editors.nvim_plugin import editor as driver
 from tests.editors.nvim_plugin.editor import Editor
-from tests.editors.nvim_plugin.replies import BUGGY, CART, FIXED, RECEIPT, TESTS, edit, step
+from tests.editors.nvim_plugin.replies import (
+    BUGGY,
+    CART,
+    FIXED,
+    PYTEST,
+    RECEIPT,
+    TESTS,
+    Gate,
+    edit,
+    step,
+    subtotal_with,
+)
 from tests.support.model_server import ModelServer, calls, event, says
+from tests.support.swarm import plans, swarm
 
 Shoot = Callable[[str], None]
 Scenes = Callable[[Editor, ModelServer, Shoot], None]
 
 WINDOW_TITLE = "screenshot"
 IN_THE_MANUAL = {
-    "dark": {"inline", "chat", "review"},
-    "light": {"prompt", "answer", "approval", "review"},
+    "dark": {"inline", "chat", "review", "swarm"},
+    "light": {"prompt", "answer", "approval", "review", "waiting"},
 }
 TERMINAL_SETTINGS = """[Configuration]
 FontName=JetBrains Mono 11
@@ -116,6 +128,76 @@ def chat_scenes(editor: Editor, model: ModelServer, shoot: Shoot) -> None:
     shoot("approval")
 
 
+def configure(editor: Editor, **settings: object) -> None:
+    editor.lua("require('kognisant').setup({ settings = ... })", settings)
+
+
+def swarm_scenes(editor: Editor, model: ModelServer, shoot: Shoot) -> None:
+    gate = Gate()
+    reasoning = "The receipt prints cents. Dividing by 100 gives dollars. "
+    dollars = edit(RECEIPT, "Total: {total(items)} cents", "Total: ${total(items) / 100:.2f}")
+    work = {
+        "Count quantities in subtotal": step(edit(CART, BUGGY, FIXED)),
+        "Show the receipt's total in dollars": [*thinks(reasoning, 1.2), *step(dollars)],
+        "Raise the shipping to 595 cents": [*thinks("It is a ", 0), gate, *step(edit(CART, "= 495", "= 595"))],
+        "Test an empty cart": step(edit(TESTS, "== 1600\n", "== 1600\n    assert subtotal([]) == 0\n")),
+    }
+    total, receipt, shipping, test = work
+    plan = plans(sum=total, receipt=receipt, shipping=shipping, test=(test, "sum", "shipping"))
+    model.otherwise = swarm(plan, work)
+    configure(editor, check_command=PYTEST)
+    editor.command("Kognisant /agent Fix the totals, show dollars and raise the shipping.")
+    editor.sees("2 of 4 tasks done", "Thinking")
+    editor.press("<C-w>l?Show the rec<CR><CR>:nohlsearch<CR>")
+    shoot("swarm")
+    editor.press("<CR>G")
+    gate.open()
+    editor.allows_until("◆ Proposed")
+    editor.press("<Tab>G")
+    shoot("checked")
+    editor.command("Kognisant review")
+    editor.sees("Proposed  editable")
+    shoot("tasks")
+
+
+def pipeline_scenes(editor: Editor, model: ModelServer, shoot: Shoot) -> None:
+    model.will(subtotal_with(FIXED))
+    configure(editor, check_command=PYTEST, tick_seconds=0.5)
+    editor.open(TESTS)
+    editor.press("gra")
+    editor.pick("Fix the failing tests")
+    editor.allows_until("<CR> review")
+    editor.command("silent only")  # A question may have opened the chat.
+    shoot("fixed")
+    editor.press("<Esc>")
+    editor.command("Kognisant accept all")
+    for line, answer in (("/trust", "trusted:"), ("jobs add keep_green", "◆ Proposed"), ("accept all", "settled")):
+        editor.command(f"Kognisant {line}")
+        editor.sees(answer)
+    editor.command("Kognisant jobs run keep_green")
+    editor.until(lambda: "allow 1" in (chat := editor.text("kognisant://chat")) or "` ran." in chat)
+    editor.command("Kognisant jobs allow 1")
+    editor.open(".kognisant/pipelines/keep_green.sov")
+    editor.command("Kognisant jobs")
+    shoot("jobs")
+    editor.command("Kognisant toggle")
+    editor.open(CART)
+    editor.stops_seeing("lets keep_green")
+    model.will(step(edit(CART, BUGGY, FIXED)), says("Fixed."))
+    editor.command(r"%s/ \* item.quantity// | silent write | nohlsearch")
+    editor.press('14Gzt24Go"""Members never pay for ship')
+    editor.sees("keep_green proposes")
+    shoot("waiting")
+
+
+SCENES: list[tuple[Scenes, tuple[int, int]]] = [
+    (inline_scenes, (100, 24)),
+    (chat_scenes, (144, 40)),
+    (swarm_scenes, (144, 32)),
+    (pipeline_scenes, (100, 24)),
+]
+
+
 def capture(editor: Editor, path: Path) -> None:
     editor.lua("vim.cmd('echo | mode')")
     time.sleep(1.5)  # The terminal does not say when it has painted.
@@ -154,7 +236,7 @@ def main() -> None:
     spare = driver.REPOSITORY / ".tools/screenshots"
     spare.mkdir(parents=True, exist_ok=True)
     for background in IN_THE_MANUAL:
-        for scenes, size in ((inline_scenes, (100, 24)), (chat_scenes, (144, 40))):
+        for scenes, size in SCENES:
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
                 play(scenes, size, background, sys.argv[1] if sys.argv[1:] else "catppuccin", Path(folder), spare)
 

@@ -32,6 +32,8 @@ for name, call in pairs({
   ['reject-hunk'] = 'reject("hunk")',
   ['reject-all'] = 'reject("all")',
   ['refine'] = 'refine()',
+  ['check'] = 'check()',
+  ['fix'] = 'fix()',
   ['approve'] = 'approve()',
   ['errors'] = 'fix_errors()',
   ['stop'] = 'stop()',
@@ -51,8 +53,31 @@ local function attach_soon(buf)
   end)
 end
 
+local function start_for_pipelines()
+  vim.schedule(function()
+    if vim.fn.finddir('.kognisant/pipelines', ';') ~= '' then
+      require('kognisant.projects').start_here()
+    end
+  end)
+end
+
+local group = vim.api.nvim_create_augroup('kognisant', {})
+
+-- Not `vim.filetype.add()`, whose module costs more to load than all of this file.
+vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile', 'BufFilePost' }, {
+  group = group,
+  pattern = '*.[sS][oO][vV]',
+  command = 'setfiletype sov',
+})
+
+vim.api.nvim_create_autocmd({ 'VimEnter', 'DirChanged' }, {
+  group = group,
+  desc = 'Pipelines run even before a file is opened',
+  callback = start_for_pipelines,
+})
+
 vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost' }, {
-  group = vim.api.nvim_create_augroup('kognisant', {}),
+  group = group,
   desc = 'Attach file buffers to the Kognisant server',
   callback = function(event)
     attach_soon(event.buf)
@@ -61,5 +86,6 @@ vim.api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWr
 
 -- A plugin manager may load this after files have been opened.
 if vim.v.vim_did_enter == 1 then
-  vim.tbl_map(attach_soon, vim.api.nvim_list_bufs())
+  vim.cmd('silent doautoall <nomodeline> kognisant BufReadPost')
+  start_for_pipelines()
 end

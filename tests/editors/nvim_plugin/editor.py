@@ -1,6 +1,7 @@
 """A real Neovim with a UI attached, driven by keys as a user would."""
 
 import contextlib
+import json
 import os
 import shutil
 import socket
@@ -46,6 +47,7 @@ def environment(folder, model):
     (folder / ".kognisant_core").mkdir()
     (folder / ".kognisant_core/config.toml").write_text(
         f'discover = []\n[[models]]\nname = "{model.name}"\nbase_url = "{model.url}"\ncontext_tokens = 65536\n'
+        "slots = 4\n"
     )
     return {
         "PATH": os.pathsep.join([str(folder / "bin"), os.defpath]),
@@ -59,6 +61,10 @@ def write_config(environ, lua):
     path = Path(environ["XDG_CONFIG_HOME"]) / "nvim/init.lua"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(lua)
+
+
+def with_settings(**settings):
+    return with_plugin(f"require('kognisant').setup({{ settings = vim.json.decode([==[{json.dumps(settings)}]==]) }})")
 
 
 def with_plugin(lua=""):
@@ -139,6 +145,16 @@ class Editor:
 
     def sees(self, *texts):
         self.until(lambda: (shown := str(self.screen)) and all(text in shown for text in texts))
+
+    def allows_until(self, text):
+        """Whether a command is asked about depends on this machine having a sandbox."""
+
+        def has_come():
+            if "approve?" in self.statusline:
+                self.lua("require('kognisant').approve('once')")
+            return text in str(self.screen)
+
+        self.until(has_come)
 
     def stops_seeing(self, text):
         self.until(lambda: text not in str(self.screen))

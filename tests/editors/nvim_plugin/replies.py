@@ -1,5 +1,7 @@
 """What the scripted model says about the sample project."""
 
+import shlex
+import sys
 import threading
 
 from tests.editors.nvim_plugin.editor import PATIENCE_SECONDS
@@ -7,6 +9,7 @@ from tests.support.model_server import call_delta, says, streams
 
 CART, RECEIPT, TESTS = "shop/cart.py", "shop/receipt.py", "tests/test_cart.py"
 BUGGY, FIXED = "total += item.price\n", "total += item.price * item.quantity\n"
+PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q"
 
 
 def subtotal_with(line):

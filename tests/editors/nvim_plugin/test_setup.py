@@ -94,7 +94,7 @@ def test_mistakes_are_explained(start):
     editor = start(with_plugin("require('kognisant').setup({ autostart = false, chat = { side = 'up' }, typo = 1 })"))
     editor.sees("chat.side is ignored", "typo is ignored")
     assert editor.nvim.funcs.getcompletion("Kognisant accept ", "cmdline") == ["hunk", "file", "all"]
-    for line, words in [("accept most", "one of hunk, file, all"), ("inline", "file name"), ("fix", "no subcommand")]:
+    for line, words in [("accept most", "one of hunk, file, all"), ("inline", "file name"), ("mend", "no subcommand")]:
         editor.command(f"Kognisant {line}")
         editor.sees(words)
     editor.command(f"edit {CART}")

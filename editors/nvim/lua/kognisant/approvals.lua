@@ -26,6 +26,9 @@ function M.on_question(project, question)
     end)
     if index then
       table.remove(project.approvals, index)
+      if turn then
+        turn.questions = turn.questions - 1
+      end
       show_outcome(outcome)
       project:show_status()
       coroutine.resume(request, outcome == 'void' and 'deny' or outcome)
@@ -33,7 +36,7 @@ function M.on_question(project, question)
   end
   table.insert(project.approvals, approval)
   if turn then
-    turn.activity = 'Waiting for your approval'
+    turn.questions = turn.questions + 1
   end
   project:show_status()
   return { decision = coroutine.yield() }

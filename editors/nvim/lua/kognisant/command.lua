@@ -20,6 +20,10 @@ local SUBCOMMANDS = {
   accept = { run = kognisant.accept, choices = SCOPES },
   reject = { run = kognisant.reject, choices = SCOPES },
   refine = { run = kognisant.refine, takes_text = true },
+  check = { run = kognisant.check, takes_text = true },
+  fix = { run = kognisant.fix, takes_text = true },
+  jobs = { run = kognisant.jobs, takes_text = true, choices = { 'add', 'allow', 'release', 'run', 'stop' } },
+  inspector = { run = kognisant.inspector },
   approve = { run = kognisant.approve, choices = { 'once', 'always', 'deny' } },
   errors = { run = kognisant.fix_errors },
   stop = { run = kognisant.stop },
@@ -27,8 +31,11 @@ local SUBCOMMANDS = {
   models = { run = kognisant.models },
   trust = {
     run = function()
-      local project = require('kognisant.projects').current()
-      require('kognisant.server.trust').ask(project.root)
+      local project, trust = require('kognisant.projects').current(), require('kognisant.server.trust')
+      trust.ask(project.root)
+      if not vim.uv.fs_stat(trust.config_file(project.root)) then
+        require('kognisant.ui.notify').info('To trust the whole project, pipelines too: :Kognisant /trust')
+      end
       project:sync_trust()
     end,
   },

@@ -14,6 +14,7 @@ local defaults = {
     accept = '<CR>',
     reject = '<BS>',
     refine = '+',
+    check = 'gC',
     accept_file = 'g<CR>',
     reject_file = 'g<BS>',
     accept_all = 'gA',

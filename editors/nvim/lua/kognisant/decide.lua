@@ -1,4 +1,4 @@
--- Accept, reject and refine as commands: what they apply to depends on where the cursor is.
+-- Accept, reject, refine and check as commands: what they apply to depends on where the cursor is.
 local notify = require('kognisant.ui.notify')
 local preview = require('kognisant.inline.preview')
 local proposals = require('kognisant.proposals')
@@ -33,6 +33,22 @@ function M.refine(comment)
     preview.refine(comment)
   elseif not require('kognisant.inline').follow_up(nil, comment) then
     notify.info('There is nothing to refine here.')
+  end
+end
+
+---@param command? string
+function M.check(command)
+  local checks, active, project = require('kognisant.checks'), review.active(), require('kognisant.projects').current()
+  if active then
+    active:check(command)
+  elseif preview.is_shown() then
+    preview.check(command)
+  elseif #project.proposals == 0 then
+    notify.info('No proposal is pending.')
+  elseif project.chat and proposals.of_session(project, project.chat.session_id) then
+    project.chat:send(checks.message(command))
+  else
+    checks.run(project, project.proposals[1], command)
   end
 end
 

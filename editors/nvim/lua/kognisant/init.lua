@@ -54,6 +54,29 @@ function M.refine(comment)
   require('kognisant.decide').refine(comment)
 end
 
+---Run the project's check on the proposal at hand.
+---@param command? string Without it, the `check_command`, the last one or the project's usual one.
+function M.check(command)
+  require('kognisant.decide').check(command)
+end
+
+---Have the failing tests fixed, in the chat.
+---@param command? string
+function M.fix(command)
+  M.chat(vim.trim('/fix ' .. (command or '')))
+end
+
+---List the pipelines and their health in the chat.
+---@param arguments? string Those of `/jobs`, such as `add keep_green`.
+function M.jobs(arguments)
+  M.chat(vim.trim('/jobs ' .. (arguments or '')))
+end
+
+---Open the inspector in the browser.
+function M.inspector()
+  require('kognisant.inspector').open()
+end
+
 ---Answer the question that a turn is waiting on.
 ---@param decision? kognisant.Decision Without it, a picker opens.
 function M.approve(decision)
@@ -78,7 +101,7 @@ function M.models()
   require('kognisant.pickers').model()
 end
 
----The model, phase, valence, pending hunks and log count. Empty until a server runs.
+---The model, phase, valence, pending hunks, waiting pipelines and log count. Empty until a server runs.
 ---@return string
 function M.statusline()
   return package.loaded['kognisant.projects'] and require('kognisant.statusline').text() or ''

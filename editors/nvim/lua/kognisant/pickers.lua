@@ -71,7 +71,7 @@ function M.proposal()
       open(status.proposals[1])
     else
       pick('proposal', status.proposals, function(proposal)
-        return proposal.line
+        return (proposal.pipeline and proposal.pipeline .. ': ' or '') .. proposal.line
       end, open)
     end
   end)

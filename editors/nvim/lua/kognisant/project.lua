@@ -6,7 +6,7 @@ local trust = require('kognisant.server.trust')
 ---@field root string
 ---@field connection kognisant.Connection
 ---@field status kognisant.Status
----@field proposals kognisant.Proposal[] Newest first.
+---@field proposals kognisant.Proposal[] The user's, then the pipelines', newest first.
 ---@field turns table<string, kognisant.Turn>
 ---@field approvals kognisant.Approval[] Oldest first.
 ---@field chat? kognisant.Chat

@@ -45,6 +45,14 @@ function M.attach(buf)
   end
 end
 
+---For the working directory, whether or not a file is open.
+function M.start_here()
+  local root = config.options.autostart and vim.fs.root(vim.fn.getcwd(), config.options.root_markers)
+  if root and not M.by_root[root] then
+    project_at(root).connection:start()
+  end
+end
+
 ---The project that a command is about. A file outside any gets the working directory, or its own folder.
 ---@return kognisant.Project
 function M.current()

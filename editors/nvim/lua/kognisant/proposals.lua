@@ -36,7 +36,12 @@ function M.put(project, proposal)
     table.remove(project.proposals, index)
   end
   -- Typing keeps a proposal's id, and must not change which one is the newest.
-  table.insert(project.proposals, earlier and earlier.id == proposal.id and index or 1, proposal)
+  local place = earlier and earlier.id == proposal.id and index or 1
+  -- A pipeline's never goes before the user's own, which `:Kognisant accept all` means.
+  while proposal.pipeline and project.proposals[place] and not project.proposals[place].pipeline do
+    place = place + 1
+  end
+  table.insert(project.proposals, place, proposal)
   project:show_proposals()
 end
 

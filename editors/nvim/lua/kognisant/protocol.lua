@@ -13,6 +13,7 @@
 ---@field oldLines string[]
 ---@field newLines string[]
 ---@field conflict boolean
+---@field task? string The goal of the swarm's task that made it.
 
 ---@class kognisant.File
 ---@field uri string
@@ -23,11 +24,18 @@
 ---@field removed integer
 ---@field hunks kognisant.Hunk[]
 
+---@class kognisant.Check
+---@field command string
+---@field passed? boolean Nil once it is out of date.
+---@field line string
+
 ---@class kognisant.Proposal
 ---@field id string
 ---@field sessionId string
 ---@field files kognisant.File[]
 ---@field line string
+---@field checks kognisant.Check[]
+---@field pipeline? string The one that drafted it in the background.
 
 ---@class kognisant.TurnResult
 ---@field turnId string

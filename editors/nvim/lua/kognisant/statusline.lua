@@ -17,7 +17,7 @@ end
 local function pending_hunks(project)
   local count = 0
   for _, proposal in ipairs(project.proposals) do
-    for _, file in ipairs(proposal.files) do
+    for _, file in ipairs(proposal.pipeline and {} or proposal.files) do
       count = count + #file.hunks
     end
   end
@@ -35,6 +35,10 @@ function M.text()
   table.insert(parts, ('%+d'):format(status.valence))
   if hunks > 0 then
     table.insert(parts, text.counted(hunks, 'hunk'))
+  end
+  local waiting = require('kognisant.background').waiting(project)
+  if #waiting > 0 then
+    table.insert(parts, (#waiting == 1 and waiting[1].pipeline or #waiting .. ' proposals') .. ' waiting')
   end
   if (status.logCount or 0) > 0 then
     table.insert(parts, 'log ' .. status.logCount)

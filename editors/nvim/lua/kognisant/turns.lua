@@ -8,6 +8,7 @@ local FRAMES, FRAME_MS = { '⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧
 
 ---@class kognisant.TurnView
 ---@field on_event fun(self, event: kognisant.Event)
+---@field on_worker fun(self, event: kognisant.Event) A worker's row, or what that worker does.
 ---@field on_tick fun(self, turn: kognisant.Turn)
 ---@field on_end fun(self, result: kognisant.TurnResult, turn: kognisant.Turn)
 
@@ -18,6 +19,8 @@ local FRAMES, FRAME_MS = { '⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧
 ---@field timer uv.uv_timer_t
 ---@field activity string
 ---@field phase? string
+---@field questions integer How many wait for the user.
+---@field workers table<string, string> The state of each, in a swarm.
 
 ---@return string
 function M.new_id()
@@ -32,7 +35,8 @@ end
 function M.progress(turn)
   local elapsed = vim.uv.now() - turn.started
   local seconds = elapsed >= 2000 and (' %ds'):format(elapsed / 1000) or ''
-  return FRAMES[math.floor(elapsed / FRAME_MS) % #FRAMES + 1], turn.activity .. '…' .. seconds
+  local activity = turn.questions > 0 and 'Waiting for your approval' or turn.activity
+  return FRAMES[math.floor(elapsed / FRAME_MS) % #FRAMES + 1], activity .. '…' .. seconds
 end
 
 ---@param project kognisant.Project
@@ -40,8 +44,15 @@ end
 ---@param view kognisant.TurnView
 ---@return kognisant.Turn
 function M.follow(project, id, view)
-  local turn =
-    { id = id, view = view, started = vim.uv.now(), timer = assert(vim.uv.new_timer()), activity = 'Starting' }
+  local turn = {
+    id = id,
+    view = view,
+    started = vim.uv.now(),
+    timer = assert(vim.uv.new_timer()),
+    activity = 'Starting',
+    questions = 0,
+    workers = {},
+  }
   project.turns[id] = turn
   local function tick()
     if project.turns[id] then
@@ -118,13 +129,21 @@ end
 
 ---@param event kognisant.Event
 ---@return string?
-local function activity_of(event)
+function M.activity_of(event)
   if event.type == 'progress' then
     return event.line
   elseif event.type == 'tool' then
     return event.state == 'writing' and 'Writing' or event.state == 'running' and event.title or 'Working'
   end
   return ({ phase = 'Working', step = 'Working', reasoning = 'Thinking', text = 'Writing' })[event.type]
+end
+
+---@param turn kognisant.Turn
+---@param row kognisant.Event
+local function count_worker(turn, row)
+  turn.workers[row.id] = row.state
+  local states = vim.tbl_values(turn.workers)
+  turn.activity = ('%d of %d tasks done'):format(vim.fn.count(states, 'done'), #states)
 end
 
 ---@param project kognisant.Project
@@ -135,8 +154,13 @@ function M.on_event(project, event)
     proposals.put(project, event.proposal)
   elseif event.type == 'proposalClosed' then
     proposals.remove(project, event.sessionId)
+  elseif turn and (event.workerId or event.type == 'worker') then
+    if event.type == 'worker' then
+      count_worker(turn, event)
+    end
+    turn.view:on_worker(event)
   elseif turn then
-    turn.activity = activity_of(event) or turn.activity
+    turn.activity = M.activity_of(event) or turn.activity
     if event.type == 'phase' then
       turn.phase = event.phase
       project.status.model = event.model or project.status.model

@@ -1,4 +1,5 @@
 -- How each part of a transcript looks.
+local checks = require('kognisant.checks')
 local keys = require('kognisant.ui.keys')
 local markdown = require('kognisant.ui.markdown')
 local text = require('kognisant.ui.text')
@@ -10,6 +11,10 @@ local TOOL_MARKS = {
   done = { '✓ ', 'KognisantPositive' },
   failed = { '✗ ', 'KognisantNegative' },
 }
+local WORKER_MARKS = vim.tbl_extend('error', TOOL_MARKS, {
+  waiting = { '· ', 'KognisantMuted' },
+  skipped = { '– ', 'KognisantWarning' },
+})
 local NOTICES = {
   info = { '', 'KognisantMuted' },
   warning = { '⚠ ', 'KognisantWarning' },
@@ -82,27 +87,67 @@ end
 
 ---@param tool kognisant.Event
 ---@param room integer The window's width.
+---@param output? string[] To show inside. None of them makes a box that is folded.
 ---@return kognisant.Line[]
-function M.tool(tool, room)
+function M.tool(tool, room, output)
   local title, detail = text.one_line(tool.title), text.one_line(tool.detail ~= '' and tool.detail or tool.state)
   if tool.state == 'writing' then
     return { { { title, 'KognisantProgress' }, { ' · ' .. detail, 'KognisantMuted' } } }
   end
-  local title_width, detail_width = vim.api.nvim_strwidth(title), vim.api.nvim_strwidth(detail) + 2
+  local fold, is_open = not output and '' or #output > 0 and ' ▾' or ' ▸', output and #output > 0
+  if output and tool.state == 'running' then -- The detail is the newest line, which must not make the box jump.
+    detail = is_open and 'running' or text.clipped(detail, math.max(room - 8, 8))
+  end
+  local title_width, detail_width = vim.api.nvim_strwidth(title .. fold), vim.api.nvim_strwidth(detail) + 2
   local inner = math.max(title_width, detail_width)
   local function edge(width, corner)
     -- A box that would wrap is left open.
-    return { inner + 6 <= room and ' ' .. ('─'):rep(inner - width + 1) .. corner or '', 'KognisantBorder' }
+    return {
+      inner + 6 <= room and not is_open and ' ' .. ('─'):rep(inner - width + 1) .. corner or '',
+      'KognisantBorder',
+    }
   end
-  return {
-    { { '┌─ ', 'KognisantBorder' }, { title, 'KognisantTool' }, edge(title_width, '┐') },
+  local lines = {
     {
-      { '└─ ', 'KognisantBorder' },
-      TOOL_MARKS[tool.state],
-      { detail, 'KognisantMuted' },
-      edge(detail_width, '┘'),
+      { '┌─ ', 'KognisantBorder' },
+      { title, 'KognisantTool' },
+      { fold, 'KognisantKey' },
+      edge(title_width, '┐'),
     },
   }
+  for _, line in ipairs(output or {}) do
+    table.insert(lines, { { '│ ', 'KognisantBorder' }, { line } })
+  end
+  table.insert(lines, {
+    { '└─ ', 'KognisantBorder' },
+    TOOL_MARKS[tool.state],
+    { detail, 'KognisantMuted' },
+    edge(detail_width, '┘'),
+  })
+  return lines
+end
+
+---@param row kognisant.Event
+---@param room? integer To fit the goal into.
+---@return kognisant.Line
+function M.worker_heading(row, room)
+  local id, goal = text.one_line(row.id) .. ' ', text.one_line(row.goal)
+  goal = room and text.clipped(goal, math.max(room - 4 - vim.api.nvim_strwidth(id), 8)) or goal
+  return { WORKER_MARKS[row.state], { id, 'KognisantTool' }, { goal } }
+end
+
+---Folded, it keeps to two rows of the screen, unless it has a failure to explain.
+---@param row kognisant.Event
+---@param activity? string
+---@param is_open boolean
+---@param room integer
+---@return kognisant.Line[]
+function M.worker(row, activity, is_open, room)
+  local heading = M.worker_heading(row, not is_open and room or nil)
+  table.insert(heading, { is_open and ' ▾' or ' ▸', 'KognisantKey' })
+  local detail = text.one_line(row.state == 'running' and activity or row.detail ~= '' and row.detail or row.state)
+  detail = (is_open or row.state == 'failed') and detail or text.clipped(detail, math.max(room - 2, 8))
+  return { heading, { { '  ' .. detail, row.state == 'failed' and 'KognisantNegative' or 'KognisantMuted' } } }
 end
 
 ---@param title string
@@ -150,10 +195,20 @@ end
 
 ---@param proposal kognisant.Proposal
 ---@return kognisant.Line[]
-function M.proposal(proposal)
-  local lines = { {}, { { '◆ Proposed: ' .. text.one_line(proposal.line), 'KognisantTitle' } } }
+function M.proposal_summary(proposal)
+  local lines = { {}, { { '◆ Proposed: ' .. checks.left_out_of(proposal), 'KognisantTitle' } } }
   for _, file in ipairs(#proposal.files > 1 and proposal.files or {}) do
     table.insert(lines, vim.list_extend({ { '  ' .. text.one_line(file.path) } }, M.file_counts(file)))
+  end
+  return lines
+end
+
+---@param proposal kognisant.Proposal
+---@return kognisant.Line[]
+function M.proposal(proposal)
+  local lines = M.proposal_summary(proposal)
+  for _, line in ipairs(checks.lines(proposal)) do
+    table.insert(lines, vim.list_extend({ { '  ' } }, line))
   end
   local hints = keys.hints({ { '<CR>', 'review' }, { 'accept_all', 'accept all' }, { 'reject_all', 'reject all' } })
   return vim.list_extend(lines, { vim.list_extend({ { '  ' } }, hints) })

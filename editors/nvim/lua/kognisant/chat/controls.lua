@@ -15,11 +15,12 @@ function M.bind(chat)
   local function stop()
     chat:stop()
   end
-  local function toggle_reasoning()
-    local here = block_at_cursor(chat)
-    local thought = vim.list_contains(chat.thoughts, here) and here or chat.thoughts[#chat.thoughts]
-    if thought then
-      thought.action()
+  local function toggle_fold()
+    local here, command, thought = block_at_cursor(chat), chat.command, chat.thoughts[#chat.thoughts]
+    local newest = command and (command.is_running or not thought) and command.block or thought
+    local fold = here and here.toggle and here or newest
+    if fold then
+      fold.toggle()
     end
   end
   local function focus_prompt()
@@ -42,7 +43,10 @@ function M.bind(chat)
   local shared = {
     ['<Esc>'] = stop,
     stop = stop,
-    reasoning = toggle_reasoning,
+    reasoning = toggle_fold,
+    check = function()
+      chat:send('/check')
+    end,
     accept_all = function()
       chat:decide('accept')
     end,
@@ -60,7 +64,7 @@ function M.bind(chat)
     n = answer('deny', as_usual('n')),
     a = answer('always', focus_prompt),
     i = focus_prompt,
-    za = toggle_reasoning,
+    za = toggle_fold,
     ['<CR>'] = function()
       local block = block_at_cursor(chat)
       if block and block.action then

@@ -19,6 +19,7 @@ local DECISIONS = { y = 'once', a = 'always', n = 'deny' }
 ---@field page kognisant.Page
 ---@field panel kognisant.Panel
 ---@field thoughts kognisant.Block[]
+---@field command? { block: kognisant.Block, is_running: boolean } The newest box that has output.
 ---@field selection? kognisant.Place
 ---@field private offer? { block: kognisant.Block, id: string } Where the pending proposal is shown.
 local Chat = {}
@@ -50,7 +51,7 @@ function Chat:has_its_buffers()
 end
 
 function Chat:clear()
-  self.thoughts, self.offer = {}, nil
+  self.thoughts, self.command, self.offer = {}, nil, nil
   self.page:clear()
   self.page:add(blocks.key_hints())
 end
@@ -168,9 +169,13 @@ function Chat:show_status()
   end
 end
 
-function Chat:show_proposal()
+---@param moves_to_end? boolean
+function Chat:show_proposal(moves_to_end)
   local proposal, offer = proposals.of_session(self.project, self.session_id), self.offer
-  if offer and proposal and proposal.id == offer.id then
+  if offer and proposal and moves_to_end then
+    self.page:set(offer.block, {})
+    self.offer = nil
+  elseif offer and proposal and proposal.id == offer.id then
     return self.page:set(offer.block, blocks.proposal(proposal))
   elseif offer then
     self.page:set(offer.block, blocks.past_proposal(proposal and 'revised' or 'settled'))

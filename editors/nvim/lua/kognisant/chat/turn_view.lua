@@ -1,5 +1,7 @@
 -- One turn's events as blocks of the transcript.
+local Box = require('kognisant.chat.box')
 local Stream = require('kognisant.ui.stream')
+local Worker = require('kognisant.chat.worker')
 local blocks = require('kognisant.chat.blocks')
 
 ---@class kognisant.ChatTurn: kognisant.TurnView
@@ -11,7 +13,8 @@ local blocks = require('kognisant.chat.blocks')
 ---@field private has_answered? boolean
 ---@field private answer? kognisant.Stream
 ---@field private thinking? { block: kognisant.Block, gap: kognisant.Line[], steps: integer }
----@field private boxes table<string, { block: kognisant.Block, gap: kognisant.Line[] }>
+---@field private boxes table<string, { block: kognisant.Block, gap: kognisant.Line[], box: kognisant.Box }>
+---@field private workers table<string, kognisant.Worker>
 local ChatTurn = {}
 ChatTurn.__index = ChatTurn
 
@@ -19,7 +22,8 @@ ChatTurn.__index = ChatTurn
 ---@param message string
 ---@return kognisant.ChatTurn
 function ChatTurn.new(chat, message)
-  local fields = { chat = chat, page = chat.page, session_id = chat.session_id, message = message, boxes = {} }
+  local fields =
+    { chat = chat, page = chat.page, session_id = chat.session_id, message = message, boxes = {}, workers = {} }
   return setmetatable(fields, ChatTurn)
 end
 
@@ -72,18 +76,46 @@ function ChatTurn:fold_thought(thought)
     is_open = not is_open
     self.page:set(thinking.block, blocks.thought(thought, is_open), #thinking.gap)
   end
-  thinking.block.action()
+  thinking.block.toggle = thinking.block.action
+  thinking.block.toggle()
   table.insert(self.chat.thoughts, thinking.block)
 end
 
 ---@private
 ---@param tool kognisant.Event
 function ChatTurn:show_tool(tool)
-  local box = self.boxes[tool.callId] or { gap = self:gap_before('tool'), block = self.page:add({}) }
-  self.boxes[tool.callId] = box
-  self.page:set(box.block, after(box.gap, blocks.tool(tool, self.chat.panel:text_width())))
-  box.block.action = tool.uri and function()
+  local shown = self.boxes[tool.callId] or { gap = self:gap_before('tool'), block = self.page:add({}), box = Box.new() }
+  local block, box = shown.block, shown.box
+  self.boxes[tool.callId] = shown
+  local function draw()
+    self.page:set(block, after(shown.gap, box:lines(self.chat.panel:text_width())))
+  end
+  box:update(tool)
+  draw()
+  block.toggle = box:has_output() and function()
+    box:toggle()
+    draw()
+  end or nil
+  block.action = block.toggle or tool.uri and function()
     self.chat:jump_to(tool.uri, tool.line)
+  end
+  if block.toggle then
+    self.chat.command = { block = block, is_running = tool.state == 'running' }
+  end
+end
+
+---@param event kognisant.Event
+function ChatTurn:on_worker(event)
+  if self.session_id ~= self.chat.session_id then
+    return
+  elseif event.type == 'worker' then
+    if not self.workers[event.id] then
+      self.page:add(self:gap_before('worker'))
+      self.workers[event.id] = Worker.new(self.chat)
+    end
+    self.workers[event.id]:show(event)
+  elseif self.workers[event.workerId] then
+    self.workers[event.workerId]:hear(event)
   end
 end
 
@@ -115,6 +147,7 @@ function ChatTurn:on_event(event)
 end
 
 function ChatTurn:on_tick()
+  vim.tbl_map(Worker.catch_up, self.workers)
   self.chat:show_status()
 end
 
@@ -126,6 +159,7 @@ function ChatTurn:on_end(result, turn)
     return
   end
   self:end_answer()
+  vim.tbl_map(Worker.finish, self.workers)
   if result.status == 'failed' then
     self.page:add(after({ {} }, blocks.notice('error', result.error or 'The turn failed.')))
   elseif result.status == 'cancelled' then
@@ -136,7 +170,7 @@ function ChatTurn:on_end(result, turn)
     end
     Stream.write(self.page, result.text, true)
   end
-  self.chat:show_proposal()
+  self.chat:show_proposal(self.message:find('^/check') ~= nil)
   if not self.chat.panel:is_open() then
     local outcome = result.error
       or result.proposal and 'Proposed: ' .. result.proposal.line

@@ -11,6 +11,7 @@ local WIDTH, MOST_ROWS = 80, 16
 ---@field page kognisant.Page
 ---@field private place kognisant.Place
 ---@field private title string
+---@field package review? fun() What the accept key does instead of entering it.
 ---@field private stream kognisant.Stream
 ---@field package group integer
 local Answer = {}
@@ -51,6 +52,10 @@ function Answer.new(project, place, title, follow_up)
     follow_up()
   end
   local function enter()
+    if self.review then
+      close()
+      return self.review()
+    end
     vim.api.nvim_set_current_win(windows.showing(page.buf) or 0)
   end
   keys.bind(place.buf, 'answer', { ['<Esc>'] = close, reject = close, refine = refine, accept = enter })
@@ -92,7 +97,11 @@ function Answer:fit()
     local position = windows.beside_lines(origin, first, last, { width = WIDTH, height = 1 })
     local frame = {
       title = ' ' .. text.clipped(text.one_line(self.title), position.width - 4) .. ' ',
-      footer = keys.footer({ { 'accept', 'enter' }, { 'refine', 'follow up' }, { '<Esc>', 'close' } }),
+      footer = keys.footer({
+        { 'accept', self.review and 'review' or 'enter' },
+        { 'refine', 'follow up' },
+        { '<Esc>', 'close' },
+      }),
       footer_pos = 'right',
       zindex = 45,
     }
@@ -103,6 +112,12 @@ function Answer:fit()
   local position = windows.beside_lines(origin, first, last, { width = WIDTH, height = rows })
   position.hide = covers_typing(position)
   vim.api.nvim_win_set_config(win, position)
+end
+
+---Call it before the float first shows.
+---@param review fun()
+function Answer:leads_to(review)
+  self.review = review
 end
 
 ---@param piece string

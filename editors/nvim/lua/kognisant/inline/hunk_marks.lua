@@ -40,6 +40,12 @@ function M.look(hunk, filetype)
   return { removed = removed, lines = lines }
 end
 
+---@param hunk kognisant.Hunk
+---@return kognisant.Line?
+function M.task_of(hunk)
+  return hunk.task and { { 'Task: ', 'KognisantTool' }, { text.one_line(hunk.task), 'KognisantMuted' } }
+end
+
 ---@param buf integer
 ---@param namespace integer
 ---@param after integer The line, from 1, that they go under.
@@ -62,7 +68,7 @@ end
 ---@param namespace integer
 ---@param hunk kognisant.Hunk
 ---@param look kognisant.HunkLook
----@param footer? kognisant.Line
+---@param footer kognisant.Line[]
 function M.draw(buf, namespace, hunk, look, footer)
   local last = math.min(hunk.endLine, vim.api.nvim_buf_line_count(buf))
   if last > hunk.startLine and not hunk.conflict then
@@ -75,7 +81,8 @@ function M.draw(buf, namespace, hunk, look, footer)
       end
     end
   end
-  M.add_lines(buf, namespace, hunk.endLine, vim.list_extend(vim.list_slice(look.lines), { footer }))
+  local lines = vim.list_extend(vim.list_slice(look.lines), { M.task_of(hunk) })
+  M.add_lines(buf, namespace, hunk.endLine, vim.list_extend(lines, footer))
 end
 
 return M

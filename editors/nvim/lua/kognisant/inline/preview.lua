@@ -1,4 +1,5 @@
 -- The newest proposal for a file, shown in that file's buffer with the keys that decide on it.
+local checks = require('kognisant.checks')
 local hunk_marks = require('kognisant.inline.hunk_marks')
 local hunks = require('kognisant.hunks')
 local keys = require('kognisant.ui.keys')
@@ -51,6 +52,12 @@ function M.refine(comment)
   end
 end
 
+---@param command? string
+function M.check(command)
+  local preview = at_cursor()
+  checks.run(preview.project, preview.proposal, command)
+end
+
 ---A key must not decide on what is out of sight, so it first goes there.
 ---@param act fun(spot: kognisant.Spot)
 ---@return fun()
@@ -86,12 +93,15 @@ local ACTIONS = {
   refine = once_visible(function()
     M.refine()
   end),
+  check = function()
+    M.check()
+  end,
   next_hunk = jump(1),
   previous_hunk = jump(-1),
 }
 
 ---@param preview kognisant.Preview
----@return kognisant.Line
+---@return kognisant.Line[]
 local function footer_of(preview)
   local count = #vim.tbl_filter(function(hunk)
     return not hunk.conflict
@@ -103,7 +113,7 @@ local function footer_of(preview)
     local more = require('kognisant.ui.text').counted(others, 'more file')
     table.insert(footer, { ('  · %s in :Kognisant review'):format(more), 'KognisantMuted' })
   end
-  return footer
+  return vim.list_extend(checks.lines(preview.proposal), { footer })
 end
 
 ---@param buf integer
@@ -114,12 +124,12 @@ local function draw(buf, preview, earlier_looks)
     local key, following = preview.proposal.id .. hunk.id .. tostring(hunk.conflict), preview.file.hunks[index + 1]
     preview.looks[key] = earlier_looks[key] or hunk_marks.look(hunk, vim.bo[buf].filetype)
     local ends_group = not following or following.conflict or following.startLine - hunk.endLine > HINT_DISTANCE
-    local footer = ends_group and not hunk.conflict and footer_of(preview) or nil
+    local footer = ends_group and not hunk.conflict and footer_of(preview) or {}
     hunk_marks.draw(buf, namespace, hunk, preview.looks[key], footer)
   end
 end
 
----Moves and deletions are left to the review, where they can be seen for what they are.
+---Moves and deletions are left to the review, where they can be seen for what they are. So is a pipeline's work.
 ---@return table<string, kognisant.Preview> by_path
 local function wanted_previews()
   local wanted = {}
@@ -127,7 +137,7 @@ local function wanted_previews()
     for _, proposal in ipairs(project.proposals) do
       for _, file in ipairs(proposal.files) do
         local path = vim.uri_to_fname(file.uri)
-        if file.change == 'edit' and not wanted[path] then
+        if file.change == 'edit' and not proposal.pipeline and not wanted[path] then
           wanted[path] = { project = project, proposal = proposal, file = file, looks = {} }
         end
       end
@@ -138,6 +148,7 @@ end
 
 ---@param entered? integer A buffer to draw afresh, since reloading one loses its marks and keys.
 function M.refresh(entered)
+  require('kognisant.background').refresh()
   local wanted = wanted_previews()
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     local earlier = shown[buf]

@@ -1,5 +1,6 @@
 -- A turn shown in place: progress at the end of its first line, and any answer in a float.
 local Answer = require('kognisant.inline.answer')
+local blocks = require('kognisant.chat.blocks')
 local keys = require('kognisant.ui.keys')
 local notify = require('kognisant.ui.notify')
 local text = require('kognisant.ui.text')
@@ -20,6 +21,8 @@ local namespace = vim.api.nvim_create_namespace('kognisant.progress')
 ---@field private lines_written integer
 ---@field private answer? kognisant.Answer
 ---@field private mark? integer
+---@field private workers kognisant.Event[] A swarm's rows.
+---@field private newest_output? string A running command's last line.
 local InlineTurn = {}
 InlineTurn.__index = InlineTurn
 
@@ -28,7 +31,8 @@ InlineTurn.__index = InlineTurn
 ---@return kognisant.InlineTurn
 function InlineTurn.new(thread, message)
   local earlier = require('kognisant.proposals').of_session(thread.project, thread.session_id)
-  local fields = { thread = thread, message = message, earlier_proposal = earlier and earlier.id, lines_written = 0 }
+  local fields =
+    { thread = thread, message = message, earlier_proposal = earlier and earlier.id, lines_written = 0, workers = {} }
   local self, buf = setmetatable(fields, InlineTurn), thread.place.buf
   Answer.close_in(buf)
   keys.bind(buf, tostring(self), {
@@ -61,8 +65,10 @@ end
 
 ---@param event kognisant.Event
 function InlineTurn:on_event(event)
+  self.newest_output = event.type == 'tool' and event.output and event.detail or nil
   if event.phase == 'plan' then
-    self.is_rewrite = event.rewrite
+    -- What `/fix` streams is one try after another, at code that may be anywhere.
+    self.is_rewrite = event.rewrite or self.message:find('^/fix') ~= nil
   elseif event.type == 'text' and self.is_rewrite then
     self.lines_written = self.lines_written + select(2, event.delta:gsub('\n', ''))
   elseif event.type == 'text' then
@@ -71,6 +77,18 @@ function InlineTurn:on_event(event)
     self:drop_float()
   elseif event.type == 'notice' and event.level ~= 'info' then
     notify.say(event.level, event.text)
+  end
+end
+
+---Only the rows show here, and nothing of what the workers say.
+---@param event kognisant.Event
+function InlineTurn:on_worker(event)
+  if event.type == 'worker' then
+    self:drop_float()
+    local index = vim.iter(ipairs(self.workers)):find(function(_, row)
+      return row.id == event.id
+    end)
+    self.workers[index or #self.workers + 1] = event
   end
 end
 
@@ -83,14 +101,46 @@ function InlineTurn:on_tick(turn)
   local spinner, activity = turns.progress(turn)
   local written = self.lines_written > 1 and ' · ' .. text.counted(self.lines_written, 'line') or ''
   local label = { { (' %s %s%s  '):format(spinner, text.one_line(activity), written), 'KognisantProgress' } }
+  local under = vim.tbl_map(blocks.worker_heading, self.workers)
+  if self.newest_output then
+    table.insert(under, { { '│ ', 'KognisantBorder' }, { text.one_line(self.newest_output), 'KognisantMuted' } })
+  end
   local first, last = place:lines()
   self.mark = vim.api.nvim_buf_set_extmark(place.buf, namespace, first - 1, 0, {
     id = self.mark,
     end_row = last - 1,
     number_hl_group = 'KognisantProgress',
     virt_text = vim.list_extend(label, keys.hints({ { 'stop', 'stop' } })),
+    virt_lines = under,
     hl_mode = 'combine',
   })
+end
+
+---A proposal for other files would leave nothing to see where the user has been waiting.
+---@private
+---@param proposal kognisant.Proposal
+function InlineTurn:point_to(proposal)
+  local project, place = self.thread.project, self.thread.place
+  local is_in_sight = place:exists() and vim.fn.bufwinid(place.buf) ~= -1
+  if require('kognisant.review').active() then
+    return
+  elseif not is_in_sight then
+    notify.info(('Proposed: %s. See :Kognisant review.'):format(proposal.line))
+  elseif not require('kognisant.proposals').file_in(proposal, vim.uri_from_bufnr(place.buf)) then
+    self:float():leads_to(function()
+      require('kognisant.review').open(project, proposal.sessionId)
+    end)
+    local lines = vim.list_slice(blocks.proposal_summary(proposal), 2)
+    self:float():finish(vim.list_extend(lines, require('kognisant.checks').verdicts(proposal)))
+  end
+end
+
+---@private
+---@return boolean # Whether this was a `/check` whose good result the proposal now shows.
+function InlineTurn:has_passed()
+  local proposal = require('kognisant.proposals').of_session(self.thread.project, self.thread.session_id)
+  local check = self.message:find('^/check') and proposal and proposal.checks[1]
+  return check and check.passed or false
 end
 
 ---@param result kognisant.TurnResult
@@ -105,16 +155,15 @@ function InlineTurn:on_end(result)
   elseif result.status == 'failed' then
     self:drop_float()
     if place:exists() and vim.fn.bufwinid(place.buf) ~= -1 then
-      self:float():finish(require('kognisant.chat.blocks').notice('error', result.error or 'The turn failed.'))
+      self:float():finish(blocks.notice('error', result.error or 'The turn failed.'))
     else
       notify.error(result.error or 'The turn failed.')
     end
   elseif proposal and proposal.id ~= self.earlier_proposal then
     self:drop_float()
-    local file = place:exists() and require('kognisant.proposals').file_in(proposal, vim.uri_from_bufnr(place.buf))
-    if not (file and vim.fn.bufwinid(place.buf) ~= -1) and not require('kognisant.review').active() then
-      notify.info(('Proposed: %s. See :Kognisant review.'):format(proposal.line))
-    end
+    self:point_to(proposal)
+  elseif self:has_passed() then
+    notify.info(result.text)
   elseif self.answer then
     self.answer:finish()
   -- A rewrite that replied with code and proposed nothing was applied at once, or has said why in a notice.

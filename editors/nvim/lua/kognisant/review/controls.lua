@@ -26,6 +26,7 @@ function Controls.bind(tab)
     accept_all = calling(self.decide, 'accept', 'all'),
     reject_all = calling(self.decide, 'reject', 'all'),
     refine = calling(self.comment),
+    check = calling(self.check),
     next_hunk = calling(self.step, 1),
     previous_hunk = calling(self.step, -1),
   }
@@ -94,6 +95,18 @@ function Controls:comment(comment)
     local spot = tab.proposal and self:spot_at_cursor()
     if spot then
       require('kognisant.inline').revise(tab.project, tab.proposal, spot, comment)
+    end
+  end)
+end
+
+---@param command? string
+function Controls:check(command)
+  local tab = self.tab
+  tab:amend(function()
+    if tab.proposal then
+      -- The list is too narrow for a failure's output.
+      vim.api.nvim_set_current_win((select(3, cursor.locate(tab.sides, assert(tab.file)))))
+      require('kognisant.checks').run(tab.project, tab.proposal, command)
     end
   end)
 end

@@ -1,4 +1,4 @@
--- The review's left column: the files, and the keys.
+-- The review's left column: the files, the check, and the keys.
 local keys = require('kognisant.ui.keys')
 local text = require('kognisant.ui.text')
 
@@ -18,6 +18,7 @@ local LEGEND = {
   { 'accept', 'accept hunk' },
   { 'reject', 'reject hunk' },
   { 'refine', 'comment, or redo' },
+  { 'check', 'run the check' },
   { 'accept_file', 'accept file' },
   { 'reject_file', 'reject file' },
   { 'accept_all', 'accept all' },
@@ -49,6 +50,11 @@ function M.lines(proposal, current)
     lines[index].background = file == current and 'KognisantCurrentFile' or nil
   end
   table.insert(lines, {})
+  local notes = require('kognisant.checks').verdicts(proposal)
+  if proposal.pipeline then
+    table.insert(notes, 1, { { '◆ from ' .. text.one_line(proposal.pipeline), 'KognisantMuted' } })
+  end
+  vim.list_extend(lines, vim.list_extend(notes, #notes > 0 and { {} } or {}))
   for _, entry in ipairs(LEGEND) do
     local label = keys.key_of(entry[1])
     if label then

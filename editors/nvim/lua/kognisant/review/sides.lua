@@ -70,7 +70,7 @@ function Sides:release()
       vim.cmd('diffoff! | setlocal winhighlight< winbar< foldenable< foldcolumn<')
     end)
   end
-  self:hide_conflicts()
+  self:hide_notes()
   self.shown = nil
 end
 
@@ -102,7 +102,10 @@ function Sides:switch_to(file, is_live)
   windows.show(self.left, self.current)
   windows.show(self.right, self.proposed)
   vim.tbl_map(windows.wipe, earlier)
-  local filetype = is_live and vim.bo[self.current].filetype or vim.filetype.match({ filename = file.path }) or ''
+  local filetype = is_live and vim.bo[self.current].filetype
+    or vim.filetype.match({ filename = file.path })
+    or file.path:match('%.(sov)$')
+    or ''
   for _, buf in ipairs(self:scratch_buffers()) do
     vim.bo[buf].filetype = filetype
   end
@@ -143,7 +146,7 @@ function Sides:show(file, texts)
   vim.api.nvim_win_call(self.right, vim.cmd.diffupdate)
 end
 
-function Sides:hide_conflicts()
+function Sides:hide_notes()
   for _, buf in ipairs({ self.current, self.proposed }) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
@@ -151,12 +154,18 @@ function Sides:hide_conflicts()
   end
 end
 
----The left gets as many virtual lines as the right, so that the two stay level.
+---Tasks and conflicts. The left gets as many virtual lines as the right, so that the two stay level.
 ---@param file kognisant.File
-function Sides:show_conflicts(file)
-  self:hide_conflicts()
+function Sides:show_notes(file)
+  self:hide_notes()
+  local shift = 0
   for _, spot in ipairs(require('kognisant.hunks').spots(file, 'proposed')) do
-    local hunk = spot.hunk
+    local hunk, task = spot.hunk, hunk_marks.task_of(spot.hunk)
+    if task then
+      hunk_marks.add_lines(self.current, namespace, hunk.startLine, { { { ' ' } } })
+      hunk_marks.add_lines(self.proposed, namespace, hunk.startLine + shift, { task })
+    end
+    shift = shift + (hunk.conflict and 0 or #hunk.newLines - (hunk.endLine - hunk.startLine))
     if hunk.conflict then
       local lines = hunk_marks.look(hunk, vim.bo[self.proposed].filetype).lines
       local filler = vim.fn['repeat']({ { { ' ' } } }, #lines) --[[@as kognisant.Line[] ]]

@@ -51,7 +51,7 @@ function Tab.open(project, session_id)
   self.list = Page.new(windows.scratch('kognisant-review', project), false)
   self.rows = self.list:add({})
   self.list_win = vim.api.nvim_open_win(self.list.buf, false, { split = 'left', win = -1, width = file_list.WIDTH })
-  windows.set(self.list_win, vim.tbl_extend('force', windows.PLAIN, { wrap = false, winfixwidth = true }))
+  windows.set(self.list_win, vim.tbl_extend('force', windows.PROSE, { winfixwidth = true }))
   vim.cmd.wincmd('=')
   self:watch()
   return self
@@ -103,9 +103,9 @@ function Tab:decorate()
     self.keyed = wanted
   end
   if #wanted > 0 then
-    self.sides:show_conflicts(assert(self.file))
+    self.sides:show_notes(assert(self.file))
   else
-    self.sides:hide_conflicts()
+    self.sides:hide_notes()
   end
 end
 
@@ -123,6 +123,13 @@ function Tab:close(is_deferred)
   local function close_windows()
     if was_current and vim.api.nvim_tabpage_is_valid(self.origin) then
       vim.api.nvim_set_current_tabpage(self.origin)
+    end
+    for _, win in ipairs(vim.api.nvim_tabpage_is_valid(self.tab) and vim.api.nvim_tabpage_list_wins(self.tab) or {}) do
+      -- A question opens the chat in this tab, which must not keep it alive.
+      local chat, buf = self.project.chat, vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win)
+      if chat and (buf == chat.page.buf or buf == chat.panel.prompt) then
+        windows.close(win)
+      end
     end
     vim.tbl_map(windows.close, { self.list_win, self.sides.right, self.sides.left })
     vim.tbl_map(windows.wipe, vim.list_extend({ self.list.buf }, self.sides:scratch_buffers()))
@@ -214,7 +221,8 @@ function Tab:draw(proposal, file, texts)
   local list_line = vim.api.nvim_win_get_cursor(self.list_win)[1]
   self.list:set(self.rows, file_list.lines(proposal, file))
   windows.go_to(self.list_win, vim.api.nvim_get_current_win() == self.list_win and list_line or self.index)
-  windows.set(self.list_win, { winbar = text.bar({ { ' ' .. proposal.line, 'KognisantTitle' } }) .. '%<' })
+  local summary = require('kognisant.checks').left_out_of(proposal)
+  windows.set(self.list_win, { winbar = text.bar({ { ' ' .. summary, 'KognisantTitle' } }) .. '%<' })
   self:decorate()
   if self.landing then
     cursor.land(self.sides, file, self.landing)

@@ -6,6 +6,7 @@ local namespace = vim.api.nvim_create_namespace('kognisant.page')
 ---@field first integer Its first row, from 0.
 ---@field count integer
 ---@field action? fun() What Enter does on it.
+---@field toggle? fun() Unfolds or folds it.
 
 ---@class kognisant.Page
 ---@field buf integer
@@ -21,7 +22,7 @@ Page.__index = Page
 function Page.new(buf, follows)
   vim.bo[buf].undolevels = -1
   vim.bo[buf].modifiable = false
-  vim.bo[buf].formatlistpat = [[^\s*\(\d\+[.)]\|[-*+┃│]\|[⚡📋🔍✗⚠]\)\s\+]]
+  vim.bo[buf].formatlistpat = [[^\s*\(\d\+[.)]\|[-*+┃│]\|[⚡📋🔍✓✗⚠]\)\s\+]]
   return setmetatable({ buf = buf, follows = follows, blocks = {}, rows = 0 }, Page)
 end
 

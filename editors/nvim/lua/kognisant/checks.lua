@@ -1,0 +1,63 @@
+-- A proposal's check: how its result looks, and running it again.
+local keys = require('kognisant.ui.keys')
+local text = require('kognisant.ui.text')
+
+local M = {}
+
+---@param check kognisant.Check
+---@return kognisant.Chunk
+local function verdict(check)
+  local line = text.one_line(check.line)
+  if check.passed == nil then
+    return { '⚠ ' .. line, 'KognisantWarning' }
+  end
+  return check.passed and { '✓ ' .. line, 'KognisantPositive' } or { '✗ ' .. line, 'KognisantNegative' }
+end
+
+---@param proposal kognisant.Proposal
+---@return kognisant.Line[] # One for each check, so none if none ran.
+function M.verdicts(proposal)
+  return vim.tbl_map(function(check)
+    return { verdict(check) }
+  end, proposal.checks)
+end
+
+---The same, with the key that checks again beside any that did not pass.
+---@param proposal kognisant.Proposal
+---@return kognisant.Line[]
+function M.lines(proposal)
+  return vim.tbl_map(function(check)
+    local hint = check.passed and {} or vim.list_extend({ { '  ' } }, keys.hints({ { 'check', 'check again' } }))
+    return vim.list_extend({ verdict(check) }, hint)
+  end, proposal.checks)
+end
+
+---@param proposal kognisant.Proposal
+---@return string # Its summary, for where the check has a line of its own.
+function M.left_out_of(proposal)
+  local line = proposal.line
+  for _, check in ipairs(proposal.checks) do
+    line = line:gsub(', ' .. vim.pesc(check.line), '')
+  end
+  return text.one_line(line)
+end
+
+---@param command? string
+---@return string
+function M.message(command)
+  return vim.trim('/check ' .. (command or ''))
+end
+
+---Its progress shows at the cursor, and a failure's output in a float.
+---@param project kognisant.Project
+---@param proposal kognisant.Proposal
+---@param command? string
+function M.run(project, proposal, command)
+  local thread =
+    { project = project, place = require('kognisant.inline.place').here(), session_id = proposal.sessionId }
+  local params = { message = M.message(command), sessionId = proposal.sessionId }
+  local view = require('kognisant.inline.turn_view').new(thread, params.message)
+  require('kognisant.turns').run(project, 'kognisant/turn', params, view)
+end
+
+return M

@@ -1,0 +1,75 @@
+from tests.editors.nvim_plugin.editor import with_settings
+from tests.editors.nvim_plugin.replies import BUGGY, CART, FIXED, PYTEST, TESTS, edit, step, subtotal_with
+from tests.support.model_server import calls, says
+
+CHECK = "grep -q 'price . item.quantity' shop/cart.py || { echo quantities are ignored; exit 1; }"
+
+
+def test_the_check_shows_in_all_three_views_goes_out_of_date_and_runs_again(start, model):
+    editor = start(with_settings(check_command=CHECK))
+    editor.open(CART)
+    model.will(step(edit(CART, BUGGY, FIXED), edit(CART, "SHIPPING = 495", "SHIPPING = 595")), says("Fixed."))
+    editor.command("Kognisant chat change the totals throughout the project")
+    editor.allows_until("◆ Proposed")
+    editor.until(lambda: str(editor.screen).count("✓ check passed") == 3)  # Under each hunk, and in the chat.
+    assert editor.has_group("✓ check passed", "KognisantPositive", "foreground")
+
+    editor.press("Go# mine<Esc>gg")
+    editor.until(lambda: str(editor.screen).count("⚠ check out of date  gC check again") == 3)
+    editor.press("<C-w>lgC")
+    editor.sees("passes on the proposal.", "✓ check passed")
+    editor.until(lambda: editor.text("%").rindex("◆ Proposed") > editor.text("%").index("passes on the proposal."))
+    assert editor.text("%").count("◆ Proposed") == 1
+
+    editor.press("q")
+    editor.press("Go# more<Esc>gg")
+    editor.sees("out of date")
+    editor.press("gC")
+    editor.sees("✓ check passed")
+
+    editor.command("Kognisant review")
+    editor.sees("Proposed  editable", "✓ check passed")
+    editor.press("]c")
+    editor.until(lambda: "quantity" in editor.line)
+    editor.press("<BS>")
+    editor.sees("⚠ check out of date")
+    editor.press("gC")
+    editor.sees("✗ check failed", "│ quantities are ignored")
+    assert editor.has_group("✗ check failed", "KognisantNegative", "foreground")
+    editor.press("gX")
+    editor.until(lambda: editor.tabs == 1)
+
+
+def test_a_running_commands_box_opens_to_the_end_of_its_output(editor, model):
+    model.will(calls("run_command", command="seq -f 'row %g' 900; printf '%05000d\\nlast' 0; sleep 200"))
+    editor.command("Kognisant chat run the tests and report on the project")
+    editor.allows_until("└─ … last")
+    assert "row 900" not in str(editor.screen)
+    editor.press("<C-w>l<Tab>")
+    editor.sees("│ row 900", "│ last")
+    transcript = editor.text("%")
+    assert "earlier lines left out]" in transcript
+    assert transcript.count("│ ") <= 202
+    assert "0" * 401 not in transcript
+
+    editor.press("<C-c>")
+    editor.sees("Stopped.")
+    editor.press("?row 900<CR><CR>")
+    editor.until(lambda: "row 900" not in editor.text("%"))
+
+
+def test_the_action_that_fixes_the_tests_leads_to_a_change_in_another_file(start, model):
+    editor = start(with_settings(check_command=PYTEST))
+    editor.open(TESTS)
+    model.will(subtotal_with(FIXED))
+    editor.press("gra")
+    editor.pick("Fix the failing tests")
+    editor.allows_until("<CR> review")
+    editor.sees("◆ Proposed: shop/cart.py", "✓ check passed")
+    editor.press("<CR>")
+    editor.sees("Proposed  editable")
+    editor.press("gA")
+    editor.until(lambda: FIXED in editor.on_disk(CART) and editor.tabs == 1)
+
+    editor.command("Kognisant fix")
+    editor.allows_until("nothing to fix")
