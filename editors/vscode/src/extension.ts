@@ -1,4 +1,6 @@
 import * as vscode from "vscode";
+import { openInspector } from "./automation/inspector";
+import { showWaiting } from "./automation/waiting";
 import { Approvals } from "./chat/approvals";
 import { ChatSession } from "./chat/session";
 import { ChatView } from "./chat/view";
@@ -9,6 +11,7 @@ import { reported } from "./messages";
 import { addHostedModel, forgetKey } from "./models/hosted";
 import { Models } from "./models/models";
 import { chooseModel, useEmbedded } from "./models/picker";
+import { Checks } from "./review/checking";
 import { reviewCommands } from "./review/commands";
 import { Decisions } from "./review/decisions";
 import { Diffs } from "./review/diffs";
@@ -33,13 +36,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const models = new Models(server, turns, status, globalState);
   const proposals = new Proposals(server, status);
   const diffs = new Diffs(proposals);
-  const decisions = new Decisions(server, turns, proposals, saving, workspaceState);
+  const checks = new Checks(turns);
+  const decisions = new Decisions(server, turns, proposals, saving, checks, workspaceState);
   const approvals = new Approvals(server, turns);
   const session = new ChatSession(server, turns, workspaceState);
   const sources = { server, turns, status, models, proposals, approvals, session };
   const chat = new ChatView(sources, vscode.Uri.joinPath(extensionUri, "dist"));
   const inline = new InlineChat(server, turns, proposals, vscode.Uri.joinPath(extensionUri, "media"));
 
+  const say = (message: string) => Promise.all([chat.open(), turns.send("turn", session.id, message)]);
   const commands: Record<string, (given: unknown) => unknown> = {
     ...reviewCommands(proposals, diffs, decisions),
     "review.undo": () => decisions.undo(session.id),
@@ -50,13 +55,17 @@ export function activate(context: vscode.ExtensionContext): void {
     },
     "chat.sessions": async () => (await session.pick()) && chat.open(),
     "chat.toggleReasoning": () => chat.tell({ type: "toggleReasoning" }),
-    "chat.showLog": () => Promise.all([chat.open(), turns.send("turn", session.id, "/log")]),
+    "chat.showLog": () => say("/log"),
+    "chat.fixTests": () => say("/fix"),
+    "jobs.show": () => say("/jobs"),
+    "inspector.open": () => openInspector(turns),
     "turn.stop": () => turns.stop(),
     "inline.open": () => inline.open(),
     "inline.send": (reply) => inline.send(reply as vscode.CommentReply),
     "inline.accept": (thread) => inline.review("acceptAll", thread),
     "inline.reject": (thread) => inline.review("rejectAll", thread),
     "inline.diff": (thread) => inline.review("open", thread),
+    "inline.check": (thread) => inline.review("check", thread),
     "inline.stop": (thread) => inline.stop(thread),
     "inline.close": (thread) => inline.close(thread),
     "model.choose": () => chooseModel(server, models),
@@ -80,7 +89,9 @@ export function activate(context: vscode.ExtensionContext): void {
     diffs.register(),
     chat.register(),
     inline.register(),
-    offerFixes(server, (message) => Promise.all([chat.open(), turns.send("turn", session.id, message)])),
+    offerFixes(server, say),
+    checks,
+    showWaiting(proposals),
     showLenses(proposals),
     showMarks(proposals),
     showStatusBar(server, status, models, approvals),

@@ -1,7 +1,8 @@
 /** The cards that wait for a decision, above the prompt. */
 
 import type { ProposalSummary, WaitingApproval } from "../src/chat/bridge";
-import type { ApprovalResult } from "../src/protocol";
+import { lookOf } from "../src/checks";
+import type { ApprovalResult, ProposedCheck } from "../src/protocol";
 import { button, element, icon, iconButton, withAttributes } from "./dom";
 import { host, run } from "./host";
 import { highlight } from "./markdown";
@@ -10,7 +11,14 @@ const CHANGE_ICONS = { edit: "diff-modified", create: "diff-added", delete: "dif
 
 export function approvalCard({ id, kind, title, detail }: WaitingApproval): HTMLElement {
   const choice = (style: string, label: string, decision: ApprovalResult["decision"]) =>
-    button(style, () => host.postMessage({ type: "decide", id, decision }), label);
+    button(
+      style,
+      (click) => {
+        // The second half of a double click would answer the next question in the queue, unread.
+        if (click.detail < 2) host.postMessage({ type: "decide", id, decision });
+      },
+      label,
+    );
   const isQuestion = kind === "question";
   const body = element(isQuestion ? "p" : "pre", "detail");
   // A diff starts at its first file name: the lines before it are for git.
@@ -31,22 +39,37 @@ export function approvalCard({ id, kind, title, detail }: WaitingApproval): HTML
   );
 }
 
-export function proposalCard({ id, files, incomplete, checks }: ProposalSummary): HTMLElement {
+export function proposalCard({ id, files, incomplete, checks, pipeline }: ProposalSummary): HTMLElement {
   const whole = { proposalId: id };
   const total = (key: "added" | "removed") => files.reduce((sum, file) => sum + file[key], 0);
-  const title = `${files.length} ${files.length === 1 ? "file" : "files"} proposed${incomplete ? ", incomplete" : ""}`;
+  const proposed = `${files.length} ${files.length === 1 ? "file" : "files"} proposed`;
+  const title = `${proposed}${pipeline ? ` by ${pipeline}` : ""}${incomplete ? ", incomplete" : ""}`;
   return card(
     "proposal",
     title,
     element("header", "", element("strong", "", title), counts(total("added"), total("removed"))),
     element("ul", "", ...files.map((file) => fileRow(id, file))),
-    ...checks.map(({ command, line }) => element("p", "detail", `${command}: ${line}`)),
+    ...(checks.length ? checks : [undefined]).map((check) => checkRow(id, check)),
     element(
       "footer",
       "",
       button("primary", () => run("kognisant.review.open", whole), "Review"),
       button("secondary", () => run("kognisant.review.acceptAll", whole), "Accept all"),
       button("secondary", () => run("kognisant.review.rejectAll", whole), "Reject all"),
+    ),
+  );
+}
+
+function checkRow(proposalId: string, check: ProposedCheck | undefined): HTMLElement {
+  const look = check ? lookOf(check) : { state: "none", icon: "beaker", label: "Not checked" };
+  return element(
+    "div",
+    `check ${look.state}`,
+    icon(look.icon),
+    element("span", "", look.label),
+    withAttributes(element("span", "command-line", check?.command), { title: check?.command ?? "" }),
+    iconButton(check ? "refresh" : "play", check ? "Check again" : "Run the check", () =>
+      run("kognisant.review.check", { proposalId }),
     ),
   );
 }

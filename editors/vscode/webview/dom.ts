@@ -21,7 +21,11 @@ export function icon(name: string): HTMLElement {
   return withAttributes(element("span", `codicon codicon-${name}${spin}`), { "aria-hidden": "true" });
 }
 
-export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+export function button(
+  className: string,
+  onClick: (event: MouseEvent) => void,
+  ...children: Child[]
+): HTMLButtonElement {
   const made = element("button", className, ...children);
   made.addEventListener("click", onClick);
   return made;

@@ -1,11 +1,9 @@
 /** The one-line rows of a transcript. */
 
-import type { NoticeEvent, PhaseEvent, ToolEvent } from "../src/protocol";
-import { button, element, icon, withAttributes } from "./dom";
-import { host } from "./host";
+import type { NoticeEvent, PhaseEvent } from "../src/protocol";
+import { element, icon, withAttributes } from "./dom";
 
 const PHASE_ICONS = { bootstrap: "zap", plan: "checklist", execute: "play", reflect: "pulse", persist: "save" };
-const TOOL_ICONS = { writing: "edit", running: "loading", done: "check", failed: "error", stored: "tools" };
 
 /** The server's lines start with an emoji for terminals. Here a theme icon takes its place. */
 export function withoutEmoji(line: string): string {
@@ -22,25 +20,6 @@ export function statusLine(phase: PhaseEvent["phase"], line: string): HTMLElemen
 
 export function noticeLine(level: NoticeEvent["level"], text: string): HTMLElement {
   return element("div", `notice ${level}`, icon(level), element("span", "", withoutEmoji(text)));
-}
-
-export function toolCard(
-  tool: Pick<ToolEvent, "title" | "detail" | "uri" | "line"> & { state: keyof typeof TOOL_ICONS },
-): HTMLElement {
-  const { state, uri, line } = tool;
-  const title = withoutEmoji(tool.title);
-  const parts = [
-    icon(TOOL_ICONS[state]),
-    element("span", "title", title),
-    element("span", "detail", tool.detail.replaceAll(" | ", " · ")),
-  ];
-  const card = uri
-    ? button(`tool ${state}`, () => host.postMessage({ type: "openFile", uri, line }), ...parts)
-    : withAttributes(element("div", `tool ${state}`, ...parts), { role: "group" });
-  return withAttributes(card, {
-    "aria-label": `${title}, ${state}. ${tool.detail}`,
-    title: `${title}\n${tool.detail}`,
-  });
 }
 
 export function userMessage(text: string): HTMLElement {

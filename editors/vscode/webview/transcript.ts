@@ -1,8 +1,9 @@
 import type { Entry } from "../src/chat/bridge";
 import type { TranscriptEntry } from "../src/protocol";
 import { announce, element, withAttributes } from "./dom";
-import { toolCard, userMessage } from "./lines";
+import { userMessage } from "./lines";
 import { renderMarkdown } from "./markdown";
+import { toolCard } from "./tool-box";
 import { TurnView } from "./turn";
 
 const NEAR_THE_END_PIXELS = 24;

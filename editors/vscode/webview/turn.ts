@@ -1,20 +1,41 @@
-import type { Event, TurnResult } from "../src/protocol";
+import type { Event, TurnResult, WorkerEvent } from "../src/protocol";
 import { element, icon } from "./dom";
-import { noticeLine, statusLine, toolCard } from "./lines";
+import { noticeLine, statusLine } from "./lines";
 import { StreamedMarkdown } from "./streamed-markdown";
 import { Thought } from "./thought";
+import { ToolBox } from "./tool-box";
+import { WorkerRow } from "./worker-row";
 
-/** Shows one turn's events. Its rows join the transcript's end, where a message sent meanwhile may stand too. */
+/** Shows a turn's events, or a worker's. A turn's rows join the transcript's end, where a message sent meanwhile may stand too. */
 export class TurnView {
   private answer: StreamedMarkdown | undefined;
   private hasAnswered = false;
   private thought: Thought | undefined;
   private progress: HTMLElement | undefined;
-  private readonly tools = new Map<string, HTMLElement>();
+  private readonly tools = new Map<string, ToolBox>();
+  private readonly workers = new Map<string, { row: WorkerRow; view: TurnView }>();
 
   constructor(private readonly rows: HTMLElement) {}
 
   show(event: Event): void {
+    if (!event.workerId || event.type === "worker") {
+      this.showOwn(event);
+      return;
+    }
+    const worker = this.workers.get(event.workerId);
+    worker?.row.follow(event);
+    worker?.view.showOwn(event);
+  }
+
+  end(result: TurnResult): void {
+    // A slash command's output comes only with its result.
+    if (!this.hasAnswered && result.text) this.write(result.text);
+    this.settle();
+    if (result.error) this.rows.append(noticeLine("error", result.error));
+    if (result.status === "cancelled") this.rows.append(noticeLine("info", "Stopped. /retry goes on from here."));
+  }
+
+  private showOwn(event: Event): void {
     this.progress?.remove();
     switch (event.type) {
       case "phase":
@@ -40,13 +61,15 @@ export class TurnView {
         this.tools.clear();
         break;
       case "tool": {
-        const card = toolCard(event);
-        const earlier = this.tools.get(event.callId);
-        if (earlier) earlier.replaceWith(card);
-        else this.rows.append(card);
-        this.tools.set(event.callId, card);
+        const box = this.tools.get(event.callId) ?? new ToolBox();
+        if (!box.root.parentNode) this.rows.append(box.root);
+        this.tools.set(event.callId, box);
+        box.show(event, event.output);
         break;
       }
+      case "worker":
+        this.showWorker(event);
+        break;
       case "progress":
         this.progress = this.rows.appendChild(
           element("div", "status progress", icon("loading"), element("span", "", event.line)),
@@ -58,15 +81,26 @@ export class TurnView {
     }
   }
 
-  end(result: TurnResult): void {
-    // A slash command's output comes only with its result.
-    if (!this.hasAnswered && result.text) this.write(result.text);
+  private showWorker(event: WorkerEvent): void {
+    const row = this.workers.get(event.id)?.row ?? new WorkerRow();
+    if (!this.workers.has(event.id)) {
+      this.workers.set(event.id, { row, view: new TurnView(row.rows) });
+      this.rows.append(row.root);
+    }
+    row.show(event);
+    if (event.state !== "running") this.workers.get(event.id)?.view.settle();
+  }
+
+  private settle(): void {
     this.answer?.finish();
     this.thought?.end();
+    this.answer = this.thought = undefined;
     this.progress?.remove();
-    for (const card of this.tools.values()) card.querySelector(".codicon-loading")?.replaceWith(icon("circle-slash"));
-    if (result.error) this.rows.append(noticeLine("error", result.error));
-    if (result.status === "cancelled") this.rows.append(noticeLine("info", "Stopped. /retry goes on from here."));
+    for (const box of this.tools.values()) box.stop();
+    for (const { row, view } of this.workers.values()) {
+      row.stop();
+      view.settle();
+    }
   }
 
   private write(delta: string): void {

@@ -14,7 +14,7 @@ export interface WaitingApproval extends wire.Approval {
   id: string;
 }
 
-export interface ProposalSummary extends Pick<wire.Proposal, "id" | "incomplete" | "checks"> {
+export interface ProposalSummary extends Pick<wire.Proposal, "id" | "incomplete" | "checks" | "pipeline"> {
   files: (Pick<wire.ProposedFile, "uri" | "path" | "change" | "newPath" | "added" | "removed"> & {
     conflicts: number;
   })[];
@@ -45,6 +45,7 @@ export const PAGE_COMMANDS = [
   "kognisant.model.addHosted",
   "kognisant.model.useEmbedded",
   "kognisant.review.open",
+  "kognisant.review.check",
   "kognisant.review.acceptAll",
   "kognisant.review.rejectAll",
   "kognisant.review.acceptFile",

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Server } from "../server/server";
 import { newId, type Turns } from "../turns";
 import type { Entry } from "./bridge";
+import { append } from "./entries";
 
 const SESSION = "chatSession";
 
@@ -85,16 +86,5 @@ export class ChatSession {
   private add(entry: Entry): void {
     append(this.entries, entry);
     this.added.fire(entry);
-  }
-}
-
-/** Runs of text become one entry, so that a list grows with the answer's bytes and not with its tokens. */
-export function append(entries: Entry[], entry: Entry): void {
-  const last = entries.at(-1);
-  const [before, next] = [last, entry].map((each) => (each?.kind === "event" ? each.event : undefined));
-  if (before?.type === "text" && next?.type === "text" && before.turnId === next.turnId) {
-    entries[entries.length - 1] = { kind: "event", event: { ...next, delta: before.delta + next.delta } };
-  } else {
-    entries.push(entry);
   }
 }

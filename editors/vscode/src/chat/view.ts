@@ -16,8 +16,9 @@ import {
   type ToPage,
 } from "./bridge";
 import { currentFocus, insertAtCursor, openFile } from "./editor-context";
+import { append } from "./entries";
 import { chatPage } from "./page";
-import { append, type ChatSession } from "./session";
+import type { ChatSession } from "./session";
 
 const VIEW = "kognisant.chat";
 const BATCH_MS = 30;
@@ -151,11 +152,12 @@ export class ChatView implements vscode.WebviewViewProvider {
   }
 }
 
-function summary({ id, incomplete, checks, files }: Proposal): ProposalSummary {
+function summary({ id, incomplete, checks, pipeline, files }: Proposal): ProposalSummary {
   return {
     id,
     incomplete,
     checks,
+    pipeline,
     files: files.map(({ uri, path, change, newPath, added, removed, hunks }) => {
       const conflicts = hunks.filter((hunk) => hunk.conflict).length;
       return { uri, path, change, newPath, added, removed, conflicts };

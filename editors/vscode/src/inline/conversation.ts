@@ -49,7 +49,7 @@ export class Conversation {
     clearTimeout(this.timer);
     this.timer = undefined;
     const language = openDocument(this.thread.uri)?.languageId ?? "";
-    const diff = this.stage === "proposed" && this.proposal ? proposalAsMarkdown(this.proposal) : "";
+    const diff = this.stage === "proposed" && this.proposal ? proposalAsMarkdown(this.proposal, this.thread.uri) : "";
     const rows = [...this.exchanges.values()].flatMap((exchange, index) => {
       const answer = [index === this.exchanges.size - 1 ? diff : "", exchange.markdown(language)];
       const text = answer.filter(Boolean).join("\n\n");

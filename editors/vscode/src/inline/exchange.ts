@@ -1,5 +1,6 @@
+import * as vscode from "vscode";
 import { fenced, hunkAsDiff } from "../markdown";
-import type { Event, Proposal, TurnResult } from "../protocol";
+import type { Event, Proposal, ProposedHunk, TurnResult, WorkerEvent } from "../protocol";
 
 /** One message in an inline chat, and what has come back so far. */
 export class Exchange {
@@ -9,10 +10,12 @@ export class Exchange {
   private text = "";
   private isRewrite = false;
   private notes: string[] = [];
+  private readonly workers = new Map<string, WorkerEvent["state"]>();
 
   constructor(readonly message: string) {}
 
   take(event: Event): void {
+    if (event.workerId && event.type !== "worker") return;
     switch (event.type) {
       case "phase":
         this.isRewrite ||= event.rewrite === true;
@@ -32,9 +35,18 @@ export class Exchange {
         this.activity = "Thinking…";
         break;
       case "tool":
-        this.activity = event.state === "writing" ? `${event.title} · ${event.detail}` : event.title;
+        this.activity =
+          (event.state === "writing" || event.output) && event.detail
+            ? `${event.title} · ${event.detail}`
+            : event.title;
         this.isRewrite = false;
         break;
+      case "worker": {
+        this.workers.set(event.id, event.state);
+        const done = [...this.workers.values()].filter((state) => state === "done").length;
+        this.activity = `${done} of ${this.workers.size} tasks done`;
+        break;
+      }
       case "progress":
         this.activity = event.line;
         break;
@@ -61,14 +73,23 @@ export class Exchange {
   }
 }
 
-export function proposalAsMarkdown(proposal: Proposal): string {
+/** `here` is the thread's file, which alone needs no name. */
+export function proposalAsMarkdown(proposal: Proposal, here: vscode.Uri): string {
+  const isHere = proposal.files.every(
+    ({ uri, change }) => change === "edit" && vscode.Uri.parse(uri).toString() === here.toString(),
+  );
   const rows = proposal.files.flatMap((file) => [
-    ...(proposal.files.length > 1 || file.change !== "edit" ? [`=== ${file.change} ${file.newPath ?? file.path}`] : []),
+    ...(isHere ? [] : [`=== ${file.change} ${file.newPath ?? file.path}`]),
     ...file.hunks.flatMap((hunk) => [
-      ...(hunk.conflict ? [`@@ line ${hunk.startLine + 1} conflicts with your change @@`] : []),
-      ...(!hunk.conflict && file.hunks.length > 1 ? [`@@ line ${hunk.startLine + 1} @@`] : []),
+      ...(hunk.conflict || hunk.task || file.hunks.length > 1 || (!isHere && file.change === "edit")
+        ? [heading(hunk)]
+        : []),
       hunkAsDiff(hunk),
     ]),
   ]);
   return fenced(rows.join("\n"), "diff");
+}
+
+function heading({ startLine, conflict, task }: ProposedHunk): string {
+  return `@@ line ${startLine + 1}${conflict ? " conflicts with your change" : ""} @@${task ? ` ${task}` : ""}`;
 }

@@ -107,7 +107,7 @@ export class InlineChat {
     this.remove(conversation);
   }
 
-  async review(command: "acceptAll" | "rejectAll" | "open", given: unknown): Promise<void> {
+  async review(command: "acceptAll" | "rejectAll" | "open" | "check", given: unknown): Promise<void> {
     const proposalId = this.find(given)?.shownProposalId;
     if (!proposalId) return;
     // An open thread leaves a gap in a diff editor.

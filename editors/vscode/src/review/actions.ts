@@ -1,7 +1,27 @@
 import type * as vscode from "vscode";
-import type { ProposedHunk } from "../protocol";
+import { lookOf } from "../checks";
+import type { Proposal, ProposedHunk } from "../protocol";
 import type { FileInProposal } from "./proposals";
 import type { Target } from "./target";
+
+/** The last check's result, which runs it again. */
+export function checkActions({ id, checks }: Proposal): vscode.Command[] {
+  return checks.map((check) => {
+    const { icon, label } = lookOf(check);
+    return {
+      title: `$(${icon}) ${label}`,
+      tooltip: `Check again: ${check.command}`,
+      command: "kognisant.review.check",
+      arguments: [{ proposalId: id } satisfies Target],
+    };
+  });
+}
+
+/** Who made a hunk, if it was not an ordinary turn. A task's goal is a model's text. */
+export function originOf({ pipeline }: Proposal, { task }: ProposedHunk): string | undefined {
+  if (task) return `Task: ${task}`;
+  return pipeline ? `Pipeline: ${pipeline}` : undefined;
+}
 
 /** What can be done with a hunk, for the lens above it and the hover over it. */
 export function hunkActions({ proposal, file }: FileInProposal, hunk: ProposedHunk): vscode.Command[] {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { notify } from "../messages";
+import type { Proposal } from "../protocol";
 import type { Decisions } from "./decisions";
 import type { Diffs } from "./diffs";
 import { nearestHunk } from "./placement";
@@ -8,15 +9,15 @@ import { isTarget, type Target } from "./target";
 
 /** A button passes its target. From a key or the palette, the target is where the user is. */
 export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: Decisions) {
-  async function wholeProposal(): Promise<Target | undefined> {
-    if (!proposals.all.length) throw new Error("No proposal is pending.");
-    const rows = proposals.all.map((proposal) => ({ label: proposal.line, proposal }));
-    const proposal =
-      diffs.active ??
-      (rows.length === 1 ? rows[0] : await vscode.window.showQuickPick(rows, { placeHolder: "Which proposal?" }))
-        ?.proposal;
-    return proposal && { proposalId: proposal.id };
+  async function oneOf(choices: Proposal[]): Promise<Target | undefined> {
+    if (!choices.length) throw new Error("No proposal is pending.");
+    const rows = choices.map(({ id, line, pipeline }) => ({ label: line, description: pipeline ?? "", id }));
+    const row =
+      rows.length === 1 ? rows[0] : await vscode.window.showQuickPick(rows, { placeHolder: "Which proposal?" });
+    return row && { proposalId: row.id };
   }
+
+  const wholeProposal = () => oneOf(diffs.active ? [diffs.active] : proposals.all);
 
   function atCursor(given: unknown): Target {
     const editor = vscode.window.activeTextEditor;
@@ -42,14 +43,17 @@ export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: De
 
   const accept = (target: Target) => decisions.accept(target);
   const reject = (target: Target) => decisions.reject(target);
+  const open = (target: Target) => {
+    const proposal = decisions.find(target);
+    return diffs.open(
+      proposal,
+      proposal.files.find((file) => file.uri === target.uri),
+    );
+  };
   return {
-    "review.open": on(wholeProposal, (target) => {
-      const proposal = decisions.find(target);
-      return diffs.open(
-        proposal,
-        proposal.files.find((file) => file.uri === target.uri),
-      );
-    }),
+    "review.open": on(wholeProposal, open),
+    "review.openWaiting": on(() => oneOf(proposals.fromPipelines), open),
+    "review.check": on(wholeProposal, (target) => decisions.check(target)),
     "review.acceptAll": on(wholeProposal, async (target) => {
       const proposal = decisions.find(target);
       if (!diffs.activeOmitsFiles(proposal)) return accept(target);

@@ -3,6 +3,7 @@ import { notify } from "../messages";
 import type { DecideParams, Proposal } from "../protocol";
 import type { Server } from "../server/server";
 import type { Turns } from "../turns";
+import type { Checks } from "./checking";
 import type { Proposals } from "./proposals";
 import type { Saving } from "./saving";
 import type { Target } from "./target";
@@ -17,6 +18,7 @@ export class Decisions {
     private readonly turns: Turns,
     private readonly proposals: Proposals,
     private readonly saving: Saving,
+    private readonly checks: Checks,
     private readonly memory: vscode.Memento,
   ) {}
 
@@ -49,6 +51,11 @@ export class Decisions {
 
   async redo(target: Target, comment?: string): Promise<void> {
     if (target.hunkId) await this.turns.revise(this.find(target), target.hunkId, comment);
+  }
+
+  async check(target: Target): Promise<void> {
+    const { sessionId } = await this.withUsersEdits(target);
+    await this.checks.run(sessionId);
   }
 
   async undo(fallbackSession: string): Promise<void> {

@@ -28,12 +28,15 @@ export class Diffs {
     );
   }
 
-  /** The proposal that the user is looking at. */
+  /** The proposal that the user is looking at. A pipeline's came unasked, so it counts only once its diff is open. */
   get active(): Proposal | undefined {
     if (isMultiFile(vscode.window.tabGroups.activeTabGroup.activeTab))
       return this.proposals.of(this.multiFileSession ?? "");
+    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+    if (input instanceof vscode.TabInputTextDiff && input.modified.scheme === PROPOSED)
+      return this.proposals.touching(input.modified)[0]?.proposal;
     const uri = vscode.window.activeTextEditor?.document.uri;
-    return uri && this.proposals.touching(uri)[0]?.proposal;
+    return uri && this.proposals.touching(uri).find(({ proposal }) => !proposal.pipeline)?.proposal;
   }
 
   /** A multi-file diff cannot grow, so it may lack a file that a later turn added. */
@@ -74,6 +77,7 @@ export class Diffs {
   private describeActiveEditor(): void {
     const uri = vscode.window.activeTextEditor?.document.uri;
     setContext("fileHasProposal", uri !== undefined && this.proposals.touching(uri).length > 0);
+    setContext("proposalInView", this.active !== undefined);
     setContext("reviewingAll", isMultiFile(vscode.window.tabGroups.activeTabGroup.activeTab));
   }
 }

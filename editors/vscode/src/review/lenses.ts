@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { hunkActions } from "./actions";
+import { checkActions, hunkActions, originOf } from "./actions";
 import { placeHunks } from "./placement";
 import type { Proposals } from "./proposals";
 import type { Target } from "./target";
@@ -18,7 +18,15 @@ export function showLenses(proposals: Proposals): vscode.Disposable {
       });
     const placed = placeHunks(found.file, document.uri);
     if (!document.isDirty) {
-      return placed.flatMap(({ hunk, start }) => hunkActions(found, hunk).map((action) => lens(start, action)));
+      return placed.flatMap(({ hunk, start }, index) => {
+        const origin = originOf(found.proposal, hunk);
+        return [
+          ...hunkActions(found, hunk),
+          ...(index === 0 ? checkActions(found.proposal) : []),
+          // With no command it is a label. The backslash keeps `$(name)` from becoming an icon.
+          ...(origin ? [{ title: origin.replaceAll("$(", "\\$("), tooltip: origin, command: "" }] : []),
+        ].map((action) => lens(start, action));
+      });
     }
     // The hunks are out of date until the user's edit is saved.
     const target: Target = { proposalId: found.proposal.id, uri: found.file.uri };

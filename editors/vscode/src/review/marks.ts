@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { fenced, hunkAsDiff, untrustedMarkdown } from "../markdown";
 import type { ProposedHunk } from "../protocol";
-import { hunkActions } from "./actions";
+import { checkActions, hunkActions, originOf } from "./actions";
 import { placeHunks } from "./placement";
 import type { FileInProposal, Proposals } from "./proposals";
 import { PROPOSED } from "./uris";
@@ -26,7 +26,11 @@ export function showMarks(proposals: Proposals): vscode.Disposable {
           .map(({ hunk, start, end }) => ({
             kind: kindOf(hunk),
             range: editor.document.validateRange(new vscode.Range(start, 0, Math.max(start, end - 1), Infinity)),
-            hoverMessage: [untrustedMarkdown(fenced(hunkAsDiff(hunk), "diff")), links(found, hunk)],
+            hoverMessage: [
+              new vscode.MarkdownString().appendText(originOf(found.proposal, hunk) ?? ""),
+              untrustedMarkdown(fenced(hunkAsDiff(hunk), "diff")),
+              links(found, hunk),
+            ],
           })),
       );
       for (const [kind, type] of Object.entries(styles)) {
@@ -61,7 +65,7 @@ function style(colour: string, borderWidth: string, background?: string): vscode
 
 /** A string of its own, since it may run commands and the model's text may not. */
 function links(found: FileInProposal, hunk: ProposedHunk): vscode.MarkdownString {
-  const actions = hunkActions(found, hunk);
+  const actions = [...hunkActions(found, hunk), ...checkActions(found.proposal)];
   const encoded = (value: unknown) =>
     encodeURIComponent(JSON.stringify(value)).replace(/[()]/g, (each) => (each === "(" ? "%28" : "%29"));
   const row = actions.map((action) => `[${action.title}](command:${action.command}?${encoded(action.arguments)})`);

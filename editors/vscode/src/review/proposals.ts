@@ -13,7 +13,7 @@ export interface FileInProposal {
 /** The pending proposals, as the server last described them: at most one a session. */
 export class Proposals {
   readonly changed = new vscode.EventEmitter<void>();
-  /** Newest first. */
+  /** The user's, then the pipelines', newest first. */
   all: Proposal[] = [];
 
   constructor(server: Server, status: Status) {
@@ -26,6 +26,10 @@ export class Proposals {
         earlier ? this.all.map((each) => (each === earlier ? event.proposal : each)) : [event.proposal, ...this.all],
       );
     });
+  }
+
+  get fromPipelines(): Proposal[] {
+    return this.all.filter(({ pipeline }) => pipeline);
   }
 
   of(sessionId: string): Proposal | undefined {
@@ -43,7 +47,7 @@ export class Proposals {
   }
 
   private replace(proposals: Proposal[]): void {
-    this.all = proposals;
+    this.all = proposals.toSorted((one, other) => Number(!!one.pipeline) - Number(!!other.pipeline));
     setContext("hasProposal", proposals.length > 0);
     this.changed.fire();
   }
