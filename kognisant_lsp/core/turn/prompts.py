@@ -47,13 +47,13 @@ CHECK_FAILED_BEFORE = (
 )
 SAMPLE_AGAIN = "An earlier attempt failed the tests:\n{output}"
 
-CHANGED_FUNCTIONS = (
-    "You edit code. Reply with only the functions that you change or add, each one whole, in one fenced block. "
-    "Leave out unchanged functions, tests and examples. Do not explain."
-)
+# A small model heeds the end of the user's message more than a system prompt. Unless it first says what must change,
+# it often gives the code back as it was.
+_SAY_FIRST = "First say in one sentence what must change, and in which function."
+GIVE_CHANGED_FUNCTIONS = f"{_SAY_FIRST} Then give only the changed or new functions, whole, and nothing after."
+GIVE_THIS_BLOCK = _SAY_FIRST + " Then give the whole new version of this code from {name}:\n{code}"
 FAILING_TESTS = "These tests are right, and they fail:\n{tests}"
 FAILURE = "The failure:\n{output}"
-GIVE_THIS_BLOCK = "Give the new version of this code from {name}:\n{code}"
-EARLIER_FAULT = "An earlier attempt was of no use. {fault}"
+STILL_FAILS = "With that, the tests fail like this:\n{output}\nSay why in one sentence, then give the corrected code."
 ASKED_BEFORE = "(Already done: {request})\n"
 FIX_TESTS = "Fix the code so that `{command}` passes."

@@ -1,18 +1,17 @@
 """A model's command, from its approval to the result that the model reads."""
 
 import re
-from dataclasses import replace
-from kognisant_lsp.core.turn.live_output import LiveOutput
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.tool import Bench, Outcome
+from kognisant_lsp.core.turn.live_output import LiveOutput
 from kognisant_lsp.core.turn.permission import has_network, may_run_in_project, may_run_on_draft
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.commands.process import Ended, readable
+from kognisant_lsp.core.workspace.commands.process import Ended
 from kognisant_lsp.core.workspace.commands.runner import Order, Ran
 from kognisant_lsp.core.workspace.draft import Draft
 

@@ -47,7 +47,7 @@ async def test_fix_shows_the_failure_and_the_code_behind_it_and_samples_until_it
         assert part in agent.sent(0)
     assert "not shown" not in agent.sent(0)
     assert "tools" not in agent.model.requests[0]
-    assert "unchanged" in agent.sent(1)
+    assert agent.sent(1) == agent.sent(0)
     assert "6 != 5" in agent.sent(2)
     assert agent.sent(2).startswith(agent.sent(0))
 

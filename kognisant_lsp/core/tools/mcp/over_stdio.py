@@ -20,7 +20,7 @@ from kognisant_lsp.core.models.loose_json import compact, parse
 from kognisant_lsp.core.models.surrogates import mend
 from kognisant_lsp.core.tools.mcp.target import Target, program_of
 from kognisant_lsp.core.tools.mcp.watch import Watch
-from kognisant_lsp.core.workspace.commands.process import _end_group
+from kognisant_lsp.core.workspace.commands.process import end_group
 
 Incoming = SessionMessage | Exception
 Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]
@@ -87,7 +87,7 @@ class _Child(asyncio.SubprocessProtocol):
                     self._process.terminate()
                 await asyncio.wait([self._exited], timeout=_LEAVING_SECONDS)
         finally:
-            _end_group(self._process.get_pid())
+            end_group(self._process.get_pid())
             try:
                 await asyncio.wait([self._exited], timeout=_LEAVING_SECONDS)
             finally:

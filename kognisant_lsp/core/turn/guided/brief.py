@@ -1,5 +1,6 @@
 """The evidence as one request with no tools, and the reply to it as new text for the files."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
@@ -14,6 +15,7 @@ from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.guided.evidence import Evidence
 
 _MOST_LINES_REWRITTEN_WHOLE = 60
+_TRAILING_MENTIONS = re.compile(r"(?<=[.?!\n])(?:\s*+@\S++)++\s*$")
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,13 @@ class Brief:
         """The most that a reply could sensibly repeat."""
         return self.block[1].code if self.block else "".join(map(_excerpt, self.shown.values()))
 
-    def texts_after(self, reply: str) -> dict[Path, str]:
-        """For the files that change. Raises `Refusal`, in words for the model."""
+    def texts_after(self, replies: Sequence[str]) -> dict[Path, str]:
+        """For the files that change, or a `Refusal`. A later reply corrects an earlier one."""
         if self.block:
             path, passage = self.block
-            text = passage.file_with(reply)
+            text = passage.file_with(replies[-1])
             return {} if text == "".join(passage.lines) else {path: text}
-        texts = merged(reply, list(self.shown.values()), self.request, self.symptoms)
+        texts = merged("\n".join(replies), list(self.shown.values()), self.request, self.symptoms)
         return {path: texts[file.name] for path, file in self.shown.items() if file.name in texts}
 
 
@@ -53,11 +55,15 @@ def brief_from(evidence: Evidence, request: str, room: int, attempt: int) -> Bri
         parts.append(prompts.FAILING_TESTS.format(tests=tests))
     if evidence.symptoms:
         parts.append(prompts.FAILURE.format(output=fenced(evidence.symptoms)))
-    parts.append(request)
+    parts.append(_TRAILING_MENTIONS.sub("", request))
     if block:
         parts.append(prompts.GIVE_THIS_BLOCK.format(name=block[1].name, code=_fenced(block[1].code, block[1].name)))
-    system = prompts.REWRITE if block else prompts.CHANGED_FUNCTIONS
-    return Brief((Message("system", system), Message("user", "\n\n".join(parts))), shown, block, request, evidence.symptoms)
+    else:
+        parts.append(prompts.GIVE_CHANGED_FUNCTIONS)
+    system = prompts.SIMPLE
+    return Brief(
+        (Message("system", system), Message("user", "\n\n".join(parts))), shown, block, request, evidence.symptoms
+    )
 
 
 def _fitting(evidence: Evidence, room: int) -> dict[Path, ShownFile]:

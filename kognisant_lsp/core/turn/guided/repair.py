@@ -2,12 +2,14 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.models.messages import Message, Reply
 from kognisant_lsp.core.text.failures import failure_count, symptoms_in
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.tools.tool import draftable
@@ -26,7 +28,9 @@ from kognisant_lsp.core.workspace.draft import Draft
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
 _MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 1200, 12_000
 _MOST_ADVANCES = 12
-_COMMON_STEMS = frozenset(re.findall(r"\w+", "the and for not has that with from when wher test asse retu erro fail self"))
+_COMMON_STEMS = frozenset(
+    re.findall(r"\w+", "the and for not has that with from when wher test asse retu erro fail self")
+)
 
 
 @dataclass(frozen=True)
@@ -76,49 +80,51 @@ class Repair:
         return summary
 
     async def _best_sample(self, evidence: Evidence) -> _Sample | None:
-        """The first that is an advance, or else the first that changes anything."""
+        """The first that is an advance, or else the first that changes anything.
+
+        A miss gets one follow-up, which a server answers from its cache. After that a fresh start does better.
+        """
         turn = self._turn
         first: _Sample | None = None
         tried: list[dict[Path, str]] = []
-        lesson = ""
+        follow_up: list[Message] = []
+        starts = 0
         for attempt in range(turn.settings.sampling_tries):
-            brief = await asyncio.to_thread(brief_from, evidence, self._request(), self._room(), attempt)
+            starts += not follow_up
+            brief = await asyncio.to_thread(brief_from, evidence, self._request(), self._room(), starts - 1)
             if brief is None or (self._samples and turn.parts.clock.monotonic() >= self._deadline):
                 break
-            try:
-                texts = await self._ask(brief, lesson, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
-            except Refusal as refusal:
-                lesson = prompts.EARLIER_FAULT.format(fault=refusal)
-                continue
-            if texts in tried:
-                continue
-            tried.append(texts)
-            work = await asyncio.to_thread(self._drafted, brief, texts)
-            sample = _Sample(work, await self._checker.check(work) if self._checker else None)
-            if sample.finding is None or self._is_advance(sample.finding):
+            reply = await self._ask(brief, follow_up, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
+            sample = await self._sample_of(brief, [*follow_up[:1], reply.message], tried) if not reply.cut_off else None
+            if sample and (sample.finding is None or self._is_advance(sample.finding)):
                 return sample
             first = first or sample
-            symptoms = symptoms_in(sample.finding.whole_output)
-            lesson = "" if symptoms == evidence.symptoms else prompts.SAMPLE_AGAIN.format(output=fenced(symptoms))
+            symptoms = symptoms_in(sample.finding.whole_output) if sample and sample.finding else evidence.symptoms
+            told = Message("user", prompts.STILL_FAILS.format(output=fenced(symptoms)))
+            follow_up = [reply.message, told] if symptoms != evidence.symptoms and not follow_up else []
         return first
 
-    async def _ask(self, brief: Brief, lesson: str, temperature: float) -> dict[Path, str]:
-        turn, (system, user) = self._turn, brief.messages
+    async def _ask(self, brief: Brief, follow_up: Sequence[Message], temperature: float) -> Reply:
         if self._samples:
-            turn.emit(RetractEvent())
+            self._turn.emit(RetractEvent())
         self._samples += 1
-        # The lesson comes last, so that the server's cache holds all before it.
-        messages = [system, replace(user, content="\n\n".join(filter(None, [user.content, lesson])))]
-        reply = await ask_model(turn, request_for_code(turn, messages, brief.code, temperature))
+        request = request_for_code(self._turn, [*brief.messages, *follow_up], brief.code, temperature)
+        return await ask_model(self._turn, request)
+
+    async def _sample_of(
+        self, brief: Brief, replies: Sequence[Message], tried: list[dict[Path, str]]
+    ) -> _Sample | None:
+        """The replies on a fresh fork, checked. None if they are unusable, or nothing new."""
         try:
-            if reply.cut_off:
-                raise Refusal("It was too long.")
-            if not (texts := await asyncio.to_thread(brief.texts_after, reply.message.content)):
-                raise Refusal("It gave the code back unchanged.")
+            texts = await asyncio.to_thread(brief.texts_after, [each.content for each in replies])
+            if not texts or texts in tried:
+                raise Refusal("It changes nothing, or is the same as an earlier one.")
+            work = await asyncio.to_thread(self._drafted, brief, texts)
         except Refusal as refusal:
-            turn.parts.reporter.log(f"A sample was not used. {refusal}", reply.message.content)
-            raise
-        return texts
+            self._turn.parts.reporter.log(f"A sample was not used. {refusal}", replies[-1].content)
+            return None
+        tried.append(texts)
+        return _Sample(work, await self._checker.check(work) if self._checker else None)
 
     def _drafted(self, brief: Brief, texts: dict[Path, str]) -> Draft:
         work = self._turn.fork.fork()

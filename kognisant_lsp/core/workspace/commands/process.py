@@ -50,7 +50,7 @@ async def run_process(launch: Launch, seconds: float, most_bytes: int, on_output
         stopped_for = watcher.over.result() if watcher.over.done() else f"timed out after {seconds:g} s"
     finally:
         # Also after a normal end: a child left in the background would hold the output open.
-        _end_group(transport.get_pid())
+        end_group(transport.get_pid())
         try:
             await asyncio.wait([watcher.drained], timeout=_DRAINING_SECONDS)
         finally:
@@ -77,7 +77,7 @@ def _options(launch: Launch) -> dict[str, Any]:
     return {**streams, "cwd": launch.folder, "env": launch.environ, "start_new_session": True}
 
 
-def _end_group(pid: int) -> None:
+def end_group(pid: int) -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
