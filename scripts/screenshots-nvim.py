@@ -185,7 +185,7 @@ def pipeline_scenes(editor: Editor, model: ModelServer, shoot: Shoot) -> None:
     editor.stops_seeing("lets keep_green")
     model.will(step(edit(CART, BUGGY, FIXED)), says("Fixed."))
     editor.command(r"%s/ \* item.quantity// | silent write | nohlsearch")
-    editor.press('14Gzt24Go"""Members never pay for ship')
+    editor.press("14Gzt24Go# Members never pay for ship")
     editor.sees("keep_green proposes")
     shoot("waiting")
 
