@@ -6,6 +6,7 @@ from kognisant_lsp.core.base.errors import ContextOverflow
 from kognisant_lsp.core.models.messages import ChatRequest, Reply
 from kognisant_lsp.core.turn.curation import Removal, curate, removals
 from kognisant_lsp.core.turn.head import Head, head_for
+from kognisant_lsp.core.turn.mcp_start import start_servers
 from kognisant_lsp.core.turn.streaming import ask_model, silence_seconds
 from kognisant_lsp.core.turn.tokens import Budget, message_tokens
 from kognisant_lsp.core.turn.turn import Turn
@@ -15,6 +16,7 @@ _OVERFLOW_MARGIN = 0.7
 
 
 async def current_head(turn: Turn) -> Head:
+    await start_servers(turn)
     conversation = turn.conversation
     conversation.head = await asyncio.to_thread(
         head_for, turn.parts, conversation.level, turn.model.window, turn.skills, conversation.head

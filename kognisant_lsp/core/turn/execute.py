@@ -9,6 +9,7 @@ from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.guided.choice import keeps_missing, note_missed_turns, starts_guided
 from kognisant_lsp.core.turn.guided.entry import guided_change
 from kognisant_lsp.core.turn.instruction_comment import without_comment
+from kognisant_lsp.core.turn.mcp_calls import is_mcp_name
 from kognisant_lsp.core.turn.plan import open_conversation, plan_steps
 from kognisant_lsp.core.turn.rewrite import Rewrite, prepare_rewrite, record_rewrite, run_rewrite
 from kognisant_lsp.core.turn.steps import run_steps
@@ -68,7 +69,8 @@ def _should_try_rewrite(turn: Turn) -> bool:
     """A small model often says that it made a change, or prints it, without calling a tool."""
     if turn.fork.files or turn.facts or turn.tally.denied or turn.settings.mode == "plan" or not turn.wants_change:
         return False
-    return turn.model.chooses_tool_protocol and len(turn.current) == 1 and not turn.tally.commands
+    has_acted = turn.tally.commands or any(is_mcp_name(name) for name, _ in turn.tally.tool_uses)
+    return turn.model.chooses_tool_protocol and len(turn.current) == 1 and not has_acted
 
 
 async def _rewrite_instead(turn: Turn) -> str | None:

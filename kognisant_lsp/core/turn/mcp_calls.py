@@ -24,8 +24,12 @@ from kognisant_lsp.core.turn.turn import Turn
 _MOST_HINT_CHARACTERS = 200
 
 
+def is_mcp_name(name: str) -> bool:
+    return name in (FIND, CALL) or SEPARATOR in name
+
+
 def is_mcp_call(turn: Turn, call: ToolCall) -> bool:
-    return (call.name in (FIND, CALL) or SEPARATOR in call.name) and any(server.tools for server in turn.parts.mcp)
+    return is_mcp_name(call.name) and any(server.tools for server in turn.parts.mcp)
 
 
 def permit_for(server: Server, tool: McpTool) -> str:

@@ -47,13 +47,14 @@ CHECK_FAILED_BEFORE = (
 )
 SAMPLE_AGAIN = "An earlier attempt failed the tests:\n{output}"
 
-# A small model heeds the end of the user's message more than a system prompt. Unless it first says what must change,
-# it often gives the code back as it was.
-_SAY_FIRST = "First say in one sentence what must change, and in which function."
-GIVE_CHANGED_FUNCTIONS = f"{_SAY_FIRST} Then give only the changed or new functions, whole, and nothing after."
-GIVE_THIS_BLOCK = _SAY_FIRST + " Then give the whole new version of this code from {name}:\n{code}"
+# A small model heeds a form at the end of the user's message more than a system prompt. Unless it first says what
+# must change, it often gives the code back as it was.
+_FORM = "Reply in this form:\nChange: <one sentence>\n```{language}\n<%s>\n```"
+GIVE_CHANGED_FUNCTIONS = _FORM % "only the changed or new functions, each one whole"
+GIVE_THIS_BLOCK = "The code to change, in {name}:\n{code}\n\n" + _FORM % "its whole new version"
+GIVE_THE_CODE = "Make that change: give the code in a fenced block."
 FAILING_TESTS = "These tests are right, and they fail:\n{tests}"
 FAILURE = "The failure:\n{output}"
-STILL_FAILS = "With that, the tests fail like this:\n{output}\nSay why in one sentence, then give the corrected code."
+STILL_FAILS = "With that, the tests fail like this:\n{output}\nCorrect it, in the same form."
 ASKED_BEFORE = "(Already done: {request})\n"
 FIX_TESTS = "Fix the code so that `{command}` passes."

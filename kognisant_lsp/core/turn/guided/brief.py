@@ -57,12 +57,16 @@ def brief_from(evidence: Evidence, request: str, room: int, attempt: int) -> Bri
         parts.append(prompts.FAILURE.format(output=fenced(evidence.symptoms)))
     parts.append(_TRAILING_MENTIONS.sub("", request))
     if block:
-        parts.append(prompts.GIVE_THIS_BLOCK.format(name=block[1].name, code=_fenced(block[1].code, block[1].name)))
+        name, code = block[1].name, _fenced(block[1].code, block[1].name)
+        parts.append(prompts.GIVE_THIS_BLOCK.format(name=name, code=code, language=PurePath(name).suffix[1:]))
     else:
-        parts.append(prompts.GIVE_CHANGED_FUNCTIONS)
-    system = prompts.SIMPLE
+        parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language="python"))
     return Brief(
-        (Message("system", system), Message("user", "\n\n".join(parts))), shown, block, request, evidence.symptoms
+        (Message("system", prompts.SIMPLE), Message("user", "\n\n".join(parts))),
+        shown,
+        block,
+        request,
+        evidence.symptoms,
     )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.models.messages import Message, Reply
 from kognisant_lsp.core.text.failures import failure_count, symptoms_in
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.text.reply_code import code_blocks, fenced
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.calls import take_if_allowed
@@ -109,7 +109,11 @@ class Repair:
             self._turn.emit(RetractEvent())
         self._samples += 1
         request = request_for_code(self._turn, [*brief.messages, *follow_up], brief.code, temperature)
-        return await ask_model(self._turn, request)
+        reply = await ask_model(self._turn, request)
+        if reply.cut_off or code_blocks(reply.message.content):
+            return reply
+        nudged = [*request.messages, reply.message, Message("user", prompts.GIVE_THE_CODE)]
+        return await ask_model(self._turn, replace(request, messages=nudged))
 
     async def _sample_of(
         self, brief: Brief, replies: Sequence[Message], tried: list[dict[Path, str]]
