@@ -1,10 +1,11 @@
 """How a swarm's time falls with its slots, and what a worker's fork costs. The model is scripted.
 
-.venv/bin/python -m benchmarks.swarm
+.venv/bin/python -m benchmarks.swarm [slots | forks]
 """
 
 import asyncio
 import statistics
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -18,7 +19,7 @@ from kognisant_lsp.core.workspace.folders import real_path
 from tests.support.agent import Agent, edits
 from tests.support.swarm import plans, swarm
 
-TASKS, LATENCY_SECONDS, RUNS, FORKS = 8, 1.0, 3, 25
+TASKS, LATENCY_SECONDS, RUNS, FORKS = 8, 2.0, 3, 25
 
 
 async def time_swarm(folder: Path, slots_by_server: list[int]) -> tuple[float, float]:
@@ -95,5 +96,5 @@ def measure_forks() -> None:
 
 
 if __name__ == "__main__":
-    measure_slots()
-    measure_forks()
+    for part in sys.argv[1:] or ("slots", "forks"):
+        {"slots": measure_slots, "forks": measure_forks}[part]()

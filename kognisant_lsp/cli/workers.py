@@ -138,6 +138,8 @@ class Workers:
                 for entry in row.entries.values() if row.is_open else ():
                     self._print_line(Text.assemble("    ", entry))
             self._rows, self._selected = {}, 0
+            if self._is_paused:  # With the rows gone, no key could let the reviewer go on.
+                self._toggle_pause()
         elif self._live is None:
             self._print_line(Text())
             live = Live(
@@ -151,15 +153,19 @@ class Workers:
             self._redraw = asyncio.get_running_loop().call_later(_REDRAW_SECONDS, self._draw)
 
     def _press(self, key: str) -> None:
-        rows = list(self._rows.values())
+        if not (rows := list(self._rows.values())):
+            return
         if key in (UP, DOWN):
             self._selected = (self._selected + (1 if key == DOWN else -1)) % len(rows)
         elif key in ("\n", "\r", " "):
             rows[self._selected].is_open ^= True
         elif key == "p":
-            self._is_paused ^= True
-            self.steer("/pause" if self._is_paused else "/resume")
+            self._toggle_pause()
         self._update()
+
+    def _toggle_pause(self) -> None:
+        self._is_paused ^= True
+        self.steer("/pause" if self._is_paused else "/resume")
 
     def _draw(self) -> None:
         self._redraw = None

@@ -1,7 +1,9 @@
 """The swarm's requests that use no tools: the planner's, the reviewer's and a spec's."""
 
 import asyncio
+import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from kognisant_lsp.core.base.wording import one_line
@@ -9,6 +11,7 @@ from kognisant_lsp.core.memory.session_drafts import Task
 from kognisant_lsp.core.models.messages import ChatRequest, Message, Reply
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.turn.prompts import STOPPED
 from kognisant_lsp.core.turn.streaming import ask_model, silence_seconds
 from kognisant_lsp.core.turn.swarm import prompts
 from kognisant_lsp.core.turn.swarm.plans import PLAN_SCHEMA, VERDICT_SCHEMA, BadPlan, object_with, tasks_in
@@ -21,6 +24,9 @@ from kognisant_lsp.core.workspace.walking import list_entries
 _MOST_FILES_LISTED = 80
 _MOST_EARLIER_CHARACTERS = 1500
 _LOCAL_TEMPERATURE = 0.1
+_POINTS_BACK = re.compile(
+    r"\b(?:it|that|this|these|those|them|above|you|your|plan|agreed|discussed|ahead|rest)\b|[^\x00-\x7f]", re.IGNORECASE
+)
 
 
 def share(turn: Turn, fraction: float) -> int:
@@ -50,14 +56,19 @@ async def file_list(turn: Turn) -> str:
 
 def job_in_context(turn: Turn) -> str:
     """The message, with what "this" and "that" in it may point at."""
-    focus, lines = turn.request.focus, []
-    answers = [each.content for each in turn.session.messages if each.role == "assistant" and not each.calls]
-    if answers and answers[-1].strip():
+    focus, joined = turn.request.focus, [line.typed for line in turn.unsaved if line.typed]
+    lines = list(dict.fromkeys([turn.request.message, *joined]))
+    earlier = takewhile(lambda message: message not in turn.current, turn.session.messages)
+    answers = [
+        each.content for each in earlier if each.role == "assistant" and each.content.strip() not in ("", STOPPED)
+    ]
+    # Only where it may be meant: a small planner takes it for more work to do.
+    if answers and _POINTS_BACK.search(turn.request.message):
         lines.append(f"(You said before: {clipped(answers[-1], _MOST_EARLIER_CHARACTERS)})")
     if focus:
         where = f", lines {focus.span.start + 1}-{focus.span.stop}" if focus.span else ""
         lines.append(f"(The user is in {turn.parts.folders.name(focus.path)}{where}.)")
-    return "\n".join([turn.request.message, *lines])
+    return "\n".join(lines)
 
 
 async def ask_planner(turn: Turn, job: str) -> list[Task]:

@@ -84,10 +84,8 @@ class Rounds:
         turn, earlier = self._turn, self._agenda.tasks
         turn.model = self._crew.soundest()
         turn.model_name = turn.model.name
-        unfinished = [f"Not done: {task.goal}" for task in earlier if task.summary is None or task.fell_short]
-        findings = "\n".join([*([_told(finding)] if finding else []), *unfinished])
         try:
-            tasks = await ask_reviewer(turn, self._agenda.job, findings, earlier)
+            tasks = await ask_reviewer(turn, self._agenda.job, _told(finding) if finding else "", earlier)
         except BadPlan:
             self._remarks.append("The reviewer gave no usable answer.")
             tasks = []

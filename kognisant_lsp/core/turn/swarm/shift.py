@@ -127,7 +127,9 @@ class Shift:
         names = sorted(map(self._turn.parts.folders.name, worker.fork.own_paths()))
         more = " and more" * (len(names) > _MOST_FILES_NAMED)
         changed = f"Changed {', '.join(names[:_MOST_FILES_NAMED])}{more}." if names else "No change." * fell_short
-        return clipped(one_line(f"{changed} {_NOT_PROSE.sub('', answer)}"), _MOST_SUMMARY_CHARACTERS)
+        said = one_line(_NOT_PROSE.sub("", answer))
+        summary = said if said.startswith(changed.rstrip(".")) else f"{changed} {said}"
+        return clipped(summary.strip(), _MOST_SUMMARY_CHARACTERS)
 
     def _briefing(self, before: Sequence[Task], notes: Sequence[str]) -> list[str]:
         summaries = "\n".join(f"- {each.summary}" for each in before if each.summary)

@@ -33,7 +33,7 @@ _PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
 def text_of(turn: Turn, spec: str, document: str) -> str:
     """Empty if there is none. It blocks on the disk."""
     path = document_path(turn.parts.folders, spec, document)
-    return "" if is_secret(path) else "\n".join(map(content, turn.fork.read(path) or ())).strip()
+    return "" if is_secret(path) else "\n".join(map(content, turn.fork.read(path) or ())).rstrip()
 
 
 def agenda_of(turn: Turn, spec: str) -> Agenda:

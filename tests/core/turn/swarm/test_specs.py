@@ -62,6 +62,13 @@ async def test_nested_items_are_ticked_with_their_task(agent):
     assert agent.read(TASKS) == f"- [x] {TOP}\n  - [x] and [ ] this\n  - [X] that\n"
 
 
+async def test_a_list_that_is_indented_as_a_whole_is_not_nested(agent):
+    await start(agent, files={**FILES, TASKS: f"\n  - [ ] {TOP}\n  - [ ] {BOTTOM}\n"})
+    agent.model.otherwise = swarm(None, WORK)
+    await agent.accept(await agent.turn("/spec ends run"))
+    assert len(states(agent)) == 2 and "[ ]" not in agent.read(TASKS)
+
+
 @pytest.mark.parametrize(("reply", "later"), [(says(), "skipped"), (says("All done, honestly."), "done")])
 async def test_a_task_that_failed_or_changed_nothing_is_not_ticked(agent, reply, later):
     await start(agent, files={**FILES, TASKS: CHECKLIST})

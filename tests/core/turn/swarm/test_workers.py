@@ -179,6 +179,17 @@ async def test_the_planner_skips_reasoning_and_does_without_a_schema_that_is_ref
     assert first["chat_template_kwargs"] == {"enable_thinking": False}
 
 
+async def test_the_planner_gets_the_last_answer_only_if_the_job_points_at_it(agent):
+    await start(agent)
+    agent.model.will(says("I would tidy the OTTER."))
+    await agent.turn("hello")
+    agent.model.otherwise = swarm(PLAN, WORK)
+    await agent.turn("/agent do that")
+    await agent.turn(JOB)
+    first, second = map(last_user_message, requests_of(agent.model, "planner"))
+    assert "OTTER" in first and "said before" not in second
+
+
 async def test_a_plan_of_one_task_is_an_ordinary_turn_with_tools(agent):
     await start(agent)
     agent.model.will(plans(a=TOP), WORK[TOP])
