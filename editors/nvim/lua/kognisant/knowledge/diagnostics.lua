@@ -89,7 +89,10 @@ function M.with_file(project, buf, is_fresh)
       return #vim.diagnostic.get(buf) > 0
     end)
   end
-  return M.of_project(project, FIRST_CHECK_MS)
+  vim.b[buf].kognisant_pulled = nil
+  local answer = M.of_project(project, FIRST_CHECK_MS)
+  local is_stalled = #servers.of(buf, PULL) > 0 and not vim.b[buf].kognisant_pulled
+  return is_stalled and #vim.diagnostic.get(buf) == 0 and { outcome = 'timedOut' } or answer
 end
 
 return M
