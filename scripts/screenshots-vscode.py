@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from playwright.sync_api import FloatRect, expect
@@ -12,6 +12,7 @@ from playwright.sync_api import FloatRect, expect
 from tests.editors.vscode.code_server import ROOT, running_code_server
 from tests.editors.vscode.window import Window
 from tests.support.model_server import END, ModelServer, call_delta, calls, event, says, streams
+from tests.support.swarm import plans, swarm
 
 IMAGES = ROOT / "docs" / "images"
 THEMES = {"dark": "Dark Modern", "light": "Light Modern"}
@@ -74,15 +75,20 @@ def fix_the_subtotal(model: ModelServer) -> None:
     model.will([*thinking, *reads, event({}, "tool_calls"), END], streams(*edits, finish="tool_calls"), says(ANSWER))
 
 
-def scenes(window: Window, model: ModelServer, theme: str) -> None:
-    def shoot(name: str, clip: FloatRect | None = None) -> None:
-        window.page.mouse.move(500, 770)
-        window.page.wait_for_timeout(2000)  # Colours and lenses arrive a moment after the text.
-        window.page.screenshot(path=IMAGES / f"vscode-{name}-{theme}.png", clip=clip)
+class Camera:
+    def __init__(self, window: Window, theme: str) -> None:
+        self._page, self._theme = window.page, theme
 
-    def shoot_side_bar(name: str) -> None:
-        shoot(name, clip=window.page.locator(".part.sidebar").bounding_box())
+    def shoot(self, name: str, clip: FloatRect | None = None) -> None:
+        self._page.mouse.move(500, 770)
+        self._page.wait_for_timeout(2000)  # Colours and lenses arrive a moment after the text.
+        self._page.screenshot(path=IMAGES / f"vscode-{name}-{self._theme}.png", clip=clip)
 
+    def shoot_side_bar(self, name: str) -> None:
+        self.shoot(name, clip=self._page.locator(".part.sidebar").bounding_box())
+
+
+def settle_in(window: Window, model: ModelServer) -> None:
     window.wait_until_idle()
     window.open("shop/cart.py")
     window.open_chat()
@@ -90,9 +96,9 @@ def scenes(window: Window, model: ModelServer, theme: str) -> None:
     model.will(says("Hello."))
     window.say("hello")  # The very first turn has a greeting.
     expect(window.transcript).to_contain_text("tool(s)")
-    window.command("Kognisant: New Session")
-    expect(window.prompt).to_be_focused()
 
+
+def basics(window: Window, model: ModelServer, camera: Camera) -> None:
     window.select("shop/cart.py", 24, 32)
     model.will(says(SIMPLER))
     window.ask_inline("Make this one expression")
@@ -101,7 +107,7 @@ def scenes(window: Window, model: ModelServer, theme: str) -> None:
     for _ in range(5):
         window.page.mouse.wheel(0, 120)
         window.page.wait_for_timeout(100)
-    shoot("inline")
+    camera.shoot("inline")
     window.press("Control+Shift+Backspace")
     expect(window.thread).to_have_count(0)
 
@@ -110,11 +116,11 @@ def scenes(window: Window, model: ModelServer, theme: str) -> None:
     window.say("Two teas cost the same as one. Fix it and add a test.")
     window.proposal.get_by_role("button", name="Review", exact=True).click()
     expect(window.lenses("Accept").first).to_be_visible()
-    shoot("review")
+    camera.shoot("review")
 
     window.resize_side_bar(240)
     window.press("Control+Alt+o")
-    shoot_side_bar("narrow")
+    camera.shoot_side_bar("narrow")
 
     window.proposal.get_by_role("button", name="Reject all").click()
     window.resize_side_bar(340)
@@ -124,19 +130,57 @@ def scenes(window: Window, model: ModelServer, theme: str) -> None:
     model.will(calls("edit_file", path="shop/cart.py", old_text="SHIPPING = 495", new_text="SHIPPING = 395"))
     window.say("Lower the shipping to 3.95")
     expect(window.chat.get_by_role("button", name="Allow")).to_be_visible()
-    shoot_side_bar("approval")
+    camera.shoot_side_bar("approval")
+    window.command("Kognisant: Stop")
+    window.say("/autonomy draft")
+    expect(window.transcript).to_contain_text("The autonomy is draft")
 
 
-def main(themes: Iterable[str]) -> None:
+def workers(window: Window, model: ModelServer, camera: Camera) -> None:
+    cart = "Add a cost property to Item in shop/cart.py, and use it in subtotal"
+    receipt, tests = "Use Item.cost in shop/receipt.py", "Add a test of Item.cost to tests/test_cart.py and run it"
+    readme = "Remove the note about the bug from README.md"
+
+    def edit(at: int) -> dict[str, object]:
+        return call_delta("edit_file", dict(zip(("path", "old_text", "new_text"), EDITS[at], strict=True)), at % 3)
+
+    thinking = [event({"reasoning_content": "The test belongs beside that of subtotal. "}), lambda: time.sleep(1)]
+    run = call_delta("run_command", {"command": "pytest -q tests/test_cart.py"}, 1)
+    work = {
+        cart: streams(edit(0), edit(1), finish="tool_calls"),
+        receipt: [event({"reasoning_content": REASONING[1]}), model.hold],
+        tests: [*thinking, *streams({"content": "Two teas should cost 700."}, edit(3), run, finish="tool_calls")],
+    }
+    plan = plans(cart=cart, receipt=(receipt, "cart"), tests=(tests, "cart"), readme=(readme, "tests"))
+    model.will()
+    model.otherwise = swarm(plan, work)
+    window.resize_side_bar(420)
+    window.say("/agent Two teas cost the same as one. Fix that everywhere, with a test.")
+    expect(window.chat.get_by_role("button", name="Allow")).to_be_visible()
+    window.transcript.locator(".worker > summary", has_text=tests).click()
+    camera.shoot_side_bar("swarm")
+    window.command("Kognisant: Stop")
+
+
+SCENES = {"basics": basics, "swarm": workers}
+
+
+def main(names: Collection[str]) -> None:
+    if unknown := set(names) - {*THEMES, *SCENES}:
+        sys.exit(f"No theme or scene is called {', '.join(unknown)}.")
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as name, running_code_server(Path(name), 1.5) as editor, ModelServer() as model:
-        for theme in themes:
+        for theme in [each for each in THEMES if each in names] or THEMES:
             project = shutil.copytree(ROOT / "fixtures" / "sample_project", Path(name) / theme / "shop")
-            pool = [{"name": model.name, "base_url": model.url}]
+            pool = [{"name": model.name, "base_url": model.url, "slots": 2}]
             settings = {**LOOK, "workbench.colorTheme": THEMES[theme], "kognisant.models": pool}
             with editor.window(project, settings, size=(1200, 780)) as window:
-                scenes(window, model, theme)
+                settle_in(window, model)
+                for scene in [each for each in SCENES if each in names] or SCENES:
+                    window.command("Kognisant: New Session")
+                    expect(window.prompt).to_be_focused()
+                    SCENES[scene](window, model, Camera(window, theme))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or THEMES)
+    main(sys.argv[1:])
