@@ -23,7 +23,7 @@ export function showWaiting(proposals: Proposals): vscode.Disposable {
   function provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
     const found = uri.scheme === "file" && proposals.touching(uri).find(({ proposal }) => proposal.pipeline);
     if (!found) return undefined;
-    return { badge: "✦", tooltip: describe(found.proposal), color: new vscode.ThemeColor("textLink.foreground") };
+    return new vscode.FileDecoration("✦", describe(found.proposal), new vscode.ThemeColor("textLink.foreground"));
   }
 
   return vscode.Disposable.from(
