@@ -33,7 +33,8 @@ def editor(start, project):
 
 
 def results(model):
-    return [message["content"] for message in model.requests[-1]["messages"] if message["role"] == "tool"]
+    """Those of the first step, which the second request carries. More requests may follow the turn."""
+    return [message["content"] for message in model.requests[1]["messages"] if message["role"] == "tool"]
 
 
 def loaded(editor):

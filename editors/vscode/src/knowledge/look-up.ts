@@ -53,7 +53,7 @@ async function symbolsOnceStarted({ uri, languageId }: vscode.TextDocument): Pro
   const starting = vscode.extensions.all.filter(({ packageJSON }) =>
     (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${languageId}`),
   );
-  await Promise.allSettled(starting.map(async (extension) => extension.activate()));
+  await Promise.allSettled(starting.map(async (extension): Promise<unknown> => extension.activate()));
   const deadline = awaited.has(languageId) ? 0 : Date.now() + START_MS;
   for (;;) {
     const symbols = (await provided<vscode.DocumentSymbol[]>("DocumentSymbol", uri)) ?? [];

@@ -27,6 +27,7 @@ local function pull(project, bufs, ms)
   for _, buf in ipairs(bufs) do
     for _, client in ipairs(servers.of(buf, PULL)) do
       -- Without the identifier, Neovim would keep these beside the ones that it pulled itself.
+      ---@diagnostic disable-next-line: invisible
       local registered = vim.tbl_get(client.registrations, PULL, 1, 'registerOptions', 'identifier')
       local identifier = registered or vim.tbl_get(client.server_capabilities, 'diagnosticProvider', 'identifier')
       unanswered = unanswered + 1
