@@ -51,7 +51,7 @@ async def test_a_step_is_split_into_first_token_reasoning_and_generation(agent, 
 
 async def test_running_turns_are_listed_with_their_wait_and_keep_their_key(agent, site):
     await site.start()
-    agent.model.will([agent.model.hold])
+    agent.model.will([agent.model.hold], [passes(agent, 2), *says("Hello.")])
     first = agent.begin("hi", turn_id="first")
     await eventually(lambda: agent.model.requests)
     agent.session = "other"
@@ -70,6 +70,15 @@ async def test_running_turns_are_listed_with_their_wait_and_keep_their_key(agent
     await asyncio.gather(first, second)
     ended = {each["key"]: each["status"] for each in (await site.get("/inspector/turns"))["turns"]}
     assert ended == {running["hi"]["key"]: "cancelled", running["hello"]["key"]: "completed"}
+    assert (await site.get(f"/inspector/turns/{running['hello']['key']}"))["shares"] == {"wait": 5000, "prompt": 2000}
+
+
+async def test_a_turn_that_reached_no_model_has_its_message_and_error(agent, site):
+    await site.start()
+    agent.model.close()
+    result = await agent.turn("hi", expect="failed")
+    turn = await site.turn()
+    assert (turn["title"], turn["error"], turn["steps"]) == ("hi", result.error, 0)
 
 
 async def test_a_failed_turn_says_why_and_shows_its_retries(agent, site):

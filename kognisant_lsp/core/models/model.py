@@ -115,14 +115,17 @@ class Model:
         request = ChatRequest([Message("user", "hi")], max_tokens=1, silence_seconds=120, skip_reasoning=True)
         await self.complete(request, lambda _: None, attempts=1)
 
-    async def complete(self, request: ChatRequest, on_delta: OnDelta, *, attempts: int = 3) -> Reply:
+    async def complete(
+        self, request: ChatRequest, on_delta: OnDelta, *, attempts: int = 3, on_send: Callable[[], None] = lambda: None
+    ) -> Reply:
+        """`on_send` is called as each attempt leaves the queue."""
         if gate := request_gate.get():
             await gate()
         attempt = 1
         while True:
             rejection = None
             try:
-                return replace(await self._attempt(request, on_delta), attempts=attempt)
+                return replace(await self._attempt(request, on_delta, on_send), attempts=attempt)
             except Rejected as rejected:
                 rejection, error = rejected, self._explain(rejected)
             except ServerFault as fault:
@@ -138,7 +141,7 @@ class Model:
                 await self._wait_until_loaded(request.silence_seconds, on_delta)
             attempt += 1
 
-    async def _attempt(self, request: ChatRequest, on_delta: OnDelta) -> Reply:
+    async def _attempt(self, request: ChatRequest, on_delta: OnDelta, on_send: Callable[[], None]) -> Reply:
         """Sends the request, and again for as long as each refusal teaches how to word it better."""
         await self.prepare()
 
@@ -146,6 +149,7 @@ class Model:
             on_delta(Waiting(f"Waiting for {self.name}: {ahead} request{'s' * (ahead != 1)} ahead"))
 
         async with self._queue.slot(request.priority, show_wait):
+            on_send()
             while True:
                 body = self._body(request)
                 taken_ids = (call.id for message in request.messages for call in message.calls)

@@ -14,6 +14,7 @@ from kognisant_lsp.core.turn.episodes import record_episode
 from kognisant_lsp.core.turn.turn import Turn
 
 _MOST_TITLE_CHARACTERS = 80
+_MOST_TRACED_CHARACTERS = 2000
 
 
 async def persist(turn: Turn, status: Status) -> set[str]:
@@ -64,6 +65,11 @@ def _remember_commands(turn: Turn) -> None:
 
 def _save(turn: Turn, status: Status) -> None:
     stores, tally, message = turn.parts.stores, turn.tally, turn.request.message
+    turn.trace.note(
+        message=message[:_MOST_TRACED_CHARACTERS],
+        error=str(turn.error) if turn.error else None,
+        is_background=turn.request.background is not None,
+    )
     trace = turn.trace.document(turn_id=turn.id, session_id=turn.session.id, model=turn.model_name, status=status)
     writes: list[Callable[[], None]] = [
         lambda: save_history(turn),

@@ -34,7 +34,6 @@ _SILENCE_SECONDS = {  # Local, hosted.
     Classification.AUTONOMOUS: (300, 120),
 }
 _METER_SECONDS = 0.25
-_MOST_TRACED_CHARACTERS = 2000
 _PATH_ARGUMENT = re.compile(r'"path"\s*:\s*"([^"\\]{1,200})"')
 _MARKUP = " \t\r\n*`_[<"
 _ASKS_FOR_TOOLS = re.compile(rf"^\W*{NEED_TOOLS}|{NEED_TOOLS}\W*$", re.MULTILINE)
@@ -57,7 +56,9 @@ async def ask_model(
     step = _traced(turn, request, removed)
     stream = _Stream(turn, step, hidden=hidden, has_tools=bool(request.tools))
     try:
-        reply = await turn.model.complete(request, stream.show, attempts=turn.settings.max_retries)
+        reply = await turn.model.complete(
+            request, stream.show, attempts=turn.settings.max_retries, on_send=lambda: step.mark("sent")
+        )
     except BaseException as raised:
         stream.abandon("stopped")
         step.failed(str(raised) if isinstance(raised, KognisantError) else "It was stopped.")
@@ -73,8 +74,6 @@ def _traced(turn: Turn, request: ChatRequest, removed: Sequence[Removal]) -> Ste
     model = turn.model
     if turn.worker_id is None:
         turn.trace.note(
-            message=turn.request.message[:_MOST_TRACED_CHARACTERS],
-            is_background=turn.request.background is not None,
             reliability=turn.self_model.reliability(model.name),
         )
     step = turn.trace.add_request(request, removed=removed, worker_id=turn.worker_id)

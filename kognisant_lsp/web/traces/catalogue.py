@@ -28,6 +28,7 @@ def running_traces(runtime: Runtime) -> list[Json]:
             model=turn.model_name,
             status="running",
             message=turn.request.message,
+            is_background=turn.request.background is not None,
         )
         for turn in (*runtime.conductor.running, *runtime.automation.turns())
         if turn.phases_shown or not parse_command(turn.request.message)
