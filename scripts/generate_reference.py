@@ -70,7 +70,7 @@ def protocol_tables() -> dict[str, str]:
     for method in METHODS:
         from_server = method.kind.startswith("server")
         used.append((method.params, "serialization" if from_server else "validation"))
-        used += [(method.result, "serialization")] if method.result else []
+        used += [(method.result, "validation" if from_server else "serialization")] if method.result else []
     schemas = models_json_schema(used)[1]["$defs"]
     methods = (
         (f"`{each.name}`", each.kind, each.params.__name__, each.result.__name__ if each.result else "", each.summary)

@@ -31,6 +31,7 @@ class Client:
     file_operations: frozenset[str]
     abilities: frozenset[str]
     """What its plugin can ask the other language servers."""
+    saves: bool
 
     @classmethod
     def of(cls, params: types.InitializeParams) -> "Client":
@@ -50,6 +51,7 @@ class Client:
             takes_versioned_edits=bool(operations or (edits and edits.document_changes)),
             file_operations=operations,
             abilities=frozenset(map(str, abilities if isinstance(abilities, list) else ())),
+            saves=isinstance(plugin, dict) and plugin.get("saves") is True,
         )
 
     @property

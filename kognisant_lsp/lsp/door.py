@@ -1,26 +1,27 @@
 """The core's front door for an editor with a plugin."""
 
 import contextlib
+from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import ValidationError
 
+from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.connection import Connection
-from kognisant_lsp.lsp.editor import editor_of
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.error_watch import ErrorWatch
-from kognisant_lsp.lsp.protocol import ApprovalResult
+from kognisant_lsp.lsp.protocol import SAVE, ApprovalResult, SaveParams
 
 
 class PluginDoor:
-    def __init__(self, connection: Connection, edits: EditSender) -> None:
+    def __init__(self, connection: Connection, edits: EditSender, editor: Editor | None) -> None:
         self._connection = connection
         self._edits = edits
         self._errors: ErrorWatch | None = None
-        editor = editor_of(connection, edits.documents, edits.buffers, edits.folders)
         if editor and "diagnostics" in editor.abilities:
             self._errors = ErrorWatch(connection, editor, edits.buffers, edits.folders)
 
@@ -34,6 +35,10 @@ class PluginDoor:
             return ApprovalResult.model_validate(await self._connection.ask(names.APPROVE, approval.to_wire())).decision
         except ValidationError:
             return "deny"
+
+    async def save(self, paths: Sequence[Path]) -> None:
+        if uris := [buffer.uri for buffer in map(self._edits.buffers.get, paths) if buffer]:
+            await self._connection.ask(SAVE, SaveParams(uris=uris).to_wire())
 
     async def apply(self, operation: Operation) -> None:
         async with self._errors.around(operation) if self._errors else contextlib.nullcontext():

@@ -17,6 +17,7 @@ from kognisant_lsp.core.turn.completion import Completions
 
 LOOK_UP = "kognisant/lookUp"
 NEW_ERRORS = "kognisant/newErrors"
+SAVE = "kognisant/save"
 
 Index = Annotated[int, Field(ge=0, le=2**31 - 1)]
 SessionId = Annotated[str, Field(pattern=SESSION_ID_PATTERN)]
@@ -213,6 +214,10 @@ class NewErrors(WireModel):
     """What to send with `kognisant/turn` if they take the offer."""
 
 
+class SaveParams(WireModel):
+    uris: list[str]
+
+
 @dataclass(frozen=True)
 class Method:
     name: str
@@ -287,6 +292,13 @@ METHODS = (
         LookedUp,
         "Ask the editor's other language servers, and apply nothing. Sent only for the abilities listed in "
         "`experimental.kognisant.editor`. Send any pending `didChange` before the answer.",
+        "server's request",
+    ),
+    Method(
+        SAVE,
+        SaveParams,
+        None,
+        "Save these buffers, as the user has agreed. Sent only if `experimental.kognisant.saves` is true.",
         "server's request",
     ),
     Method(

@@ -36,8 +36,11 @@ class Service:
         client = documents.client
         edits = EditSender(connection, client, documents, buffers, folders)
         self._plain = None if client.has_plugin else PlainDoor(connection, client, edits, folders.first)
-        self._runtime = Runtime(self._plain or PluginDoor(connection, edits), folders, buffers)
-        if editor := editor_of(connection, documents, buffers, folders):
+        editor = editor_of(connection, documents, buffers, folders)
+        plugin = PluginDoor(connection, edits, editor)
+        self._runtime = Runtime(self._plain or plugin, folders, buffers)
+        self._runtime.parts.save = plugin.save if client.saves else None
+        if editor:
             self._runtime.parts.attach(editor)
         self._documents = documents
         reader = FocusReader(documents, buffers, folders)

@@ -349,6 +349,10 @@ export interface ReviseParams {
   turnId?: string | null;
 }
 
+export interface SaveParams {
+  uris: string[];
+}
+
 export interface SessionInfo {
   id: string;
   title: string;
@@ -552,6 +556,8 @@ export interface ServerRequests {
   /** Ask the editor's other language servers, and apply nothing. Sent only for the abilities listed in
    * `experimental.kognisant.editor`. Send any pending `didChange` before the answer. */
   "kognisant/lookUp": { params: LookUp; result: LookedUp };
+  /** Save these buffers, as the user has agreed. Sent only if `experimental.kognisant.saves` is true. */
+  "kognisant/save": { params: SaveParams; result: null };
 }
 
 export interface ServerNotifications {

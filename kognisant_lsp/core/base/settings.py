@@ -106,7 +106,7 @@ class Settings(Section):
     autonomy: Autonomy = "draft"
     """`ask` shows each edit and waits, `draft` ends in a proposal to review, and `full` applies it."""
     trusted: bool = False
-    """Whether the project's own `.kognisant/config.toml` counts. Only the editor or `/trust` sets it."""
+    """Whether the project's own settings and pipelines count. Only the editor or `/trust` sets it."""
     max_steps: Count = 24
     """Model requests in a turn before the model is asked whether work remains."""
     max_steps_hard: Count = 96
@@ -121,8 +121,8 @@ class Settings(Section):
     """Runs on a changed draft before it is proposed, such as `pytest -q`."""
     check_seconds: Seconds = 120
     """How long one run of it may take."""
-    sampling_tries: Count = 4
-    """Samples of a rewrite whose check fails, the first included."""
+    sampling_tries: Count = 6
+    """Samples of a rewrite or a fix whose check fails, the first included."""
     sampling_seconds: Seconds = 300
     """After this long, no further sample is started."""
     allow_commands: list[str] = []

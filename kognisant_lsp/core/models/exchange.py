@@ -45,7 +45,7 @@ async def exchange(
                 async for chunk in chunks:
                     had_ended, events = decoder.ended, decoder.feed(chunk)
                     _deliver(events, builder, endpoint)
-                    if builder.looping:
+                    if builder.looping or builder.has_said_enough:
                         return
                     # Keep-alive comments and empty deltas are no events, so they do not end a silence.
                     if decoder.ended and not had_ended:

@@ -78,6 +78,11 @@ class Model:
         return self._address.server
 
     @property
+    def parameters(self) -> int | None:
+        """How large the model is, if its server says."""
+        return self._facts.parameters
+
+    @property
     def chooses_tool_protocol(self) -> bool:
         """The user left it to the runtime."""
         return self._settings.tool_protocol == "auto"
@@ -101,6 +106,7 @@ class Model:
             wanted = settings.context_tokens or OLLAMA_WINDOW
             self._ollama_window = min(wanted, facts.window or wanted)
         self._protocol.server_lacks_tools |= facts.calls_tools is False
+        self._protocol.server_holds_to_schemas = facts.kind != "other"
         slots = settings.slots or facts.slots or (1 if self.is_local else HOSTED_SLOTS)
         self._queue.resize(slots, chosen_by_user=settings.slots is not None)
 
@@ -153,7 +159,9 @@ class Model:
             while True:
                 body = self._body(request)
                 taken_ids = (call.id for message in request.messages for call in message.calls)
-                builder = ReplyBuilder(on_delta, taken_ids, is_json_step=self._is_json_step(request))
+                builder = ReplyBuilder(
+                    on_delta, taken_ids, is_json_step=self._is_json_step(request), ends_with_code=request.ends_with_code
+                )
                 try:
                     return await self._stream(request, body, builder)
                 except Rejected as rejected:
@@ -190,8 +198,8 @@ class Model:
         reply = builder.build()
         if builder.finish and builder.finish.tokens_per_second:
             self._tokens_per_second = builder.finish.tokens_per_second
-        if "tools" in body:
-            self._protocol.observe(reply, server_swallows_calls=self._facts.kind == "ollama")
+        if request.tools:
+            self._protocol.observe(reply, server_swallows_calls=self._facts.kind == "ollama" and "tools" in body)
         return replace(reply, message=replace(reply.message, echo=self._echoes.keep(reply.message, builder)))
 
     def _patience(self, request: ChatRequest, body: dict[str, Any]) -> Callable[[], float]:

@@ -19,7 +19,7 @@ _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_cont
 
 @dataclass(frozen=True)
 class ServerFacts:
-    kind: Literal["ollama", "llama.cpp", "other"] = "other"
+    kind: Literal["ollama", "llama.cpp", "vllm", "other"] = "other"
     window: int | None = None
     """The most that the server can give this model."""
     likely_window: int | None = None
@@ -27,6 +27,7 @@ class ServerFacts:
     calls_tools: bool | None = None
     thinks: bool | None = None
     slots: int | None = None
+    parameters: int | None = None
     add_version: bool = True
     settled: bool = True
     """False if asking again later may tell more, as when the model is not loaded yet."""
@@ -107,9 +108,11 @@ async def _probe_unknown(survey: Survey, name: str, *, native_allowed: bool) -> 
         facts = read_props(props)
         return replace(facts, settled=facts.window is not None)
     if overview.props:
-        return read_props(overview.props)
+        sizes = (count(mapping(entry.get("meta")).get("n_params")) for entry in overview.entries)
+        return replace(read_props(overview.props), parameters=next(sizes, None))
     entry = next((entry for entry in overview.entries if entry.get("id") in (name, f"models/{name}")), {})
-    return replace(read_entry(entry), add_version=overview.add_version)
+    kind: Literal["vllm", "other"] = "vllm" if entry.get("owned_by") == "vllm" else "other"
+    return replace(read_entry(entry), kind=kind, add_version=overview.add_version)
 
 
 async def _probe_ollama(survey: Survey, name: str) -> ServerFacts:
@@ -119,7 +122,7 @@ async def _probe_ollama(survey: Survey, name: str) -> ServerFacts:
         raise explain(complaint, survey.endpoint, name, is_ollama=True)
     if survey.faults and not answer:
         raise survey.faults[-1]  # The window is asked for once, so it must not rest on a guess.
-    return read_show(shown)
+    return replace(read_show(shown), parameters=count(mapping(shown.get("model_info")).get("general.parameter_count")))
 
 
 async def _with_loaded_window(survey: Survey, name: str, facts: ServerFacts) -> ServerFacts:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from kognisant_lsp.core.models.afterword import AfterwordGuard
 from kognisant_lsp.core.models.call_drafts import CallIds, NativeCalls, TextCall
 from kognisant_lsp.core.models.messages import (
     CallDelta,
@@ -57,11 +58,18 @@ class _Channel:
 
 class ReplyBuilder:
     def __init__(
-        self, on_delta: Callable[[Delta], None], taken_ids: Iterable[str] = (), *, is_json_step: bool = False
+        self,
+        on_delta: Callable[[Delta], None],
+        taken_ids: Iterable[str] = (),
+        *,
+        is_json_step: bool = False,
+        ends_with_code: bool = False,
     ) -> None:
         self._step = StepReader() if is_json_step else None
         self.finish: Finish | None = None
         self.looping = False
+        self.has_said_enough = False
+        self._afterword = AfterwordGuard() if ends_with_code else None
         self.has_output = False
         self.reasoning_field: list[str] = []
         """Untouched, for the providers that want it back."""
@@ -123,6 +131,7 @@ class ReplyBuilder:
                 case "answer":
                     if text := self._answer.add(piece.text):
                         self._on_delta(TextDelta(text))
+                        self.has_said_enough |= bool(self._afterword and self._afterword.has_begun(text))
                 case "reasoning":
                     self._add_reasoning(piece.text)
                 case "was_reasoning":

@@ -1,4 +1,4 @@
-"""Which way one model's tool calls travel, and when `auto` gives up on the native way."""
+"""Which way one model's tool calls travel, and when `auto` moves down to the next."""
 
 from typing import Literal
 
@@ -16,6 +16,7 @@ class ProtocolChoice:
     def __init__(self, setting: ToolProtocol) -> None:
         self.preferred: Protocol = "native"
         self.server_lacks_tools = False
+        self.server_holds_to_schemas = False
         self._setting = setting
         self._malformed = 0
 
@@ -23,19 +24,22 @@ class ProtocolChoice:
     def current(self) -> Protocol:
         if self._setting != "auto":
             return self._setting
+        if self.preferred == "schema":
+            return "schema" if self.server_holds_to_schemas else "text"
         return "text" if self.server_lacks_tools else self.preferred
 
     def observe(self, reply: Reply, *, server_swallows_calls: bool) -> None:
-        """Take note of a reply to a request that offered tools natively."""
+        """Take note of a reply to a request that offered tools."""
         calls = reply.message.calls
-        if reply.cut_off:
+        if reply.cut_off or self.current == "schema":
             return
         if any(call.fault is None for call in calls):
             self._malformed = 0
         elif calls or (server_swallows_calls and _lost_its_output(reply)):
             self._malformed += 1
             if self._malformed >= (MALFORMED_LIMIT if calls else SWALLOWED_LIMIT):
-                self.preferred, self._malformed = "text", 0
+                can_go_lower = self.current == "text" and self.server_holds_to_schemas
+                self.preferred, self._malformed = "schema" if can_go_lower else "text", 0
 
 
 def _lost_its_output(reply: Reply) -> bool:

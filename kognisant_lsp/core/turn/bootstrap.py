@@ -100,6 +100,6 @@ async def _ready(turn: Turn, entry: ModelSettings) -> Model:
     turn.model_name = model.name
     await model.check_health()
     await model.prepare()
-    if turn.self_model.capabilities(model.name).get("tool_protocol") == "text":
-        model.tool_protocol = "text"
+    if (remembered := turn.self_model.capabilities(model.name).get("tool_protocol")) in ("text", "schema"):
+        model.tool_protocol = remembered
     return model

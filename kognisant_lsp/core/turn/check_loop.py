@@ -1,7 +1,6 @@
 """What follows a failed check: the model's next steps, or another sample of a rewrite."""
 
 import asyncio
-import re
 from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import TurnFailure
@@ -10,7 +9,7 @@ from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
-from kognisant_lsp.core.turn.checking import Checker, Finding, usual_check
+from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding, usual_check
 from kognisant_lsp.core.turn.rewrite import Rewrite, run_rewrite
 from kognisant_lsp.core.turn.steps import run_steps
 from kognisant_lsp.core.turn.turn import Turn
@@ -18,7 +17,6 @@ from kognisant_lsp.core.workspace.check import Check
 
 _MOST_CORRECTIONS = 2
 _SAMPLING_TEMPERATURE = 1.0
-MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 
 
 async def check_steps(turn: Turn, answer: str) -> str:
@@ -42,7 +40,9 @@ async def check_steps(turn: Turn, answer: str) -> str:
 
 async def check_rewrite(turn: Turn, rewrite: Rewrite, answer: str) -> str:
     """Sample on a fresh fork until one passes. If none does, the first stands."""
-    if not (command := await _command(turn)):
+    # A fix that came back unchanged is a failed sample too.
+    is_fix = turn.is_checked and bool(MEANT_TO_FIX.search(turn.request.message))
+    if not (command := await _command(turn) or (turn.settings.check_command if is_fix else None)):
         return answer
     checker = Checker(turn, command)
     deadline = turn.parts.clock.monotonic() + turn.settings.sampling_seconds
@@ -97,6 +97,7 @@ async def _sample(turn: Turn, rewrite: Rewrite) -> str | None:
 
 
 def conclude(turn: Turn, finding: Finding | None) -> None:
+    finding = finding if turn.fork.files else None
     turn.check = finding.check if finding else None
     if finding and not finding.check.passed:
         turn.tally.broke_check = finding.broke_it

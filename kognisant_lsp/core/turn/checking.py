@@ -20,6 +20,7 @@ from kognisant_lsp.core.workspace.check import Check, digests
 from kognisant_lsp.core.workspace.commands.process import Ended
 from kognisant_lsp.core.workspace.draft import Draft
 
+MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 _MOST_OUTPUT_BYTES, _MOST_SHOWN_CHARACTERS = 60_000, 2000
 # Times, addresses and line numbers differ between two runs that fail the same way.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")

@@ -32,16 +32,19 @@ async def execute(turn: Turn, rewrite: Rewrite | None) -> str:
         answer = None if rewrite else await _guided_first(turn)
         if answer is None:
             answer = await _with_tools(turn, has_tried_rewrite=bool(rewrite))
-    if not turn.fork.files and (turn.wants_change or rewrite) and turn.settings.mode == "execute" and not turn.facts:
+    has_changed = turn.fork.files or turn.facts or turn.tally.had_edits_accepted
+    if not has_changed and (turn.wants_change or rewrite) and turn.settings.mode == "execute":
         turn.notice("warning", NO_CHANGE)
     return answer
 
 
 async def _guided_first(turn: Turn) -> str | None:
-    if not starts_guided(turn) or turn.fork.files:
+    if not starts_guided(turn):
         return None
     answer = await guided_change(turn) or await _rewrite_instead(turn)
-    if answer is not None:
+    if answer is None:
+        await plan_steps(turn)
+    else:
         await asyncio.to_thread(_remove_instruction_comment, turn)
         note_missed_turns(turn, -(not turn.fork.files or (turn.check is not None and not turn.check.passed)))
     return answer
@@ -69,7 +72,8 @@ def _should_try_rewrite(turn: Turn) -> bool:
     """A small model often says that it made a change, or prints it, without calling a tool."""
     if turn.fork.files or turn.facts or turn.tally.denied or turn.settings.mode == "plan" or not turn.wants_change:
         return False
-    has_acted = turn.tally.commands or any(is_mcp_name(name) for name, _ in turn.tally.tool_uses)
+    tally = turn.tally
+    has_acted = tally.commands or tally.had_edits_accepted or any(is_mcp_name(name) for name, _ in tally.tool_uses)
     return turn.model.chooses_tool_protocol and len(turn.current) == 1 and not has_acted
 
 

@@ -38,7 +38,7 @@ async def answer_message(turn: Turn) -> str:
 
 async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnResult:
     """`work` is the plan and execute phases. It changes only the turn's fork, so dropping that is the rollback."""
-    text, error = "", None
+    text, error, turn.desk = "", None, desk
     turn.parts.tell("turn_started", turn_id=turn.id, session_id=turn.session.id)
     try:
         text = await turn.stoppably(_bootstrap_then(turn, work))

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ class Parts:
         self.tools = list(BUILT_IN_TOOLS)
         self.mcp = Servers(self.reporter.log)
         self.editor: Editor | None = None
+        self.save: Callable[[Sequence[Path]], Awaitable[None]] | None = None
+        """Has the editor save those buffers, where it can."""
         self.listeners: list[Callable[[str, Mapping[str, Any]], None]] = []
         """Told, on the event loop, what has happened, such as `turn_completed`. They must not block."""
         self.overrides: dict[str, dict[str, Any]] = {}

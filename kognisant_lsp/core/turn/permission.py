@@ -10,13 +10,12 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.front_door import Decision
 from kognisant_lsp.core.base.wording import printable
 from kognisant_lsp.core.memory.store import StorageError
+from kognisant_lsp.core.turn.catching_up import offer_to_catch_up, unseen_files
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.commands.stage import overrides_of
 from kognisant_lsp.core.workspace.folders import real_path
 
 # Whatever could start a second command, redirect, or expand to other words, in sh or in cmd.exe.
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$()\n\r{}\\%!^]")
-_MOST_FILES_NAMED = 8
 
 
 def matches_rule(command: str, rules: Sequence[str]) -> bool:
@@ -62,12 +61,10 @@ async def may_run_on_draft(turn: Turn, command: str, *, is_check: bool = False) 
 
 async def may_run_in_project(turn: Turn, command: str) -> bool:
     """It asks every time, whatever the tier or the last answer."""
-    folders = turn.parts.folders
-    unseen = sorted(map(folders.name, await asyncio.to_thread(overrides_of, turn.fork, folders)))
+    await offer_to_catch_up(turn)
     title = "Run this in the real project folder, with no sandbox?"
-    if unseen:
-        more = " and more" * (len(unseen) > _MOST_FILES_NAMED)
-        title += f" It will not see the pending or unsaved edits in {', '.join(unseen[:_MOST_FILES_NAMED])}{more}."
+    if unseen := await unseen_files(turn):
+        title += f" It will not see the pending or unsaved edits in {unseen}."
     return await _ask(turn, title, command) != "deny"
 
 

@@ -8,6 +8,7 @@ from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.turn.assembly import current_head
 from kognisant_lsp.core.turn.attachments import add_user_message, close_stopped_attempt
 from kognisant_lsp.core.turn.classify import Classification, classify, reaches_beyond_selection, wants_change
+from kognisant_lsp.core.turn.guided.choice import starts_guided
 from kognisant_lsp.core.turn.places_for_tests import place_for_tests
 from kognisant_lsp.core.turn.rewrite import Rewrite, prepare_rewrite
 from kognisant_lsp.core.turn.tokens import Budget, message_tokens, tool_tokens
@@ -29,7 +30,11 @@ async def plan(turn: Turn) -> Rewrite | None:
         turn.current = [message for message in turn.session.messages if message.role == "user"][-1:]
     else:
         await open_conversation(turn, request)
-    await plan_steps(turn)
+    if starts_guided(turn):
+        line = f"📋 {turn.classification} → guided: the code is found for the model, which gets no tools"
+        turn.emit(PhaseEvent(phase="plan", line=line, classification=turn.classification.value))
+    else:
+        await plan_steps(turn)
     return None
 
 

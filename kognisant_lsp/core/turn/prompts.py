@@ -49,9 +49,10 @@ SAMPLE_AGAIN = "An earlier attempt failed the tests:\n{output}"
 
 # A small model heeds a form at the end of the user's message more than a system prompt. Unless it first says what
 # must change, it often gives the code back as it was.
-_FORM = "Reply in this form:\nChange: <one sentence>\n```{language}\n<%s>\n```"
-GIVE_CHANGED_FUNCTIONS = _FORM % "only the changed or new functions, each one whole"
+_FORM = "Reply in this form:\nPlan: <one sentence on what to change, and why>\n```{language}\n<%s>\n```"
+GIVE_CHANGED_FUNCTIONS = _FORM % "only the changed or new functions of {name}, each one whole"
 GIVE_THIS_BLOCK = "The code to change, in {name}:\n{code}\n\n" + _FORM % "its whole new version"
+LOOK_AT = "The cause may be in `{header}`."
 GIVE_THE_CODE = "Make that change: give the code in a fenced block."
 FAILING_TESTS = "These tests are right, and they fail:\n{tests}"
 FAILURE = "The failure:\n{output}"

@@ -98,7 +98,9 @@ async def _draft(turn: Turn, target: Target, text: str) -> None:
     await take_if_allowed(turn, work, f"Edit {target.passage.name}")
 
 
-def request_for_code(turn: Turn, messages: Sequence[Message], code: str, temperature: float) -> ChatRequest:
+def request_for_code(
+    turn: Turn, messages: Sequence[Message], code: str, temperature: float, spare_tokens: int | None = None
+) -> ChatRequest:
     """A request with no tools, whose reply is a new version of `code`."""
     skip_reasoning = not turn.settings.rewrite_reasoning
     most = Budget(turn.model.window).reply(message_tokens(messages))
@@ -108,7 +110,7 @@ def request_for_code(turn: Turn, messages: Sequence[Message], code: str, tempera
         and not turn.self_model.capabilities(turn.model.name).get("always_reasons")
     ):
         # A small model that runs on would otherwise hold the user for minutes.
-        most = min(most, 3 * tokens_in(code) + _SPARE_REPLY_TOKENS)
+        most = min(most, tokens_in(code) + (spare_tokens or 2 * tokens_in(code) + _SPARE_REPLY_TOKENS))
     return ChatRequest(
         messages=list(messages),
         max_tokens=most,

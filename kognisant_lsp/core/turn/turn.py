@@ -21,6 +21,7 @@ from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.conversation import Conversation
+from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.trace import Trace
 from kognisant_lsp.core.workspace.check import Check
@@ -42,6 +43,7 @@ class Tally:
     """With their exit codes."""
     denied_commands: list[str] = field(default_factory=list)
     broke_check: bool = False
+    had_edits_accepted: bool = False
     thought_steps: list[str] = field(default_factory=list)
     thought_ms: int = 0
     capabilities: dict[str, Any] = field(default_factory=dict)
@@ -74,6 +76,8 @@ class Turn:
         self.conversation = conversation
         self.session = conversation.session
         self.parts = parts
+        self.desk: Desk | None = None
+        """Where its edits are decided on. A worker has none."""
         self.door = request.background or parts.door
         self.started = parts.clock.monotonic()
         self.trace = Trace(parts.clock)

@@ -191,6 +191,31 @@ async def test_three_malformed_calls_in_a_row_move_auto_to_text(server, connect)
     assert protocols == ["native"] * 7 + ["text"]
 
 
+@pytest.mark.parametrize(("holds_to_schemas", "last"), [(True, "schema"), (False, "text")])
+async def test_malformed_text_calls_move_auto_to_schema_where_the_server_has_it(
+    server, connect, holds_to_schemas, last
+):
+    if holds_to_schemas:
+        server.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    server.will(*[says('<tool_call>{"name": "f", "arguments": {oops}}</tool_call>')] * 6, says("{}"))
+    model, protocols = connect(), []
+    for _ in range(7):
+        await ask(model, tools=[READ_FILE])
+        protocols.append(model.tool_protocol)
+    assert protocols == ["native"] * 2 + ["text"] * 3 + [last] * 2
+    assert ("response_format" in server.requests[-1]) is holds_to_schemas
+
+
+@pytest.mark.parametrize(("ends_with_code", "is_whole"), [(True, False), (False, True)])
+async def test_a_reply_for_code_is_stopped_once_it_only_talks(server, connect, ends_with_code, is_whole):
+    code = "It was wrong. " * 9 + "\n```py\na = 1\n```\nThen, in the other file:\n```py\nb = 2\n```\n"
+    words = [f" word{n}" for n in range(60)]
+    server.will([*says(*re.findall(r"\s*\S+", code), "\nThat is all.", *words)])
+    text = (await ask(connect(), ends_with_code=ends_with_code)).message.content
+    assert text.startswith(code)
+    assert text.endswith("word59") is is_whole
+
+
 async def test_calls_that_ollama_swallows_move_auto_to_text(server, connect):
     be_ollama(server)
     nothing, swallowed = (recorded(f"ollama_native/{n}") for n in ("overflow_history_dropped", "tool_call_malformed"))

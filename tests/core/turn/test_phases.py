@@ -177,5 +177,7 @@ async def test_a_key_is_stored_and_shown_nowhere(agent):
     agent.model.will(says("ok"), 401)
     await agent.turn()
     await agent.turn(expect="failed")
-    stored = [path.read_text() for folder in (agent.home, agent.root) for path in folder.rglob("*") if path.is_file()]
+    stored = [
+        path.read_text("latin-1") for folder in (agent.home, agent.root) for path in folder.rglob("*") if path.is_file()
+    ]
     assert stored and key not in "".join([*stored, str(agent.events), (await agent.turn("/log")).text])

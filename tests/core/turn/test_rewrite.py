@@ -15,7 +15,9 @@ def code(text):
     return says(f"Here you are:\n```python\n{text}```\nEnjoy.")
 
 
-@pytest.mark.parametrize("action", [each for each in BUILT_IN if each.style in ("rewrite", "answer")], ids=lambda each: each.id)
+@pytest.mark.parametrize(
+    "action", [each for each in BUILT_IN if each.style in ("rewrite", "answer")], ids=lambda each: each.id
+)
 async def test_an_action_is_one_small_request_with_no_tools_or_reasoning(agent, action):
     await agent.start({"a.py": SOURCE, "AGENTS.md": "Long rules. " * 200})
     await agent.runtime.turn(action.request(agent.focus("a.py", 5)))

@@ -303,13 +303,25 @@ async def test_always_outlives_the_server_until_it_is_cleared(sandboxed):
 
 async def test_in_project_always_asks_and_names_what_it_will_not_see(agent):
     await agent.start({"a.txt": "one\n"}, allow_commands=["cp"])
-    agent.decide = lambda approval: "always"
+    agent.decide = lambda approval: "always" if approval.kind == "command" else "deny"
     agent.model.will(edits("a.txt", "one", "two"), *[runs("cp a.txt b.txt", in_project=True)] * 2)
+    assert (await agent.turn()).proposal
+    assert agent.read("a.txt") == agent.read("b.txt") == "one\n"
+    assert ["edits in a.txt" in each.title for each in agent.approvals if each.kind == "command"] == [True, True]
+
+
+async def test_in_project_offers_to_accept_all_that_is_pending_first(agent):
+    await agent.start({"a.txt": "one\n", "b.txt": "three\n"})
+    agent.model.will(edits("a.txt", "one", "two"), says("Done."))
     await agent.turn()
-    assert agent.read("b.txt") == "one\n" and ["edits in a.txt" in each.title for each in agent.approvals] == [
-        True,
-        True,
-    ]
+    agent.model.will(edits("b.txt", "three", "four"), runs("cat a.txt b.txt", in_project=True))
+    result = await agent.turn()
+    offer, question = agent.approvals
+    assert "+two" in offer.detail and "+four" in offer.detail and "will not see" not in question.title
+    assert last_result(agent).startswith("two\nfour")
+    assert result.proposal is None and not agent.notices("No change")
+    await agent.turn("/undo")
+    assert agent.read("b.txt") == "three\n"
 
 
 async def test_a_failed_turn_leaves_no_record_of_its_commands(mirrored):
@@ -369,6 +381,13 @@ async def test_a_rewrite_is_sampled_until_its_check_passes(mirrored, samples, ke
     result = await mirrored.runtime.turn(FIX.request(mirrored.focus("a.txt", 0, 1)))
     assert [each["temperature"] for each in mirrored.model.requests] == [0.1] + [1.0] * (len(samples) - 1)
     assert (result.proposal.files[0].hunks[0].new_lines, result.proposal.checks[0].passed) == ([kept], passed)
+
+
+async def test_a_fix_that_comes_back_unchanged_is_sampled_again(mirrored):
+    await mirrored.start({"a.txt": "wrong\n"}, check_command=GREP_RIGHT)
+    mirrored.model.will(says("```\nwrong\n```"), says("```\nright\n```"))
+    result = await mirrored.runtime.turn(FIX.request(mirrored.focus("a.txt", 0, 1)))
+    assert result.proposal.checks[0].passed
 
 
 async def test_a_server_that_fails_while_sampling_leaves_the_first_sample_to_keep(mirrored):

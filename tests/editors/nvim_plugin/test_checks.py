@@ -73,3 +73,17 @@ def test_the_action_that_fixes_the_tests_leads_to_a_change_in_another_file(start
 
     editor.command("Kognisant fix")
     editor.allows_until("nothing to fix")
+
+
+def test_a_command_in_the_project_can_have_edits_accepted_and_saved_first(editor, model, project):
+    editor.open(CART)
+    editor.press("Go# mine<Esc>gg")
+    model.will(
+        step(edit(CART, BUGGY, FIXED)),
+        calls("run_command", command=f"cp {CART} copy", in_project=True),
+        says("Copied."),
+    )
+    editor.command("Kognisant chat change the totals throughout the project")
+    editor.allows_until("Copied.")
+    assert FIXED in (project / "copy").read_text()
+    assert "# mine" in (project / "copy").read_text()

@@ -32,6 +32,10 @@ local function handlers_for(project)
     ['kognisant/approve'] = to('kognisant.approvals', 'on_question'),
     ['kognisant/lookUp'] = to('kognisant.knowledge', 'look_up'),
     ['kognisant/newErrors'] = to('kognisant.knowledge.new_errors', 'offer'),
+    ['kognisant/save'] = function(_, params)
+      require('kognisant.server.edits').save_files(params.uris)
+      return vim.NIL
+    end,
     ['workspace/applyEdit'] = function(_, params)
       return require('kognisant.server.edits').apply(params)
     end,

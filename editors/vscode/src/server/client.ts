@@ -40,7 +40,7 @@ export class Client extends lsp.LanguageClient {
 
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { kognisant: { version: PROTOCOL_VERSION, editor: ABILITIES } };
+    params.capabilities.experimental = { kognisant: { version: PROTOCOL_VERSION, editor: ABILITIES, saves: true } };
   }
 
   get speaksOurProtocol(): boolean {

@@ -3,6 +3,7 @@ import { ErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { lookUp } from "../knowledge/look-up";
 import { sentenceOf, setContext } from "../messages";
 import type * as wire from "../protocol";
+import { openDocument } from "../review/uris";
 import { Client, type ClientOptions } from "./client";
 import { Environment } from "./environment";
 import { locateServer } from "./locate";
@@ -147,6 +148,9 @@ export class Server {
     forward("kognisant/turnEnded", this.actionEnded);
     forward("kognisant/newErrors", this.newErrors);
     client.onRequest("kognisant/lookUp", lookUp);
+    client.onRequest("kognisant/save", async ({ uris }: wire.SaveParams) => {
+      await Promise.all(uris.map(async (uri) => openDocument(vscode.Uri.parse(uri))?.save()));
+    });
     client.onRequest("kognisant/approve", (approval: wire.Approval) => this.approve(approval));
     await client.start().catch((cause: unknown) => {
       throw new Error(`${program} did not start; the server's output says why.`, { cause });

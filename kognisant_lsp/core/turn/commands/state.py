@@ -28,9 +28,8 @@ async def trust(call: Invocation) -> str:
     trusted = (await asyncio.to_thread(call.parts.reload_settings)).settings.trusted
     if trusted and not wanted:
         return "Your editor still trusts this project: change that in the editor."
-    return (
-        f"{stores.project.root} is {'trusted: its .kognisant/config.toml counts' if trusted else 'no longer trusted'}."
-    )
+    said = "trusted: its .kognisant/config.toml counts, and its pipelines run" if trusted else "no longer trusted"
+    return f"{stores.project.root} is {said}."
 
 
 async def health(call: Invocation) -> str:

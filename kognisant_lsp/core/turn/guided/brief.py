@@ -43,24 +43,32 @@ class Brief:
 
 
 def brief_from(evidence: Evidence, request: str, room: int, attempt: int) -> Brief | None:
-    """`room` is in characters of code. Where it must choose one block, each `attempt` takes the next suspect."""
+    """`room` is in characters of code. Each `attempt` points at the next suspect."""
     shown = _fitting(evidence, room)
     if not shown:
         return None
     by_name = all(is_python(file.name) and (not file.lines or _has_definitions(file)) for file in shown.values())
     block = None if by_name else _block_to_rewrite(evidence, shown, attempt)
-    parts = [f"{file.name}:\n{_fenced(_excerpt(file), file.name)}" for file in shown.values()]
+    parts = []
     if evidence.tests:
         tests = _fenced("\n".join(evidence.tests), next(iter(shown.values())).name)
         parts.append(prompts.FAILING_TESTS.format(tests=tests))
     if evidence.symptoms:
         parts.append(prompts.FAILURE.format(output=fenced(evidence.symptoms)))
+    # After the tests, since a small model rewrites whatever code it read last.
+    parts += [f"{file.name}:\n{_fenced(_excerpt(file), file.name)}" for file in shown.values()]
     parts.append(_TRAILING_MENTIONS.sub("", request))
+    if attempt and not block and evidence.symptoms and len(evidence.suspects) > 1:
+        parts.append(prompts.LOOK_AT.format(header=_header(evidence, attempt)))
     if block:
         name, code = block[1].name, _fenced(block[1].code, block[1].name)
         parts.append(prompts.GIVE_THIS_BLOCK.format(name=name, code=code, language=PurePath(name).suffix[1:]))
     else:
-        parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language="python"))
+        parts.append(
+            prompts.GIVE_CHANGED_FUNCTIONS.format(
+                language="python", name=" or ".join(file.name for file in shown.values())
+            )
+        )
     return Brief(
         (Message("system", prompts.SIMPLE), Message("user", "\n\n".join(parts))),
         shown,
@@ -97,6 +105,13 @@ def _excerpt(file: ShownFile) -> str:
             numbers.add(node.lineno - 1)
     gaps = {number for number in numbers if number - 1 not in numbers} - {min(numbers, default=0)}
     return "".join("\n" * (number in gaps) + content(file.lines[number]) + "\n" for number in sorted(numbers))
+
+
+def _header(evidence: Evidence, attempt: int) -> str:
+    """Left to itself, a small model changes the function that the test calls again and again."""
+    block = evidence.suspects[attempt % len(evidence.suspects)]
+    lines = evidence.files[block.path].lines[block.span.start : block.span.stop]
+    return next((line for line in lines if not line.lstrip().startswith("@")), "").strip().rstrip(":")
 
 
 def _has_definitions(file: ShownFile) -> bool:

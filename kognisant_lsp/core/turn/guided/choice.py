@@ -3,7 +3,7 @@
 import re
 
 from kognisant_lsp.core.tools.edit_file import EditFile
-from kognisant_lsp.core.turn.check_loop import MEANT_TO_FIX
+from kognisant_lsp.core.turn.checking import MEANT_TO_FIX
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.classify_clauses import Mood, clauses_of, prose_of
 from kognisant_lsp.core.turn.turn import Turn
@@ -41,7 +41,8 @@ def may_be_guided(turn: Turn) -> bool:
 
 def starts_guided(turn: Turn) -> bool:
     sizes = [float(n) * (1e9 if unit in "bB" else 1e6) for n, unit in _SIZE_IN_NAME.findall(turn.model.name)]
-    is_small = bool(sizes) and max(sizes) <= SMALL_MODEL_PARAMETERS
+    size = turn.model.parameters or max(sizes, default=None)
+    is_small = size is not None and size <= SMALL_MODEL_PARAMETERS
     return (is_small or _missed_turns(turn) >= _MISSED_TURNS) and may_be_guided(turn)
 
 

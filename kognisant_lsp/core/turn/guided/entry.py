@@ -7,7 +7,8 @@ from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt
-from kognisant_lsp.core.turn.check_loop import MEANT_TO_FIX, offer_check_once
+from kognisant_lsp.core.turn.check_loop import offer_check_once
+from kognisant_lsp.core.turn.checking import MEANT_TO_FIX
 from kognisant_lsp.core.turn.guided.project_code import is_code_name
 from kognisant_lsp.core.turn.guided.repair import Repair
 from kognisant_lsp.core.turn.mentions import mentioned_files

@@ -15,8 +15,8 @@ from kognisant_lsp.core.text.reply_code import code_blocks, fenced
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.calls import take_if_allowed
-from kognisant_lsp.core.turn.check_loop import MEANT_TO_FIX, conclude
-from kognisant_lsp.core.turn.checking import Checker, Finding
+from kognisant_lsp.core.turn.check_loop import conclude
+from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding
 from kognisant_lsp.core.turn.guided.brief import Brief, brief_from
 from kognisant_lsp.core.turn.guided.evidence import Evidence, gather
 from kognisant_lsp.core.turn.rewrite import request_for_code
@@ -28,6 +28,7 @@ from kognisant_lsp.core.workspace.draft import Draft
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
 _MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 1200, 12_000
 _MOST_ADVANCES = 12
+_SPARE_TOKENS = 300
 _COMMON_STEMS = frozenset(
     re.findall(r"\w+", "the and for not has that with from when wher test asse retu erro fail self")
 )
@@ -74,7 +75,7 @@ class Repair:
                 break
         if not self._samples:
             return None
-        conclude(turn, self._standing if turn.fork.files else None)
+        conclude(turn, self._standing)
         turn.emit(RetractEvent())
         turn.emit(TextEvent(delta=(summary := self._summary())))
         return summary
@@ -108,7 +109,8 @@ class Repair:
         if self._samples:
             self._turn.emit(RetractEvent())
         self._samples += 1
-        request = request_for_code(self._turn, [*brief.messages, *follow_up], brief.code, temperature)
+        request = request_for_code(self._turn, [*brief.messages, *follow_up], brief.code, temperature, _SPARE_TOKENS)
+        request = replace(request, ends_with_code=self._turn.model.is_local)
         reply = await ask_model(self._turn, request)
         if reply.cut_off or code_blocks(reply.message.content):
             return reply

@@ -83,7 +83,7 @@ function Connection:start()
   end
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.general.positionEncodings = { 'utf-8' }
-  capabilities.experimental = { kognisant = { version = 1, editor = ABILITIES } }
+  capabilities.experimental = { kognisant = { version = 1, editor = ABILITIES, saves = true } }
   self.client_id = vim.lsp.start({
     name = 'kognisant',
     cmd = function(dispatchers)

@@ -46,6 +46,25 @@ function M.apply(params)
   return { applied = applied, failureReason = not applied and tostring(fault):gsub('^.-:%d+: ', '') or nil }
 end
 
+---@param buf integer
+---@param command string
+local function write(buf, command)
+  vim.api.nvim_buf_call(buf, function()
+    local saved, fault = pcall(vim.api.nvim_command, command)
+    close_undo_step(buf)
+    if not saved then
+      require('kognisant.ui.notify').warn(('%s was not saved: %s'):format(vim.fn.expand('%:.'), fault))
+    end
+  end)
+end
+
+---@param uris string[]
+function M.save_files(uris)
+  for _, uri in ipairs(uris) do
+    write(vim.uri_to_bufnr(uri), 'silent update')
+  end
+end
+
 ---Not done with the edit itself: a formatter would change the text before the server has confirmed it.
 function M.save()
   local ticks = unsaved
@@ -55,14 +74,8 @@ function M.save()
   end
   for buf, tick in pairs(ticks) do
     if vim.api.nvim_buf_is_loaded(buf) and vim.b[buf].changedtick == tick then
-      vim.api.nvim_buf_call(buf, function()
-        -- Joined, so that the same `u` undoes what a formatter changes on saving.
-        local saved, fault = pcall(vim.api.nvim_command, 'undojoin | silent update')
-        close_undo_step(buf)
-        if not saved then
-          require('kognisant.ui.notify').warn(('%s was not saved: %s'):format(vim.fn.expand('%:.'), fault))
-        end
-      end)
+      -- Joined, so that the same `u` undoes what a formatter changes on saving.
+      write(buf, 'undojoin | silent update')
     end
   end
 end
