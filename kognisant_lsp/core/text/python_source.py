@@ -3,6 +3,7 @@
 import ast
 import builtins
 import collections
+import symtable
 import typing
 import warnings
 from collections.abc import Iterable
@@ -15,8 +16,10 @@ _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 def syntax_fault(source: str) -> str | None:
+    """Compiled, not only parsed, since the parser lets a `continue` stand outside a loop."""
     try:
-        _parse(source)
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "<unknown>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except _UNPARSABLE as error:
         return str(error).replace("<unknown>, ", "")
     return None
@@ -25,7 +28,8 @@ def syntax_fault(source: str) -> str | None:
 def tree_of(source: str) -> ast.Module:
     """Empty for a source that does not parse."""
     try:
-        return _parse(source)
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
     except _UNPARSABLE:
         return ast.Module([], [])
 
@@ -99,25 +103,33 @@ def bound_names(statements: Iterable[ast.AST]) -> set[str]:
 
 def free_names(statement: ast.stmt) -> set[str]:
     """The names that a statement reads from the scope around it."""
-    names = set()
-    waiting: list[tuple[ast.AST, frozenset[str]]] = [(statement, frozenset())]
-    for node, local in waiting:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local:
-            names.add(node.id)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
-            outer = {name for each in node.body if isinstance(each, ast.Global) for name in each.names}
-            inside = (local | parameters | bound_names(node.body)) - outer
-            waiting += [(part, local) for part in (node.args, node.returns, *node.decorator_list) if part]
-            waiting += [(part, inside) for part in node.body]
-        else:
-            waiting += [(part, local) for part in ast.iter_child_nodes(node)]
-    return names
+    return {each.get_name() for each in _module_symbols(ast.unparse(statement)) if each.is_referenced()}
 
 
 def undefined_names(source: str) -> set[str]:
-    body = tree_of(source).body
-    return {name for statement in body for name in free_names(statement)} - bound_names(body) - set(dir(builtins))
+    symbols = _module_symbols(source)
+    bound = {each.get_name() for each in symbols if each.is_assigned() or each.is_imported()}
+    used = {name for statement in tree_of(source).body for name in free_names(statement)}
+    return {name for name in used - bound - set(dir(builtins)) if not name.startswith("__")}
+
+
+def _module_symbols(source: str) -> list[symtable.Symbol]:
+    """The module's own names, once for each scope that mentions them."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            scopes = [symtable.symtable(source, "<unknown>", "exec")]
+    except _UNPARSABLE:
+        return []
+    for scope in scopes:
+        scopes += scope.get_children()
+    # is_global() alone takes every name of a function called `top` for the module's.
+    inner = [
+        each
+        for scope in scopes[1:]
+        for each in scope.get_symbols()
+        if each.is_declared_global() or not (each.is_local() or each.is_free())
+    ]
+    return scopes[0].get_symbols() + inner
 
 
 def _narrowed(statement: str, wanted: set[str]) -> str:
@@ -127,8 +139,3 @@ def _narrowed(statement: str, wanted: set[str]) -> str:
         return statement
     node.names = [alias for alias in node.names if bound_names([alias]) & wanted]
     return ast.unparse(node) + "\n"
-
-
-def _parse(source: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source)

@@ -1,0 +1,36 @@
+import pytest
+
+from kognisant_lsp.core.text.python_source import syntax_fault, undefined_names
+
+
+@pytest.mark.parametrize(
+    ("source", "undefined"),
+    [
+        ("def top(rows):\n    return sorted(rows, key=lambda row: row[1])[:limit]\n", {"limit"}),
+        ("def f():\n    try:\n        g()\n    except OSError as error:\n        return error\n", {"g"}),
+        ("def f(x):\n    match x:\n        case [a, *rest] | {'k': a, **rest}:\n            return a, rest\n", set()),
+        ("def f(xs):\n    return {k: v for k, v in xs if (n := v)}, n\n", set()),
+        ("class A:\n    size = 1\n    twice = size * 2\n    def f(self):\n        return size\n", {"size"}),
+        ("def set_up():\n    global cache\n    cache = {}\ndef f():\n    return cache\n", set()),
+        ("def f():\n    n = 0\n    def g():\n        nonlocal n\n        return n\n", set()),
+        ("from __future__ import annotations\ndef f(x: Any) -> None: ...\n", {"Any"}),
+        ("import os.path\nhere = os.path.dirname(__file__)\n", set()),
+        ("def broken(:\n", set()),
+    ],
+)
+def test_undefined_names_follow_pythons_own_scopes(source, undefined):
+    assert undefined_names(source) == undefined
+
+
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        ("def f():\n    continue\n", "'continue' not properly in loop (line 2)"),
+        ("x = 1\nreturn x\n", "'return' outside function (line 2)"),
+        ("def f(a, a): ...\n", "duplicate argument 'a' in function definition (line 1)"),
+        ("await ready()\n", None),
+        ("pattern = '\\d'\n", None),
+    ],
+)
+def test_a_fault_is_whatever_python_would_refuse_to_run(source, fault):
+    assert syntax_fault(source) == fault
