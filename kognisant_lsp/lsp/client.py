@@ -29,9 +29,9 @@ class Client:
     shows_progress: bool
     takes_versioned_edits: bool
     file_operations: frozenset[str]
-    abilities: frozenset[str]
+    abilities: frozenset[str] = frozenset()
     """What its plugin can ask the other language servers."""
-    saves: bool
+    saves: bool = False
 
     @classmethod
     def of(cls, params: types.InitializeParams) -> "Client":

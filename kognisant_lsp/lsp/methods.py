@@ -12,7 +12,7 @@ from kognisant_lsp.core.base.wire import WireModel
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.turn.commands.models import model_choices
 from kognisant_lsp.core.turn.completion import Completions, complete
-from kognisant_lsp.core.turn.desk import OUTDATED
+from kognisant_lsp.core.turn.desk import OUTDATED, pipeline_of
 from kognisant_lsp.core.turn.revision import revision_request
 from kognisant_lsp.core.turn.transcript import transcript
 from kognisant_lsp.lsp import protocol
@@ -85,7 +85,7 @@ class Methods:
         )
 
     async def sessions(self, _: protocol.NoParams) -> protocol.Sessions:
-        recent = await asyncio.to_thread(self._runtime.parts.stores.history.recent, _MOST_SESSIONS)
+        recent = await asyncio.to_thread(self._runtime.parts.stores.history.recent, _MOST_SESSIONS, pipeline_of)
         found = [
             protocol.SessionInfo(id=each.id, title=each.title, updated_at=each.updated_at.isoformat())
             for each in recent

@@ -88,3 +88,12 @@ def test_rows_that_a_lone_cr_has_shifted_name_only_their_file():
 def test_terminal_escapes_and_reordering_marks_are_spelled_out():
     page = page_of(editing("a.py", "a\n", "b\x1b[2J\u202e\f\tc\n"))
     assert "+b\\x1b[2J\\u202e\\x0c\tc\n" in page.text
+
+
+def test_a_hunk_says_which_task_made_it():
+    proposal = page_of(editing("a.py", "one\n", "two\n")).proposal
+    (file,) = proposal.files
+    file = file.model_copy(update={"hunks": [file.hunks[0].model_copy(update={"task": "Count\nhigher"})]})
+    page = DiffPage.of(proposal.model_copy(update={"files": [file]}))
+    assert place_of(page, "# a.py line 1: Count higher") == (file, file.hunks[0])
+    assert len(PatchSet(page.text)) == 1

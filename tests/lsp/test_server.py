@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from kognisant_lsp.lsp import names
+from kognisant_lsp.lsp.client import path_of
 from kognisant_lsp.lsp.protocol import METHODS
+from tests.support import swarm
 from tests.support.agent import TASK, edits
 from tests.support.lsp_client import running_server, wait_for
 from tests.support.model_server import calls, says
@@ -169,3 +171,16 @@ def test_a_buffer_that_is_no_file_fails_inline_chat_but_not_chat(client):
     params = {"message": "hi", "focus": {"uri": "untitled:1"}}
     assert "save it first" in client.call("kognisant/inline", params)["error"]
     assert client.call("kognisant/turn", params)["status"] == "completed"
+
+
+def test_an_editor_with_no_plugin_follows_a_swarm_on_its_progress_line(project, model):
+    (project / "a.txt").write_text("one\n")
+    work = {"Count on": edits("a.txt", "one", "two"), "Look around": calls("list_files")}
+    model.otherwise = swarm.swarm(swarm.plans(a="Count on", b=("Look around", "a")), work)
+    with running_server(project) as client:
+        settings = {"models": [{"name": "scripted", "base_url": model.url}]}
+        client.initialize([project], settings, plugin=False, window={"workDoneProgress": True})
+        client.call("workspace/executeCommand", {"command": names.ASK, "arguments": ["/agent Do both"]})
+        (shown,) = wait_for(lambda: client.params_of("window/showDocument"))
+        assert "# a.txt line 1: Count on" in path_of(shown["uri"]).read_text()
+        assert "🐝 1 of 2 tasks · Look around" in [each["value"]["message"] for each in client.params_of("$/progress")]

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -64,13 +64,14 @@ class SessionHistory:
                 self._warn(f"{path} has a line that is no message, which is skipped.")
         return lines
 
-    def recent(self, limit: int) -> list[SessionSummary]:
+    def recent(self, limit: int, is_left_out: Callable[[str], object] = lambda _: False) -> list[SessionSummary]:
         """Newest first."""
         folder = self._state.readable("history", warn=self._warn)
         found = []
         for path in folder.glob("session_*.jsonl") if folder else ():
             with contextlib.suppress(OSError):
-                found += [] if path.is_symlink() else [(path.stat().st_mtime, path)]
+                if not path.is_symlink() and not is_left_out(path.stem.removeprefix("session_")):
+                    found.append((path.stat().st_mtime, path))
         summaries = []
         for modified, path in sorted(found, reverse=True)[:limit]:
             title = ""

@@ -56,29 +56,29 @@ def _load(turn: Turn) -> int:
 async def _choose_model(turn: Turn) -> Model:
     preferred, *others = entries = await pool_entries(turn.parts)
     turn.pool_names = [entry.name for entry in entries]
-    if others and _is_resting(turn, preferred):
+    if others and is_resting(turn, preferred):
         reason = f"{preferred.name} keeps failing, so it rests for a while"
-        return await _stand_in(turn, preferred, others, reason) or await _ready(turn, preferred)
+        return await stand_in_for(turn, preferred, others, reason) or await ready_model(turn, preferred)
     try:
-        return await _ready(turn, preferred)
+        return await ready_model(turn, preferred)
     except ServerFault as fault:
         failed = turn.model_name
         turn.parts.reporter.log(str(fault), fault.detail)
         turn.parts.pool.search_again()
         if not turn.settings.models:  # The user named no model, so any that is running will do.
             others += [each for each in await turn.parts.pool.running(turn.settings) if each not in entries]
-        if stand_in := await _stand_in(turn, preferred, others, str(fault).partition(";")[0].rstrip(".")):
+        if stand_in := await stand_in_for(turn, preferred, others, str(fault).partition(";")[0].rstrip(".")):
             return stand_in
         turn.model_name = failed
         raise
 
 
-async def _stand_in(turn: Turn, failing: ModelSettings, others: list[ModelSettings], reason: str) -> Model | None:
+async def stand_in_for(turn: Turn, failing: ModelSettings, others: list[ModelSettings], reason: str) -> Model | None:
     may_leave = turn.settings.allow_cloud_failover or not is_local(failing)
-    allowed = [entry for entry in others if (may_leave or is_local(entry)) and not _is_resting(turn, entry)]
+    allowed = [entry for entry in others if (may_leave or is_local(entry)) and not is_resting(turn, entry)]
     for entry in sorted(allowed, key=lambda each: -turn.self_model.reliability(each.name)):
         try:
-            model = await _ready(turn, entry)
+            model = await ready_model(turn, entry)
         except ModelError as error:
             turn.parts.reporter.log(str(error), error.detail)
             continue
@@ -88,11 +88,11 @@ async def _stand_in(turn: Turn, failing: ModelSettings, others: list[ModelSettin
     return None
 
 
-def _is_resting(turn: Turn, entry: ModelSettings) -> bool:
+def is_resting(turn: Turn, entry: ModelSettings) -> bool:
     return turn.self_model.is_open(turn.parts.pool.real_name(entry), turn.parts.clock.now())
 
 
-async def _ready(turn: Turn, entry: ModelSettings) -> Model:
+async def ready_model(turn: Turn, entry: ModelSettings) -> Model:
     async def consent(question: str) -> bool:
         return await turn.allows("question", DOWNLOAD_QUESTION, question)
 

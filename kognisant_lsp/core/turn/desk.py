@@ -29,6 +29,10 @@ _MOST_PATHS_TOLD = 50
 _PIPELINE_SESSION = re.compile(r"job-[0-9a-f]{8}-(\w+)")
 
 
+def pipeline_of(session_id: str) -> str | None:
+    return named[1] if (named := _PIPELINE_SESSION.fullmatch(session_id)) else None
+
+
 def pipeline_session(pipeline: str) -> str:
     """A new session's id. It names the pipeline, so every window knows whose proposal it is, after a restart too."""
     return f"job-{secrets.token_hex(4)}-{re.sub('[^A-Za-z0-9]', '_', pipeline)}"[:64]
@@ -56,8 +60,8 @@ class Desk:
             proposal = await asyncio.to_thread(review.proposal) if files else None
             if files == review.draft.files:
                 break
-        if proposal and (named := _PIPELINE_SESSION.fullmatch(proposal.session_id)):
-            proposal = proposal.model_copy(update={"pipeline": named[1]})
+        if proposal and (pipeline := pipeline_of(proposal.session_id)):
+            proposal = proposal.model_copy(update={"pipeline": pipeline})
         earlier = self._announced.get(review)
         if proposal is None and earlier:
             del self._announced[review]
@@ -214,4 +218,6 @@ class Desk:
             for review in list(self._stale):
                 if not self._conversations.get(session_of(review.proposal_id)).session.is_busy:
                     self._stale.discard(review)
-                    await self.announce(review)
+                    earlier = self._announced.get(review)
+                    if await self.announce(review) is None and earlier and earlier.pipeline:
+                        await self.withdraw(earlier.id)  # Or it would come back, as a conflict, with the next key.

@@ -51,7 +51,8 @@ def _result(turn: Turn, error: KognisantError | None) -> TurnResult:
         return TurnResult.TIMEOUT
     if isinstance(error, ServerFault):
         return TurnResult.SERVER_FAULT
-    return TurnResult.FAILURE if error or turn.tally.broke_check else TurnResult.SUCCESS
+    has_failed = error or turn.tally.broke_check or turn.tally.came_to_nothing
+    return TurnResult.FAILURE if has_failed else TurnResult.SUCCESS
 
 
 def _record(turn: Turn, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:

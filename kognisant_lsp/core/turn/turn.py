@@ -43,6 +43,8 @@ class Tally:
     """With their exit codes."""
     denied_commands: list[str] = field(default_factory=list)
     broke_check: bool = False
+    came_to_nothing: bool = False
+    """None of the guided path's samples could be used."""
     had_edits_accepted: bool = False
     thought_steps: list[str] = field(default_factory=list)
     thought_ms: int = 0

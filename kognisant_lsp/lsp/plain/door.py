@@ -54,7 +54,7 @@ class PlainDoor:
             if event.session_id not in self._said_to_wait:
                 self._said_to_wait.add(event.session_id)
                 self.say("info", f"A proposal waits in code actions: {event.proposal.pipeline}")
-        elif isinstance(event, ThoughtEvent) and event.turn_id in self._thoughts:
+        elif isinstance(event, ThoughtEvent) and event.turn_id in self._thoughts and not event.worker_id:
             self._thoughts[event.turn_id].append(event)
         elif isinstance(event, ProposalClosedEvent):
             self._said_to_wait.discard(event.session_id)

@@ -13,6 +13,7 @@ from kognisant_lsp.core.base.events import (
     TextEvent,
     ThoughtEvent,
     ToolEvent,
+    WorkerEvent,
 )
 from kognisant_lsp.core.base.wording import one_line, size
 from kognisant_lsp.lsp.connection import Connection
@@ -26,15 +27,21 @@ class Progress:
         self._token = token
         self._line = ""
         self._characters = 0
+        self._workers: dict[str, WorkerEvent] = {}
         self._reported_at = 0.0
         self._is_open = False
         self._opening = asyncio.create_task(self._open())
 
     def show(self, event: Event) -> None:
         is_delta = isinstance(event, TextEvent | ReasoningEvent)
-        if isinstance(event, TextEvent | ReasoningEvent):
+        if isinstance(event, WorkerEvent):
+            self._workers[event.id] = event
+            line: str | None = self._swarm_line()
+        elif event.worker_id:  # One line cannot follow several workers' tools.
+            return
+        elif isinstance(event, TextEvent | ReasoningEvent):
             self._characters += len(event.delta)
-            line: str | None = f"{'✳ writing' if event.type == 'text' else '💭 Thinking'} · {size(self._characters)}"
+            line = f"{'✳ writing' if event.type == 'text' else '💭 Thinking'} · {size(self._characters)}"
         elif isinstance(event, ToolEvent):
             line = f"{event.title} {event.detail}"
         else:
@@ -45,6 +52,12 @@ class Progress:
 
     def end(self, line: str) -> None:
         self._opening.add_done_callback(lambda _: self._send(types.WorkDoneProgressEnd(message=one_line(line))))
+
+    def _swarm_line(self) -> str:
+        workers = self._workers.values()
+        ended = sum(each.state not in ("waiting", "running") for each in workers)
+        goals = [each.goal for each in workers if each.state == "running"]
+        return " · ".join([f"🐝 {ended} of {len(workers)} tasks", *goals])
 
     async def _open(self) -> None:
         await self._connection.ask(

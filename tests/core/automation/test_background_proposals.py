@@ -8,6 +8,7 @@ import pytest
 from kognisant_lsp.core.automation import offers
 from kognisant_lsp.core.automation.fingerprint import fingerprint
 from kognisant_lsp.core.base.turns import TurnRequest
+from kognisant_lsp.core.workspace.buffers import Buffer
 from tests.support.agent import edits, eventually
 from tests.support.model_server import calls, event, says
 
@@ -87,6 +88,18 @@ async def test_what_the_user_wrote_by_hand_is_withdrawn_for_good(agent, cycle):
     await cycle.start(files={"a.txt": "wrong\n"})
     await agent.runtime.resume_proposals()
     assert not cycle.pending
+
+
+async def test_a_fix_that_the_user_types_does_not_come_back_as_they_type_on(agent, cycle):
+    await cycle.start(ASKS, {"a.txt": "wrong\n"})
+    fixes(agent)
+    await cycle.save("task", "it")
+    _, review = await agent.runtime.desk.find(cycle.pending[0].id)
+    path = agent.root / "a.txt"
+    agent.runtime.parts.buffers.update(path, Buffer(path.as_uri(), 1, ("right\n",)))
+    await eventually(lambda: not review.draft.files)
+    assert not cycle.pending
+    assert "job-" not in (await agent.turn("/sessions")).text
 
 
 async def test_a_pipeline_has_one_task_at_a_time_and_the_newest_waits(agent, cycle):

@@ -47,9 +47,9 @@ async def test_fix_shows_the_failure_and_the_code_behind_it_and_samples_until_it
         assert part in agent.sent(0)
     assert "not shown" not in agent.sent(0)
     assert "tools" not in agent.model.requests[0]
-    assert agent.sent(1) == agent.sent(0)
+    assert "The cause may be in `def net(price)`" in agent.sent(1)
     assert "6 != 5" in agent.sent(2)
-    assert agent.sent(2).startswith(agent.sent(0))
+    assert agent.sent(2).startswith(agent.sent(1))
 
 
 async def test_a_sample_that_mends_some_tests_is_kept_and_built_on(agent):
@@ -67,6 +67,15 @@ async def test_fix_proposes_nothing_that_does_not_help_and_never_edits_a_test(ag
     result = await agent.turn("/fix")
     assert result.proposal is None
     assert "2 samples" in result.text
+    assert agent.phase("reflect").valence < 0
+
+
+async def test_a_sample_that_breaks_more_is_not_followed_up(agent):
+    passing = TAX_TEST.replace("assert prices", "assert not prices")
+    await agent.start({**FILES, "test_prices.py": passing}, check_command=CHECK)
+    agent.model.will(function("tax", "1"), function("net", "price"))
+    assert added(await agent.turn("/fix")) == ["return price"]
+    assert len(agent.model.requests[1]["messages"]) == 2
 
 
 @pytest.mark.parametrize(("command", "said"), [("true", "nothing to fix"), ("echo odd; false", "leads to no code")])

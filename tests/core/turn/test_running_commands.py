@@ -376,7 +376,7 @@ async def test_a_declined_check_is_not_claimed(mirrored):
     ("samples", "kept", "passed"), [(["no", "no", "right"], "right", True), (["a", "b", "c", "d"], "a", False)]
 )
 async def test_a_rewrite_is_sampled_until_its_check_passes(mirrored, samples, kept, passed):
-    await mirrored.start({"a.txt": "wrong\n"}, check_command=GREP_RIGHT)
+    await mirrored.start({"a.txt": "wrong\n"}, check_command=GREP_RIGHT, sampling_tries=4)
     mirrored.model.will(*map(says, samples), says("right"))
     result = await mirrored.runtime.turn(FIX.request(mirrored.focus("a.txt", 0, 1)))
     assert [each["temperature"] for each in mirrored.model.requests] == [0.1] + [1.0] * (len(samples) - 1)

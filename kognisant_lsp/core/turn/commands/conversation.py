@@ -13,6 +13,7 @@ from kognisant_lsp.core.turn.assembly import next_reply
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.commands.command import Invocation, bullets
+from kognisant_lsp.core.turn.desk import pipeline_of
 from kognisant_lsp.core.turn.lifecycle import run_turn
 from kognisant_lsp.core.turn.persist import save_history
 from kognisant_lsp.core.turn.plan import plan_steps
@@ -60,7 +61,7 @@ async def clear(call: Invocation) -> str:
 
 
 async def sessions(call: Invocation) -> str:
-    recent = await asyncio.to_thread(call.parts.stores.history.recent, _MOST_SESSIONS_LISTED)
+    recent = await asyncio.to_thread(call.parts.stores.history.recent, _MOST_SESSIONS_LISTED, pipeline_of)
     rows = [
         f"`{each.id}` {each.updated_at:%Y-%m-%d %H:%M} {each.title}" + " (this one)" * (each.id == call.turn.session.id)
         for each in recent

@@ -57,18 +57,17 @@ def brief_from(evidence: Evidence, request: str, room: int, attempt: int) -> Bri
         parts.append(prompts.FAILURE.format(output=fenced(evidence.symptoms)))
     # After the tests, since a small model rewrites whatever code it read last.
     parts += [f"{file.name}:\n{_fenced(_excerpt(file), file.name)}" for file in shown.values()]
-    parts.append(_TRAILING_MENTIONS.sub("", request))
+    parts.append(asked := _TRAILING_MENTIONS.sub("", request))
     if attempt and not block and evidence.symptoms and len(evidence.suspects) > 1:
         parts.append(prompts.LOOK_AT.format(header=_header(evidence, attempt)))
     if block:
         name, code = block[1].name, _fenced(block[1].code, block[1].name)
         parts.append(prompts.GIVE_THIS_BLOCK.format(name=name, code=code, language=PurePath(name).suffix[1:]))
     else:
-        parts.append(
-            prompts.GIVE_CHANGED_FUNCTIONS.format(
-                language="python", name=" or ".join(file.name for file in shown.values())
-            )
-        )
+        # After "or" a small model changes one file, even where the request names two.
+        names = [file.name for file in shown.values()]
+        joint = " and " if all(PurePath(name).name in asked for name in names) else " or "
+        parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language="python", name=joint.join(names)))
     return Brief(
         (Message("system", prompts.SIMPLE), Message("user", "\n\n".join(parts))),
         shown,

@@ -76,6 +76,7 @@ class Repair:
         if not self._samples:
             return None
         conclude(turn, self._standing)
+        turn.tally.came_to_nothing = not turn.fork.files
         turn.emit(RetractEvent())
         turn.emit(TextEvent(delta=(summary := self._summary())))
         return summary
@@ -83,7 +84,7 @@ class Repair:
     async def _best_sample(self, evidence: Evidence) -> _Sample | None:
         """The first that is an advance, or else the first that changes anything.
 
-        A miss gets one follow-up, which a server answers from its cache. After that a fresh start does better.
+        A near miss gets one follow-up, which a server answers from its cache. Otherwise a fresh start does better.
         """
         turn = self._turn
         first: _Sample | None = None
@@ -102,7 +103,8 @@ class Repair:
             first = first or sample
             symptoms = symptoms_in(sample.finding.whole_output) if sample and sample.finding else evidence.symptoms
             told = Message("user", prompts.STILL_FAILS.format(output=fenced(symptoms)))
-            follow_up = [reply.message, told] if symptoms != evidence.symptoms and not follow_up else []
+            is_near = symptoms != evidence.symptoms and sample is not None and not self._is_setback(sample.finding)
+            follow_up = [reply.message, told] if is_near and not follow_up else []
         return first
 
     async def _ask(self, brief: Brief, follow_up: Sequence[Message], temperature: float) -> Reply:
@@ -148,6 +150,12 @@ class Repair:
         if before is None or after is None:
             return not self._must_pass and finding.check.failed_before
         return after < before or (after == before and not self._must_pass)
+
+    def _is_setback(self, finding: Finding | None) -> bool:
+        """More fails than before, where something did. Told of that, a small model sets about changing the tests."""
+        if finding is None or self._standing is None or self._standing.check.passed:
+            return False
+        return (failure_count(finding.whole_output) or 0) > (failure_count(self._standing.whole_output) or 0)
 
     def _request(self) -> str:
         """A message that follows another, such as "the same for tax", means little alone."""

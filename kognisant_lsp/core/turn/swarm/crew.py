@@ -10,7 +10,7 @@ from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.memory.self_model import FAULTS_TO_OPEN
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.pool import EMBEDDED
-from kognisant_lsp.core.turn.bootstrap import _is_resting, _ready, _stand_in, pool_entries
+from kognisant_lsp.core.turn.bootstrap import is_resting, pool_entries, ready_model, stand_in_for
 from kognisant_lsp.core.turn.turn import Turn
 
 
@@ -80,7 +80,7 @@ class Crew:
                 known = [*map(pool.entry_of, self._models)]
                 others = [each for each in await pool_entries(turn.parts) if each not in known and self._fits_in(each)]
                 strictest = next((model for model in failed if model.is_local), failed[-1])
-                if stand_in := await _stand_in(turn, pool.entry_of(strictest), others, cause_of(error)):
+                if stand_in := await stand_in_for(turn, pool.entry_of(strictest), others, cause_of(error)):
                     self._models.append(stand_in)
                     self._changed.set()
                 turn.model_name = turn.model.name
@@ -100,11 +100,11 @@ class Crew:
     async def _enlist(self, entry: ModelSettings) -> None:
         turn = self._turn
         try:
-            if _is_resting(turn, entry):
+            if is_resting(turn, entry):
                 raise ModelError("It keeps failing, so it rests for a while.")
             if not self._fits_in(entry):
                 raise ModelError("Only one embedded model runs at a time.")
-            self._models.append(await _ready(turn, entry))
+            self._models.append(await ready_model(turn, entry))
         except ModelError as error:
             turn.parts.reporter.log(str(error), error.detail)
             turn.notice("warning", f"The swarm works without {entry.name}. {error}")
