@@ -1,12 +1,14 @@
 """Accepted changes as workspace edits: one file a request, versioned, with no change annotations."""
 
 import asyncio
+import os
 from pathlib import Path
 
 from lsprotocol import types
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.operations import CreateFile, DeleteFile, EditFile, LineEdit, MoveFile, Operation
+from kognisant_lsp.core.workspace.applying import DeleteUnchanged
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.disk import apply_on_disk
 from kognisant_lsp.core.workspace.folders import Folders
@@ -28,10 +30,11 @@ class EditSender:
         self.folders = folders
 
     async def apply(self, operation: Operation) -> None:
-        needed = _NEEDS.get(type(operation))
+        needed = next((name for kind, name in _NEEDS.items() if isinstance(operation, kind)), None)
         if needed and needed not in self._client.file_operations:
             await asyncio.to_thread(self._apply_on_disk, operation)
             return
+        self._refuse_if_stale(operation)
         # Neovim would print the label, and a few of those in a row stop it at "Press ENTER".
         label = None if self._client.is_neovim else f"Kognisant: {operation.path.name}"
         params = types.ApplyWorkspaceEditParams(self._workspace_edit(operation), label)
@@ -41,8 +44,17 @@ class EditSender:
             reason = str(reply.get("failureReason") or "accept it again").rstrip(".")
             raise Refusal(f"The editor did not change {operation.path.name}: {reason}.")
 
+    def _refuse_if_stale(self, operation: Operation) -> None:
+        """Nothing is awaited between this and the change: Neovim says yes to a stale edit, and creates over a file."""
+        match operation:
+            case EditFile(path, before) | DeleteUnchanged(path, before) if self.buffers.read(path) != before:
+                raise Refusal(f"{path.name} changed just now: accept again.")
+            case CreateFile(path) | MoveFile(_, path) if os.path.lexists(path) or self.buffers.get(path):
+                raise Refusal(f"{path.name} already exists.")
+
     def _apply_on_disk(self, operation: Operation) -> None:
         """Only for an editor that cannot create, move or delete a file itself."""
+        self._refuse_if_stale(operation)
         if isinstance(operation, MoveFile) and (buffer := self.buffers.get(operation.path)):
             apply_on_disk(operation)
             on_disk = self.buffers.read(operation.to) or ()
@@ -54,9 +66,6 @@ class EditSender:
         uri = self._uri(operation.path)
         match operation:
             case EditFile(path, before, line_edits):
-                # Checked here, with nothing awaited before sending: Neovim would say yes to a stale edit.
-                if self.buffers.read(path) != before:
-                    raise Refusal(f"{path.name} changed just now: accept again.")
                 edits = self.documents.text_edits(before, line_edits)
                 if not self._client.takes_versioned_edits:
                     return types.WorkspaceEdit(changes={uri: edits})

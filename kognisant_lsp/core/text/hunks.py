@@ -12,6 +12,11 @@ from kognisant_lsp.core.text.lines import Lines
 
 # Indel finds every common line but keeps a bit for each pair of lines. Past this, memory matters more.
 _MOST_LINE_PAIRS = 100_000_000
+# Lines times changes. Past this, a passage with no unique line to go by counts as replaced whole.
+_MOST_ALIGNING_WORK = 4_000_000_000
+
+_Run = tuple[int, int, int]
+"""Equal lines: where they start in the old text and in the new, and how many they are."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,10 @@ def diff(old: Lines, new: Lines) -> list[Hunk]:
     """Hunks in file order, with at least one unchanged line between any two."""
     hunks = []
     old_at = new_at = 0
-    for old_line, new_line in [*_common_lines(old, new), (len(old), len(new))]:
+    for old_line, new_line, length in _common_runs(old, new):
         if old_line > old_at or new_line > new_at:
             hunks.append(Hunk(old_at, old_line, tuple(old[old_at:old_line]), tuple(new[new_at:new_line])))
-        old_at, new_at = old_line + 1, new_line + 1
+        old_at, new_at = old_line + length, new_line + length
     return hunks
 
 
@@ -67,14 +72,14 @@ def reverse(hunks: Iterable[Hunk]) -> list[Hunk]:
     return undone
 
 
-def _common_lines(old: Lines, new: Lines) -> Iterator[tuple[int, int]]:
-    """Pairs of equal lines, the common start and end among them."""
+def _common_runs(old: Lines, new: Lines) -> Iterator[_Run]:
+    """The common start comes first and the common end last, even if they are empty."""
     head = _common_length(old, new)
     tail = _common_length(old[head:][::-1], new[head:][::-1])
-    yield from enumerate(range(head))
-    for i, j in _anchored(old[head : len(old) - tail], new[head : len(new) - tail]):
-        yield head + i, head + j
-    yield from zip(range(len(old) - tail, len(old)), range(len(new) - tail, len(new)), strict=True)
+    yield 0, 0, head
+    for i, j, length in _anchored(old[head : len(old) - tail], new[head : len(new) - tail]):
+        yield head + i, head + j, length
+    yield len(old) - tail, len(new) - tail, tail
 
 
 def _common_length(old: Lines, new: Lines) -> int:
@@ -82,29 +87,32 @@ def _common_length(old: Lines, new: Lines) -> int:
     return next(differing, min(len(old), len(new)))
 
 
-def _anchored(old: Lines, new: Lines) -> Iterator[tuple[int, int]]:
+def _anchored(old: Lines, new: Lines) -> Iterator[_Run]:
     """Lines that occur once on each side are paired first, which keeps the work near linear."""
     anchors = [(-1, -1), *_unique_lines_in_order(old, new), (len(old), len(new))]
     for (old_before, new_before), (old_after, new_after) in pairwise(anchors):
         if old_after - old_before > 1 and new_after - new_before > 1:
-            for i, j in _aligned(old[old_before + 1 : old_after], new[new_before + 1 : new_after]):
-                yield old_before + 1 + i, new_before + 1 + j
+            for i, j, length in _aligned(old[old_before + 1 : old_after], new[new_before + 1 : new_after]):
+                yield old_before + 1 + i, new_before + 1 + j, length
         if old_after < len(old):
-            yield old_after, new_after
+            yield old_after, new_after, 1
 
 
-def _aligned(old: Lines, new: Lines) -> Iterator[tuple[int, int]]:
+def _aligned(old: Lines, new: Lines) -> list[_Run]:
     if old == new:
-        yield from enumerate(range(len(old)))
-        return
+        return [(0, 0, len(old))]
     # Numbers rather than the lines, which rapidfuzz would compare by hash alone.
     numbers: dict[str, int] = {}
     left, right = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new))
-    is_small = len(old) * len(new) <= _MOST_LINE_PAIRS
-    # With a hint, the work grows with the number of changes and not with the square of the length.
-    steps = Indel.editops(left, right) if is_small else Levenshtein.editops(left, right, score_hint=64)
-    for block in steps.as_matching_blocks():
-        yield from ((block.a + step, block.b + step) for step in range(block.size))
+    if len(old) * len(new) <= _MOST_LINE_PAIRS:
+        steps = Indel.editops(left, right)
+    else:
+        # With a hint, the work grows with the number of changes and not with the square of the length.
+        most = _MOST_ALIGNING_WORK // max(len(old), len(new))
+        if (changes := Levenshtein.distance(left, right, score_cutoff=most, score_hint=64)) > most:
+            return []
+        steps = Levenshtein.editops(left, right, score_hint=changes)
+    return [(block.a, block.b, block.size) for block in steps.as_matching_blocks() if block.size]
 
 
 def _unique_lines_in_order(old: Lines, new: Lines) -> list[tuple[int, int]]:

@@ -1,13 +1,15 @@
 """Finding the text that an edit names. Every way of matching needs a unique match; none guesses."""
 
+import sys
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.text.indentation import Shift, shift_between
 from kognisant_lsp.core.text.line_numbers import refuse_numbered, without_numbers
 from kognisant_lsp.core.text.lines import (
     Lines,
@@ -28,23 +30,21 @@ _MOST_PLACES_NAMED = 5
 _MOST_NEAREST_LINES = 20
 _DEEPEST_INDENT = 200
 _MOST_INDENTS_COMPARED = 200_000
-
-
-class _Shift(NamedTuple):
-    """The indentation to take off the model's lines, and the indentation to put on."""
-
-    remove: str = ""
-    add: str = ""
+_BLOCK_OPENERS = (":", "{", "(", "[")
 
 
 class _Match(NamedTuple):
     line: int
     start: int
     end: int
-    shift: _Shift = _Shift()
+    shift: Shift = Shift()
 
 
-def replace_text(text: str, old: str, new: str, *, everywhere: bool = False) -> str:
+class TooLong(Refusal):
+    """The result would have more characters than the caller allows, so it was not put together."""
+
+
+def replace_text(text: str, old: str, new: str, *, everywhere: bool = False, longest: int = sys.maxsize) -> str:
     """`text` with `old` replaced by `new`, or a refusal that helps the model to do better."""
     if not old:
         raise Refusal("old_text is empty: give the exact text to replace.")
@@ -53,7 +53,7 @@ def replace_text(text: str, old: str, new: str, *, everywhere: bool = False) -> 
     # A read does not show that the last line has no end, so the model may name one.
     if lacks_final_newline(lines):
         lines = (*lines[:-1], lines[-1] + usual)
-    for wanted, replacement, found in _attempts(lines, "\n".join(pieces(old)), new):
+    for wanted, replacement, found in _attempts(lines, "\n".join(pieces(old)), new, is_one_place=not everywhere):
         real = (match for match in found if match.start < len(text))
         if not (matches := list(islice(real, MOST_REPLACEMENTS + 1 if everywhere else _MOST_PLACES_NAMED))):
             continue
@@ -64,16 +64,23 @@ def replace_text(text: str, old: str, new: str, *, everywhere: bool = False) -> 
             raise Refusal(f"old_text matches more than once (at line {places}): add nearby lines, or set replace_all.")
         refuse_numbered(wanted, replacement, matches[0].line + 1)
         _refuse_lost_indentation(lines[matches[0].line], wanted, replacement, matches[0].shift)
-        return _spliced(text, matches, wanted, replacement, usual)
+        result = []
+        for part in _spliced(text, matches, wanted, replacement, usual):
+            if (longest := longest - len(part)) < 0:
+                raise TooLong("The text would be too long.")
+            result.append(part)
+        return "".join(result)
     raise Refusal("old_text is not in the file: copy it exactly.", excerpt=_nearest(lines, old))
 
 
-def _attempts(lines: Lines, old: str, new: str) -> Iterator[tuple[str, str, Iterator[_Match]]]:
+def _attempts(lines: Lines, old: str, new: str, *, is_one_place: bool) -> Iterator[tuple[str, str, Iterator[_Match]]]:
     """The ways to read an edit, strictest first. Line ends never count, since the model is not shown them."""
-    yield old, new, _exactly(View(lines), old)
+    exact = _exactly(View(lines), old)
     if not old.strip():
+        yield old, new, exact
         return
     trimmed = View(lines, lambda line: line.rstrip(" \t"))
+    yield old, new, _with_twins(exact, _ignoring_trailing_space(trimmed, old)) if is_one_place else exact
     yield old, new, _ignoring_trailing_space(trimmed, old)
     stripped = View(("\n", *lines), lambda line: line.strip(" \t"))
     yield old, new, _shifted(stripped, old)
@@ -89,6 +96,16 @@ def _attempts(lines: Lines, old: str, new: str) -> Iterator[tuple[str, str, Iter
         yield bare_old, bare_new, _on_line(line, _shifted(stripped, bare_old))
 
 
+def _with_twins(exact: Iterator[_Match], near: Iterator[_Match]) -> Iterator[_Match]:
+    """Models overlook trailing space, so an exact match is not unique beside one that differs only in that."""
+    lines = set()
+    for match in exact:
+        lines.add(match.line)
+        yield match
+    if lines:
+        yield from (match for match in near if match.line not in lines)
+
+
 def _on_line(line: int | None, matches: Iterator[_Match]) -> Iterator[_Match]:
     return (match for match in matches if line in (None, match.line))
 
@@ -100,7 +117,7 @@ def _exactly(view: View, old: str) -> Iterator[_Match]:
         match = _Match(line, view.real_offset(offset), view.real_offset(offset + len(old)))
         if is_indented_line and column < _DEEPEST_INDENT and not view.lines[line][:column].strip(" \t"):
             # The model has given only part of the line's indentation, and its new lines will lack as much.
-            match = match._replace(start=match.start - column, shift=_Shift(add=view.lines[line][:column]))
+            match = match._replace(start=match.start - column, shift=Shift(add=view.lines[line][:column]))
         yield match
 
 
@@ -114,59 +131,46 @@ def _ignoring_trailing_space(view: View, old: str) -> Iterator[_Match]:
 
 
 def _shifted(view: View, old: str) -> Iterator[_Match]:
-    """Whole lines that differ from `old` by the same indentation on each.
+    """Whole lines that differ from `old` by the same indentation on each, or by tabs for spaces.
 
     The view starts with an extra blank line, so that the first line too has a break before it.
     """
     wanted = old.removesuffix("\n").split("\n")
-    indents = [(number, indent_of(line)) for number, line in enumerate(wanted) if line.strip()]
+    filled = [number for number, line in enumerate(wanted) if line.strip()]
+    given = [indent_of(wanted[number]) for number in filled]
     for tried, offset in enumerate(view.find("\n" + "".join(line.strip(" \t") + "\n" for line in wanted))):
         if tried * len(wanted) > _MOST_INDENTS_COMPARED:
             raise Refusal("old_text fits many places but for its indentation: copy it exactly.")
         first = view.line_at(offset + 1)
-        shifts = (_shift(indent_of(view.lines[first + number]), given) for number, given in indents)
-        if (shift := next(shifts)) is not None and all(other == shift for other in shifts):
+        if shift := shift_between(given, [indent_of(view.lines[first + number]) for number in filled]):
             after = first + len(wanted)
             end = view.real_start(after) if old.endswith("\n") else view.real_end(after - 1)
             yield _Match(first - 1, view.real_start(first) - 1, end - 1, shift)
 
 
-def _shift(real: str, given: str) -> _Shift | None:
-    if real.endswith(given):
-        return _Shift(add=real.removesuffix(given))
-    return _Shift(remove=given.removesuffix(real)) if given.endswith(real) else None
-
-
-def _reindented(shift: _Shift, line: str) -> str:
-    if not any(shift):
-        return line
-    if not line.strip():
-        return ""
-    if not line.startswith(shift.remove):
-        raise Refusal("old_text is indented more than the file is: copy the file's indentation.")
-    return shift.add + line.removeprefix(shift.remove)
-
-
-def _refuse_lost_indentation(line: str, old: str, new: str, shift: _Shift) -> None:
-    """One line was named without its indentation. Whether the next is meant for the margin, nobody can tell."""
-    next_line = "".join(pieces(new)[1:2])
-    if not any(shift) and indent_of(line) and line.strip() == old.rstrip() and next_line[:1].isalnum():
+def _refuse_lost_indentation(line: str, old: str, new: str, shift: Shift) -> None:
+    """One line was named without its indentation, and the new lines after it look as if they lack it too."""
+    first, *rest = pieces(new)
+    depths, own = [len(indent_of(each)) for each in rest if each.strip()], len(indent_of(line))
+    if any(shift) or not own or not depths or line.strip() != old.rstrip():
+        return
+    if min(depths) < own or (depths[0] == own and first.rstrip().endswith(_BLOCK_OPENERS)):
         raise Refusal("That line is indented in the file: give old_text and new_text with their indentation.")
 
 
-def _spliced(text: str, matches: list[_Match], old: str, new: str, usual: str) -> str:
+def _spliced(text: str, matches: list[_Match], old: str, new: str, usual: str) -> Iterator[str]:
     @cache
-    def replacement(found: str, shift: _Shift) -> str:
-        return respell(found, old, new, usual, partial(_reindented, shift))
+    def replacement(found: str, shift: Shift) -> str:
+        return respell(found, old, new, usual, shift.applied_to)
 
-    result = []
     at = 0
+    # A deleted line takes its indentation along, or that would pass to the next line.
+    takes_indentation = not pieces(new)[0] and old.endswith("\n") and not old.startswith("\n")
     for match in matches:
         if match.start < at:
             continue
         before = text[at : match.start]
-        if not new and old.endswith("\n") and not old.startswith("\n"):
-            # A deleted line takes its indentation along, or that would pass to the next line.
+        if takes_indentation:
             bare = before.rstrip(" \t")
             starts_line = bare.endswith(("\r", "\n")) if bare else at == 0 or text[at - 1] in "\r\n"
             before = bare if starts_line else before
@@ -175,9 +179,9 @@ def _spliced(text: str, matches: list[_Match], old: str, new: str, usual: str) -
             spelled = spelled.removesuffix(line_end("".join(split_lines(spelled)[-1:])))
         else:
             spelled = replacement(text[match.start : match.end], match.shift)
-        result += [before, spelled]
+        yield from (before, spelled)
         at = match.end
-    return "".join(result) + text[at:]
+    yield text[at:]
 
 
 def _nearest(lines: Lines, old: str) -> str:

@@ -26,7 +26,7 @@ def place(base: Lines, hunks: Sequence[Hunk], current: Lines) -> list[Hunk]:
     for hunk in hunks:
         if since.include(hunk):
             continue
-        if hunk.conflict or since.overlap(hunk):
+        if hunk.conflict or since.overlap(hunk) or since.may_include(hunk):
             start, end = since.cover(hunk)
             placed.append(replace(hunk, start=start, end=end, conflict=True))
         elif (moved := ends.fit(hunk.shifted(since.shift_at(hunk.start)))).new != moved.old:
@@ -79,6 +79,19 @@ class _ChangesSince:
 
     def include(self, hunk: Hunk) -> bool:
         return not hunk.conflict and self._earliest_form(hunk) in self._made
+
+    def may_include(self, hunk: Hunk) -> bool:
+        """An insertion that was made, and then typed next to, shows only as part of a larger change."""
+        if hunk.old:
+            return False
+        telling = {line for line in map(content, hunk.new) if any(map(str.isalnum, line))}
+        first = bisect_left(self._ends, hunk.start - _CHANCE_MATCH_LINES)
+        near = self._changes[first : bisect_right(self._starts, hunk.end + _CHANCE_MATCH_LINES)]
+        return any(
+            (change.growth > 0 and hunk.start in (change.start, change.end))
+            or telling.intersection(change.new).difference(change.old)
+            for change in near
+        )
 
     def overlap(self, hunk: Hunk) -> bool:
         first = bisect_left(self._reach, hunk.start)

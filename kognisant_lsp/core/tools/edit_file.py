@@ -3,9 +3,10 @@ import contextlib
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import split_lines
-from kognisant_lsp.core.text.locate import replace_text
+from kognisant_lsp.core.text.locate import TooLong, replace_text
 from kognisant_lsp.core.text.placeholders import refuse_placeholders
-from kognisant_lsp.core.tools.tool import Bench, FileTool, Outcome, Sight, draftable, syntax_warning
+from kognisant_lsp.core.tools.tool import TOO_LARGE, Bench, FileTool, Outcome, Sight, draftable, syntax_warning
+from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 
 
 class EditFile(FileTool):
@@ -44,4 +45,8 @@ class EditFile(FileTool):
         )
 
     def _edited(self, text: str) -> str:
-        return replace_text(text, self.old_text, self.new_text, everywhere=bool(self.replace_all))
+        everywhere = bool(self.replace_all)
+        try:
+            return replace_text(text, self.old_text, self.new_text, everywhere=everywhere, longest=MOST_FILE_BYTES)
+        except TooLong as error:
+            raise Refusal(TOO_LARGE) from error

@@ -22,6 +22,7 @@ from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.walking import exists_in
 
+TOO_LARGE = f"The file would be larger than the limit of {MOST_FILE_BYTES // 1_000_000} MB."
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
@@ -140,7 +141,7 @@ def draftable(text: str) -> Lines:
     if _NOT_TEXT.search(text):
         raise Refusal("The text holds a NUL or half of a surrogate pair.")
     if len(text.encode()) > MOST_FILE_BYTES:
-        raise Refusal(f"The file would be larger than the limit of {MOST_FILE_BYTES // 1_000_000} MB.")
+        raise Refusal(TOO_LARGE)
     return split_lines(text)
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -18,6 +19,12 @@ from kognisant_lsp.core.workspace.folders import Folders
 
 # Editors batch their change notifications, eglot for half a second.
 _CONFIRM_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class DeleteUnchanged(DeleteFile):
+    before: Lines
+    """If the file no longer holds these lines, it may not be deleted."""
 
 
 class Applier:
@@ -45,9 +52,7 @@ class Applier:
         if not same_text(self._buffers.read(path), None if change.kind == "create" else lines):
             raise Refusal(f"{path.name} changed just now.")
         if change.kind == "create":
-            await self._door.apply(CreateFile(path, "".join(whole.new)))
-            _expect(path, exists=True)
-            await self._confirm(path, (), [whole])
+            await self._create(path, whole.new)
             return FileDraft.deleting(path, whole.new)
         if change.to:
             await self._door.apply(MoveFile(path, change.to))
@@ -56,40 +61,58 @@ class Applier:
             if self._buffers.get(change.to) is None:
                 self._buffers.assume(change.to, lines)
             return FileDraft.editing(change.to, lines, ()).moving(path)
+        return FileDraft.creating(path, await self._delete(path, lines))
+
+    async def _create(self, path: Path, lines: Lines) -> None:
+        await self._door.apply(CreateFile(path, "".join(lines)))
+        _expect(path, exists=True)
+        await self._confirm(path, (), [Hunk(0, 0, (), tuple(lines))])
+
+    async def _delete(self, path: Path, lines: Lines) -> Lines:
+        """Gives the lines that would bring the file back."""
         mark = "\ufeff" if disk.has_bom(path) else ""
-        await self._door.apply(DeleteFile(path))
+        with self._watching(path) as texts:
+            await self._door.apply(DeleteUnchanged(path, lines))
         _expect(path, exists=False)
         self._buffers.update(path, None)
-        return FileDraft.creating(path, split_lines(mark + "".join(lines)))
+        last = lines
+        while not texts.empty():
+            last = texts.get_nowait() or last
+        whole = split_lines(mark + "".join(last))
+        if not same_text(last, lines):  # A deletion has no version, so the editor could not refuse it.
+            await self._create(path, whole)
+            raise Refusal(f"{path.name} was typed in as it was being deleted, so it has been put back.")
+        return whole
 
     async def _confirm(self, path: Path, before: Lines, hunks: Sequence[Hunk]) -> None:
         """Editors say yes to edits that they skipped, so only the buffer's own text counts."""
         expected = apply_hunks(before, hunks)
-        changed = asyncio.Event()
-        seen: list[Lines] = []
-
-        def watch(changed_path: Path) -> None:
-            if changed_path == path and (buffer := self._buffers.get(path)):
-                seen.append(buffer.lines)
-                changed.set()
-
-        watch(path)
-        if not seen:
+        if self._buffers.get(path) is None:
             self._buffers.assume(path, split_lines("".join(expected).removeprefix("\ufeff")))
             return
+        with self._watching(path) as texts, contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_CONFIRM_SECONDS):
+                while True:
+                    now = await texts.get()
+                    if same_text(now, expected) or await asyncio.to_thread(were_applied, before, hunks, now):
+                        return
+        raise Refusal(f"The editor did not apply the edit to {path.name}: accept it again.")
+
+    @contextlib.contextmanager
+    def _watching(self, path: Path) -> Iterator[asyncio.Queue[Lines]]:
+        """Every text that the file's buffer holds, from now on."""
+        texts: asyncio.Queue[Lines] = asyncio.Queue()
+
+        def watch(changed: Path) -> None:
+            if changed == path and (buffer := self._buffers.get(path)):
+                texts.put_nowait(buffer.lines)
+
+        watch(path)
         self._buffers.watchers.append(watch)
         try:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_CONFIRM_SECONDS):
-                    while await changed.wait():
-                        changed.clear()
-                        while seen:
-                            now = seen.pop(0)
-                            if same_text(now, expected) or await asyncio.to_thread(were_applied, before, hunks, now):
-                                return
+            yield texts
         finally:
             self._buffers.watchers.remove(watch)
-        raise Refusal(f"The editor did not apply the edit to {path.name}: accept it again.")
 
 
 def line_edits(hunks: Sequence[Hunk]) -> list[LineEdit]:

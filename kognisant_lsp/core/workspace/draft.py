@@ -14,7 +14,9 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.text.merge import place
-from kognisant_lsp.core.workspace.file_draft import FileDraft, meet
+from kognisant_lsp.core.workspace.file_draft import FileDraft, HunkIndex
+
+MOST_HUNKS = 20_000
 
 
 class Layer(Protocol):
@@ -108,8 +110,8 @@ class Draft:
         earlier_hunks = earlier.hunks if earlier else ()
         ids = {replace(hunk, id=""): hunk.id for hunk in earlier_hunks}
         hunks = [replace(hunk, id=ids.get(hunk, "")) for hunk in diff(current, lines)]
-        fresh = [hunk for hunk in hunks if not hunk.id]
-        unresolved = [hunk for hunk in earlier_hunks if hunk.conflict and not any(meet(hunk, new) for new in fresh)]
+        fresh = HunkIndex(hunk for hunk in hunks if not hunk.id)
+        unresolved = [hunk for hunk in earlier_hunks if hunk.conflict and not fresh.meeting(hunk)]
         file = FileDraft.editing(origin, current, [*hunks, *unresolved, *place(lines, conflicts, current)])
         if earlier and earlier.to:
             file = replace(file, kind="move", whole=earlier.whole, to=earlier.to)
@@ -117,8 +119,14 @@ class Draft:
 
     def revise(self, path: Path, seen: Lines | None, lines: Lines) -> None:
         """Draft the change from `seen`, or from no file, to `lines`. What the user typed since is not undone."""
-        file = FileDraft.creating(path, lines) if seen is None else FileDraft.editing(path, seen, diff(seen, lines))
-        self.absorb(Draft(self, [file]))
+        hunks = [] if seen is None else diff(seen, lines)
+        _refuse_too_many(len(hunks))
+        file = FileDraft.creating(path, lines) if seen is None else FileDraft.editing(path, seen, hunks)
+        revised = self.copy()
+        revised.absorb(Draft(revised, [file]))
+        if revised._hunks_in_all_layers() > MOST_HUNKS:  # Those of two layers may be the same hunks.
+            _refuse_too_many(revised._flattened()._hunks_in_all_layers())
+        self.restore(revised.files)
 
     def delete(self, path: Path) -> None:
         origin = self._origin(path)
@@ -177,6 +185,18 @@ class Draft:
             if made := {hunk.id for hunk in file.all_hunks} - pending:
                 self.settle(file.path, made)
 
+    def _hunks_in_all_layers(self) -> int:
+        beneath = self._beneath._hunks_in_all_layers() if isinstance(self._beneath, Draft) else 0
+        return beneath + sum(len(file.all_hunks) for file in self.files)
+
+    def _flattened(self) -> "Draft":
+        """The one draft that this and those beneath it will become."""
+        if not isinstance(self._beneath, Draft):
+            return self.copy()
+        whole = self._beneath._flattened()
+        whole.absorb(self)
+        return whole
+
     def _held_still(self) -> "Draft":
         """A copy for a change in several steps, which would take typing between two of them for text to undo."""
         return Draft(_Still(self._beneath), self.files)
@@ -223,3 +243,10 @@ class Draft:
         else:
             self._files.pop(file.path, None)
             self._last_placed.pop(file.path, None)
+
+
+def _refuse_too_many(hunks: int) -> None:
+    if hunks > MOST_HUNKS:
+        raise Refusal(
+            f"That would make {hunks:,} hunks, over a proposal's limit of {MOST_HUNKS:,}: change less at once."
+        )

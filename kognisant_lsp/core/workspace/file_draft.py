@@ -1,8 +1,10 @@
 """One file's part of a draft, and how it stands against the file as it is now."""
 
 import secrets
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 
 from kognisant_lsp.core.base.proposal import ChangeKind
@@ -15,8 +17,17 @@ def with_new_id(hunk: Hunk) -> Hunk:
     return replace(hunk, id=secrets.token_hex(5))
 
 
-def meet(one: Hunk, other: Hunk) -> bool:
-    return one.start <= other.end and other.start <= one.end
+class HunkIndex:
+    """Finds the hunks that overlap or touch another, without going through them all."""
+
+    def __init__(self, hunks: Iterable[Hunk]) -> None:
+        self._hunks = sorted(hunks, key=lambda hunk: hunk.start)
+        self._reach = list(accumulate((hunk.end for hunk in self._hunks), max))
+
+    def meeting(self, hunk: Hunk) -> list[Hunk]:
+        first = bisect_left(self._reach, hunk.start)
+        last = bisect_right(self._hunks, hunk.end, key=lambda each: each.start)
+        return [each for each in self._hunks[first:last] if hunk.start <= each.end]
 
 
 def same_text(one: Lines | None, other: Lines | None) -> bool:
@@ -64,14 +75,15 @@ class FileDraft:
         known = {**(earlier.tasks if earlier else {}), **later.tasks}
         before = earlier.all_hunks if earlier else ()
         kept = {hunk.id for hunk in before}
-        results, later_results = {hunk.id: hunk for hunk in self._results()}, later._results()
+        results = {hunk.id: hunk for hunk in self._results()}
+        earlier_hunks, later_results = HunkIndex(before), HunkIndex(later._results())
         tasks = {}
         for hunk in self.all_hunks:
             if hunk.id in kept or hunk.id in known:
                 sources = [hunk]
             elif hunk.id in results:
-                sources = [each for each in before if meet(hunk, each)]
-                sources += [each for each in later_results if meet(results[hunk.id], each)] or later.all_hunks
+                sources = earlier_hunks.meeting(hunk)
+                sources += later_results.meeting(results[hunk.id]) or later.all_hunks
             else:
                 sources = [*before, *later.all_hunks]
             if goals := tuple(dict.fromkeys(goal for each in sources for goal in known.get(each.id, ()))):

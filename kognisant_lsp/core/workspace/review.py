@@ -149,4 +149,5 @@ async def _accept(draft: Draft, applier: Applier, ids: Collection[str] | None) -
 
 
 def _chosen(change: FileDraft, ids: Collection[str] | None) -> list[Decided]:
-    return [Decided(change.path, hunk) for hunk in change.all_hunks if ids is None or hunk.id in ids]
+    wanted = set(ids or ())
+    return [Decided(change.path, hunk) for hunk in change.all_hunks if ids is None or hunk.id in wanted]

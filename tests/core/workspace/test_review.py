@@ -7,7 +7,7 @@ from kognisant_lsp.core.base.operations import CreateFile
 from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.workspace import applying
 from kognisant_lsp.core.workspace.branch import current_branch
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.draft import MOST_HUNKS, Draft
 from tests.core.text.strategies import ODD_WORDS, revisions
 from tests.core.workspace.project import Project, write_files
 
@@ -38,6 +38,33 @@ def test_two_hundred_hunks_in_a_long_file(tmp_path):
     merged = project.read("a")
     assert len(project.accept().applied) == 200
     assert project.files() == {"a": merged} and merged.count("typed") == 200
+
+
+def test_hunks_count_towards_the_limit_once_across_files_and_layers(tmp_path):
+    def marked(mark):
+        return tuple(f"{number}{mark * (number % 2)}\n" for number in range(MOST_HUNKS + 2))
+
+    project = Project(tmp_path / "p", dict.fromkeys("ab", "".join(marked(""))))
+    project.draft.revise(project.root / "a", marked(""), marked("x"))
+    fork = project.draft.fork()
+    fork.revise(project.root / "a", marked("x"), marked("y"))
+    with pytest.raises(Refusal, match="20,002 hunks"):
+        fork.revise(project.root / "b", marked(""), marked("x"))
+    assert fork.own_paths() == {project.root / "a"}
+
+
+def test_a_huge_change_among_equal_lines_is_one_hunk(tmp_path):
+    project = Project(tmp_path / "p", {"a": "a\nb\n" * 500_000})
+    project.write("a", "a\nc\n" * 500_000)
+    assert len(project.hunk_ids()) == 1 and project.read("a") == "a\nc\n" * 500_000
+
+
+@pytest.mark.parametrize("now", ["1\n2 mine\nx\n3\n", "1\n2\nx\n3 mine\n", "1\nx\n3\n", "1\n2 mine\nx mine\n3\n"])
+def test_an_insertion_that_arrived_unconfirmed_and_was_typed_next_to_is_not_made_twice(tmp_path, now):
+    project = Project(tmp_path / "p", {"a": "1\n2\n3\n"})
+    project.write("a", "1\n2\nx\n3\n")
+    project.save("a", now)
+    assert not project.accept().applied and project.files() == {"a": now}
 
 
 def test_a_conflict_waits_with_its_id_and_clears_when_the_typing_is_taken_back(tmp_path):
