@@ -9,7 +9,7 @@ from kognisant_lsp.core.base.editor import Renaming
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.lines import Lines, content, line_end, split_lines
 from kognisant_lsp.core.text.positions import Encoding, index_in_line
-from kognisant_lsp.core.tools.editor.names import only_renames
+from kognisant_lsp.core.text.renames import only_renames
 from kognisant_lsp.core.workspace.disk import has_bom
 from kognisant_lsp.core.workspace.folders import Folders, is_secret
 from kognisant_lsp.core.workspace.walking import not_ignored

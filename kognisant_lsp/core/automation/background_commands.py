@@ -38,6 +38,11 @@ class Refused:
         """A line end starts another command, so it must not look like a space."""
         return one_line(self.command.replace("\n", " ⏎ "))
 
+    @property
+    def sentence(self) -> str:
+        """What ends a run that meets it."""
+        return f"The command is not allowed in the background; /jobs allow {self.number} allows it."
+
 
 class BackgroundCommands:
     def __init__(self, parts: Parts) -> None:
@@ -55,8 +60,7 @@ class BackgroundCommands:
         allowed = self._allowed_here.intersection(await asyncio.to_thread(parts.stores.permits.all, "commands"))
         turn = self._turn(command, StandIn(parts, pipeline, allowed.__contains__))
         if not await may_run_on_draft(turn, command, is_check=command == turn.settings.check_command):
-            number = self.offer(pipeline, command, await parts.runner.why_no_sandbox() is None).number
-            raise NotAllowed(f"The command is not allowed in the background; /jobs allow {number} allows it.")
+            raise NotAllowed(self.offer(pipeline, command, await parts.runner.why_no_sandbox() is None).sentence)
         self.refused = [each for each in self.refused if each.command != command]
         order = order_for(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
         return (await parts.runner.run_on_draft(order, Draft(Buffers()), keeps_writes=False)).ended

@@ -11,6 +11,7 @@ from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.automation.stand_in import StandIn
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import ModelError, Refusal
+from kognisant_lsp.core.base.wording import without_middle
 from kognisant_lsp.core.turn.conductor import Conductor
 from kognisant_lsp.core.turn.conversation import Conversations
 from kognisant_lsp.core.turn.desk import Desk
@@ -43,7 +44,7 @@ class Drafter:
         parts: Parts,
         conversations: Conversations,
         desk: Desk,
-        users: Conductor,
+        conductor: Conductor,
         ledger: Ledger,
         commands: BackgroundCommands,
         tasks: Tasks,
@@ -51,7 +52,7 @@ class Drafter:
         self._parts = parts
         self._conversations = conversations
         self._desk = desk
-        self._users = users
+        self._conductor = conductor
         self._ledger = ledger
         self._commands = commands
         self._tasks = tasks
@@ -75,9 +76,8 @@ class Drafter:
             raise Refusal("The task for the agent is empty.")
         if self._parts.loaded.settings.mode == "plan":
             return False
-        task = _Task(
-            _shortened(text), Drafted(pipeline=pipeline, fingerprint=fingerprint(text), command=failed_command)
-        )
+        record = Drafted(pipeline=pipeline, fingerprint=fingerprint(text), command=failed_command)
+        task = _Task(without_middle(text, MOST_TASK_CHARACTERS // 2, MOST_TASK_CHARACTERS // 2), record)
         worker = self._workers.get(pipeline)
         known = [*self._ledger.state.drafted, *([worker.current.record] if worker else ())]
         if any((each.pipeline, each.fingerprint) == (pipeline, task.record.fingerprint) for each in known):
@@ -175,10 +175,4 @@ class Drafter:
             self._parts.reporter.log(f"A proposal of {pipeline} was withdrawn: {why}.")
 
     def _is_user_waiting(self) -> bool:
-        return any(turn.model_name for turn in self._users.running)
-
-
-def _shortened(text: str) -> str:
-    """A command's output has its cause near the start and its summary at the end."""
-    half = MOST_TASK_CHARACTERS // 2
-    return text if len(text) <= MOST_TASK_CHARACTERS else f"{text[:half]}\n[…]\n{text[-half:]}"
+        return any(turn.model_name for turn in self._conductor.running)

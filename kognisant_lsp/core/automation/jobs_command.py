@@ -13,8 +13,8 @@ from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.wording import counted, duration, one_line, printable
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
-from kognisant_lsp.core.turn.checking import usual_check
 from kognisant_lsp.core.turn.commands.command import Command, Invocation, bullets
+from kognisant_lsp.core.turn.usual_check import usual_check
 
 NAME = "jobs"
 ARGUMENTS = "[add [NAME] | run NAME | stop NAME | release NAME | allow N]"
@@ -32,7 +32,7 @@ async def _jobs(engine: Engine, call: Invocation) -> str:
         case "" | "list", []:
             return await _list(engine, call)
         case "add", []:
-            return bullets([f"`/jobs add {name}` {what}." for name, what in offers.OFFERS.items()], "")
+            return bullets([f"`/jobs add {name}` {what}." for name, what in offers.OFFERS.items()])
         case "add", [name]:
             return await _add(engine, call, name.lower())
         case "run", [name]:
@@ -69,7 +69,8 @@ def _row(engine: Engine, call: Invocation, pipeline: PipelineReport, health: Hea
         for each in engine.reflexes()
         if each.pipeline_name == name
     ]
-    state = "quarantined" if health.quarantined else "failing" if health.last_error else "healthy"
+    is_failing = health.last_error or health.consecutive_failures
+    state = "quarantined" if health.quarantined else "failing" if is_failing else "healthy"
     facts = [state if health.runs else "not run yet", *(["running"] if health.running else ())]
     if health.runs:
         facts += [
@@ -115,7 +116,7 @@ async def _run(engine: Engine, call: Invocation, name: str) -> str:
 
 
 async def _allow(engine: Engine, call: Invocation, number: str) -> str:
-    refused = await engine.commands.allow(number)
+    refused = await engine.allow(number)
     has_sandbox = await call.parts.runner.why_no_sandbox() is None
     how = (
         "in the sandbox from now on" if has_sandbox else "on your saved files, with no sandbox, until this server ends"

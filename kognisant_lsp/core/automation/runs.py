@@ -49,6 +49,12 @@ class Runs:
         last = health.last_error, health.last_run, health.last_seconds
         return HealthReport(name, *counts, health.is_quarantined, is_running, *last)
 
+    def forget_error(self, sentence: str) -> None:
+        """Its cause is gone, for every pipeline that it stopped."""
+        for health in self._ledger.state.health.values():
+            if sentence in (health.last_error or ""):
+                health.last_error, self._ledger.is_changed = None, True
+
     def is_barred(self, name: str) -> bool:
         return name not in self.library.loaded or self.health(name).is_quarantined
 

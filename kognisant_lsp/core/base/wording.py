@@ -1,12 +1,22 @@
-"""Numbers as status lines show them, and text made safe to show."""
+"""Numbers and lists as status lines show them, and text made safe to show."""
 
 import re
+from collections.abc import Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def without_middle(text: str, start: int, end: int) -> str:
+    """That many characters of each end. A command's output has its cause near the start and its summary at the end."""
+    return text if len(text) <= start + end else f"{text[:start]}\n[…]\n{text[-end:]}"
 
 
 def duration(seconds: float) -> str:
@@ -22,6 +32,11 @@ def size(count: int) -> str:
 def printable(text: str) -> str:
     """Without the control characters that a terminal would obey, or that reorder what a reader sees."""
     return _CONTROLS.sub("", text)
+
+
+def encodable(text: str) -> str:
+    """Without the halves of surrogate pairs, which JSON and file names can hold and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
 
 
 def one_line(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kognisant_lsp.core.memory.markdown import Item, comparable, items_of, one_line, with_lines, without
+from kognisant_lsp.core.memory.markdown import Item, bullet_text, comparable, items_of, with_lines, without
 from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
 
 VERSION = 1
@@ -29,7 +29,7 @@ class Facts:
         return [item.text for item in _commands_in(self._read())]
 
     def record_command(self, command: str, *, passed: bool) -> None:
-        name = f"`{one_line(command, 120)}`"
+        name = f"`{bullet_text(command, 120)}`"
 
         def count(document: str) -> str:
             passes, failures = int(passed), int(not passed)
@@ -49,7 +49,7 @@ class Facts:
 
     def add(self, facts: Sequence[str]) -> None:
         # Read back as the file will be, so that "- a fact" and "a fact" are the same one.
-        lines = (one_line(fact, LONGEST_FACT).lstrip("#").strip() for fact in facts)
+        lines = (bullet_text(fact, LONGEST_FACT).lstrip("#").strip() for fact in facts)
         offered = [item.text for line in lines for item in items_of(line)]
 
         def append(document: str) -> str:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.wording import encodable
 from kognisant_lsp.core.memory.journal_file import DamagedError, JournalFile
 from kognisant_lsp.core.memory.store import ProjectState, Warn
 
@@ -57,15 +58,11 @@ class Journal:
         self._file = JournalFile(state, warn)
         self._clock = clock
 
-    @property
-    def exists(self) -> bool:
-        return self._file.exists
-
     def add(self, content: str, tags: Sequence[str], importance: float, kind: Kind = "episodic") -> None:
         """Raises a Refusal for an entry past a limit, and a StorageError if it cannot be saved."""
         _refuse_unfit(content, tags, importance)
         now = self._now()
-        row = (kind, _storable(content), "\n".join(sorted(set(map(_tag, tags)) - {""})), importance, now, now)
+        row = (kind, encodable(content), "\n".join(sorted(set(map(_tag, tags)) - {""})), importance, now, now)
 
         def insert(db: Connection) -> bool:
             added = db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", row)
@@ -99,7 +96,7 @@ class Journal:
 
     def has_seen(self, text: str) -> bool:
         """Whether an entry contains exactly this text."""
-        return bool(self._select("entries WHERE instr(content, ?)", [_storable(text)], 1))
+        return bool(self._select("entries WHERE instr(content, ?)", [encodable(text)], 1))
 
     def recent(self, limit: int, tag: str | None = None) -> list[Entry]:
         """Newest first."""
@@ -213,9 +210,4 @@ def _limit(wanted: int) -> int:
 
 
 def _tag(text: str) -> str:
-    return " ".join(_storable(text).split())
-
-
-def _storable(text: str) -> str:
-    """Without the half of a surrogate pair that an editor may send."""
-    return text.encode(errors="replace").decode()
+    return " ".join(encodable(text).split())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory import lessons
-from kognisant_lsp.core.memory.markdown import comparable, one_line
+from kognisant_lsp.core.memory.markdown import bullet_text, comparable
 from kognisant_lsp.core.memory.observations import ObservationLog
 from kognisant_lsp.core.memory.rules import VERSION, Rule, rules_of, with_rule, without_rule
 from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
@@ -53,7 +53,7 @@ class Learning:
         """Paths are relative to the project. Call it for each hunk."""
         lesson = _lesson(kind, subject, old, new, exit_code)
         supported, contradicted = (
-            {one_line(text, LONGEST_RULE) for text in texts} for texts in (lesson.supports, lesson.contradicts)
+            {bullet_text(text, LONGEST_RULE) for text in texts} for texts in (lesson.supports, lesson.contradicts)
         )
         now = self._clock.now()
         # Most accepted hunks contradict nothing that was seen, and would only crowd the log.

@@ -44,8 +44,8 @@ def items_of(document: str) -> list[Item]:
     return items
 
 
-def one_line(text: str, limit: int) -> str:
-    """`text` made safe as the content of one bullet."""
+def bullet_text(text: str, limit: int) -> str:
+    """`text` on one line, unable to open a comment."""
     line = " ".join(text.replace("<!--", "<! --").split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 

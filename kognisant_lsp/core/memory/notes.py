@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kognisant_lsp.core.base.clock import Clock
-from kognisant_lsp.core.memory.markdown import one_line, with_lines
+from kognisant_lsp.core.memory.markdown import bullet_text, with_lines
 from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
 
 VERSION = 1
@@ -30,10 +30,10 @@ class ProjectNotes:
         return _MARKER.sub("", read_text(self._state.readable(_FILE, warn=self._warn), self._warn)).strip()
 
     def record_change(self, summary: str, paths: Sequence[str]) -> None:
-        names = [one_line(path, LONGEST_SUMMARY) for path in paths[:MOST_PATHS]]
+        names = [bullet_text(path, LONGEST_SUMMARY) for path in paths[:MOST_PATHS]]
         if len(paths) > MOST_PATHS:
             names.append(f"{len(paths) - MOST_PATHS} more")
-        entry = f"- {self._clock.now():%Y-%m-%d} · {one_line(summary, LONGEST_SUMMARY)}"
+        entry = f"- {self._clock.now():%Y-%m-%d} · {bullet_text(summary, LONGEST_SUMMARY)}"
         if names:
             entry += f" ({', '.join(names)})"
         update_text(self._state.writable(_FILE), lambda document: _with_entry(document, entry), version=VERSION)

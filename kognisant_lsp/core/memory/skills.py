@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from kognisant_lsp.core.memory.markdown import items_of, one_line
+from kognisant_lsp.core.memory.markdown import bullet_text, items_of
 from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text
 
 LARGEST_FILE = 64 * 1024
@@ -66,7 +66,7 @@ def _read_skill(path: Path, warn: Warn) -> Skill | None:
     name = fields.get("name") or (path.parent.name if path.name.casefold() == "skill.md" else path.stem)
     first_lines = items_of(re.sub(r"(?m)^#+ ", "", body))
     description = fields.get("description") or fields.get("when") or (first_lines[0].text if first_lines else name)
-    return Skill(one_line(name, LONGEST_NAME), one_line(description, LONGEST_DESCRIPTION), body)
+    return Skill(bullet_text(name, LONGEST_NAME), bullet_text(description, LONGEST_DESCRIPTION), body)
 
 
 def _split_front_matter(text: str) -> tuple[dict[str, str], str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from kognisant_lsp.core.base.clock import Clock
+from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.memory.records import Count, Moment, Record
 from kognisant_lsp.core.memory.store import Json, ProjectState, Warn, read_json, update_json
 
@@ -73,7 +74,7 @@ def format_thinking(entries: Sequence[ThinkingEntry], argument: str) -> str:
 
 def _row(entry: ThinkingEntry) -> str:
     time = f"{entry.timestamp:%H:%M:%S}" if entry.timestamp else "--:--:--"
-    steps = "1 step" if len(entry.steps) == 1 else f"{len(entry.steps)} steps"
+    steps = counted(len(entry.steps), "step")
     return f'{time} - {steps} ({entry.duration_ms / 1000:.1f}s) - "{entry.user_message_preview}"'
 
 

@@ -28,13 +28,6 @@ def index_in_line(line: str, character: int, encoding: Encoding) -> int:
     return bisect_right(range(1, len(text) + 1), character, key=lambda index: width(text[:index], encoding))
 
 
-def start_of_line(lines: Lines, number: int, encoding: Encoding) -> Position:
-    """Where a line starts. Past a last line with no line end, that is the end of the text."""
-    if number >= len(lines) and lacks_final_newline(lines):
-        return Position(len(lines) - 1, width(lines[-1], encoding))
-    return Position(number, 0)
-
-
 def around(lines: Lines, position: Position, encoding: Encoding) -> tuple[int, str, str]:
     """The number of the line at `position`, and its text before and after it."""
     if position.line < len(lines):

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from kognisant_lsp.core.base.wording import listed
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.commands.stage import overrides_of
 from kognisant_lsp.core.workspace.describe import patch_of
@@ -14,12 +15,12 @@ async def unseen_files(turn: Turn) -> str:
     """The names of the files that differ from the disk, for a sentence. Empty if there are none."""
     folders = turn.parts.folders
     names = sorted(map(folders.name, await asyncio.to_thread(overrides_of, turn.fork, folders)))
-    return ", ".join(names[:_MOST_FILES_NAMED]) + " and more" * (len(names) > _MOST_FILES_NAMED)
+    return listed(names, _MOST_FILES_NAMED)
 
 
 async def offer_to_catch_up(turn: Turn) -> None:
     parts, desk = turn.parts, turn.desk
-    if desk is None or turn.request.background or not (names := await unseen_files(turn)):
+    if desk is None or not (names := await unseen_files(turn)):
         return
     diff, shown = await asyncio.to_thread(_pending_diff, turn), turn.review.proposal_id
     verbs = " and ".join(["accept"] * bool(diff) + ["save"] * bool(parts.save))

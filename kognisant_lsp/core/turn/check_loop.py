@@ -9,10 +9,11 @@ from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
-from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding, usual_check
+from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding
 from kognisant_lsp.core.turn.rewrite import Rewrite, run_rewrite
 from kognisant_lsp.core.turn.steps import run_steps
 from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.turn.usual_check import usual_check
 from kognisant_lsp.core.workspace.check import Check
 
 _MOST_CORRECTIONS = 2

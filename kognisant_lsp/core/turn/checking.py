@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import ToolEvent, ToolState
-from kognisant_lsp.core.base.wording import duration, one_line
+from kognisant_lsp.core.base.wording import duration, one_line, without_middle
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.live_output import newest_line
@@ -21,7 +21,8 @@ from kognisant_lsp.core.workspace.commands.process import Ended
 from kognisant_lsp.core.workspace.draft import Draft
 
 MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
-_MOST_OUTPUT_BYTES, _MOST_SHOWN_CHARACTERS = 60_000, 2000
+_MOST_OUTPUT_BYTES = 60_000
+_SHOWN_FROM_START, _SHOWN_FROM_END = 666, 1334
 # Times, addresses and line numbers differ between two runs that fail the same way.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
 
@@ -35,9 +36,7 @@ class Finding:
 
     @property
     def output(self) -> str:
-        """Its start and its end."""
-        text, third = self.whole_output, _MOST_SHOWN_CHARACTERS // 3
-        return text if len(text) <= _MOST_SHOWN_CHARACTERS else f"{text[:third]}\n[…]\n{text[-2 * third :]}"
+        return without_middle(self.whole_output, _SHOWN_FROM_START, _SHOWN_FROM_END)
 
     @property
     def for_model(self) -> str:
@@ -97,25 +96,6 @@ class Checker:
             "failed" if ended.exit_code != 0 else "done",
         )
         return ended
-
-
-def usual_check(root: Path) -> str | None:
-    """The command that such a project is usually tested with."""
-
-    def text_of(name: str) -> str:
-        try:
-            return (root / name).read_text("utf-8-sig") if (root / name).is_file() else ""
-        except (OSError, ValueError):
-            return ""
-
-    if "pytest" in text_of("pyproject.toml") or (root / "pytest.ini").exists() or any(root.glob("tests/test_*.py")):
-        return "pytest -q"
-    if re.search(r'"test"\s*:\s*"(?!echo )', text_of("package.json")):
-        return "npm test"
-    return next(
-        (command for name, command in (("Cargo.toml", "cargo test"), ("go.mod", "go test ./...")) if text_of(name)),
-        None,
-    )
 
 
 def _essence(ended: Ended) -> tuple[int | None, str]:

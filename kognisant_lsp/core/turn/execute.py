@@ -32,6 +32,7 @@ async def execute(turn: Turn, rewrite: Rewrite | None) -> str:
         answer = None if rewrite else await _guided_first(turn)
         if answer is None:
             answer = await _with_tools(turn, has_tried_rewrite=bool(rewrite))
+        await _remove_instruction_comment(turn)
     has_changed = turn.fork.files or turn.facts or turn.tally.had_edits_accepted
     if not has_changed and (turn.wants_change or rewrite) and turn.settings.mode == "execute":
         turn.notice("warning", NO_CHANGE)
@@ -44,9 +45,8 @@ async def _guided_first(turn: Turn) -> str | None:
     answer = await guided_change(turn) or await _rewrite_instead(turn)
     if answer is None:
         await plan_steps(turn)
-    else:
-        await asyncio.to_thread(_remove_instruction_comment, turn)
-        note_missed_turns(turn, -(not turn.fork.files or (turn.check is not None and not turn.check.passed)))
+    elif not turn.fork.files or (turn.check and not turn.check.passed):
+        note_missed_turns(turn, -1)
     return answer
 
 
@@ -55,12 +55,12 @@ async def _with_tools(turn: Turn, *, has_tried_rewrite: bool) -> str:
     if keeps_missing(turn):
         turn.progress("The edits keep missing, so whole functions are asked for instead")
         if guided := await guided_change(turn):
-            note_missed_turns(turn, bool(turn.fork.files))
+            note_missed_turns(turn, 1 if turn.fork.files else 0)
             return guided
         answer = await run_steps(turn)
     if turn.fork.files:
         note_missed_turns(turn, -1)
-        await asyncio.to_thread(_remove_instruction_comment, turn)
+        await _remove_instruction_comment(turn)  # Before the check, which holds for one text only.
         answer = await check_steps(turn, answer)
     turn.stop_joining()
     if has_tried_rewrite or not _should_try_rewrite(turn):
@@ -92,7 +92,8 @@ async def _rewrite_instead(turn: Turn) -> str | None:
     return None
 
 
-def _remove_instruction_comment(turn: Turn) -> None:
+async def _remove_instruction_comment(turn: Turn) -> None:
+    """A turn that changed nothing leaves it, so that the user can ask again."""
     focus, comment = turn.request.focus, turn.request.instruction_line
-    if focus and comment and (lines := turn.fork.read(focus.path)):
-        turn.fork.revise(focus.path, lines, without_comment(lines, comment)[0])
+    if turn.fork.files and focus and comment and (lines := await asyncio.to_thread(turn.fork.read, focus.path)):
+        await asyncio.to_thread(turn.fork.revise, focus.path, lines, without_comment(lines, comment)[0])

@@ -18,7 +18,7 @@ from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped
 from kognisant_lsp.core.tools.tool import Outcome
 from kognisant_lsp.core.turn.mcp_offer import CALL, FIND, found_text
-from kognisant_lsp.core.turn.mcp_start import remember
+from kognisant_lsp.core.turn.permission import keep_permit
 from kognisant_lsp.core.turn.turn import Turn
 
 _MOST_HINT_CHARACTERS = 200
@@ -96,13 +96,14 @@ async def _may_call(turn: Turn, server: Server, tool: McpTool, arguments: dict[s
         or permit in await asyncio.to_thread(turn.parts.stores.permits.all, "mcp_tools")
     ):
         return True
+    if turn.request.background:  # Its door would offer the call to `/jobs allow`, as if it were a shell command.
+        return False
     title = (
         f"Call {escaped(tool.path)}? It runs outside the sandbox and acts on the real world, not on the draft. "
         "Always allows it with any arguments."
     )
     lines = f"{escaped(tool.path)} {json.dumps(arguments, ensure_ascii=False, indent=2)}".split("\n")
-    decision = await turn.ask("command", title, "\n".join(map(escaped, lines)))
-    if decision == "always":
-        turn.conversation.always_allowed.add(scope)
-        await remember(turn, "mcp_tools", permit)
-    return decision != "deny"
+    is_allowed = await turn.allows("command", title, "\n".join(map(escaped, lines)), scope=scope)
+    if scope in turn.conversation.always_allowed:
+        await keep_permit(turn, "mcp_tools", permit)
+    return is_allowed

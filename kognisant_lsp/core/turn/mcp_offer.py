@@ -6,7 +6,7 @@ A schema that is asked for arrives as a tool's result, so loading one never brea
 from itertools import groupby
 
 from kognisant_lsp.core.models.messages import ToolSchema
-from kognisant_lsp.core.tools.mcp.catalogue import Catalogue, best_matches, described, some_names
+from kognisant_lsp.core.tools.mcp.catalogue import SEPARATOR, Catalogue, best_matches, described, some_names
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, tool_tokens
 
 FIND, CALL = "find_tools", "call_tool"
@@ -70,7 +70,7 @@ def _listing(servers: list[list[str]], room: int) -> str:
     for index, names in enumerate(servers):
         part = some_names(names, room // (len(servers) - index) - 2)
         if not part.startswith(names[0]):
-            part = f"{names[0].partition('__')[0]} ({part})"
+            part = f"{names[0].partition(SEPARATOR)[0]} ({part})"
         if (room := room - len(part) - 2) < 0:
             break
         parts.append(part)

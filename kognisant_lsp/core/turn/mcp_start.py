@@ -4,11 +4,10 @@ import asyncio
 from weakref import WeakSet
 
 from kognisant_lsp.core.base.errors import NobodyToAsk
-from kognisant_lsp.core.memory.permits import Kind
-from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped, spelled_out
 from kognisant_lsp.core.turn.classify import Classification
+from kognisant_lsp.core.turn.permission import keep_permit
 from kognisant_lsp.core.turn.turn import Turn
 
 _served: WeakSet[Turn] = WeakSet()
@@ -24,13 +23,6 @@ async def start_servers(turn: Turn) -> None:
     parts.mcp.follow(loaded.settings.mcp_servers, parts.mcp_surroundings())
     admitted = [server for server in parts.mcp if await _may_start(turn, server, server.name in loaded.project_servers)]
     await asyncio.gather(*(_start(turn, server) for server in admitted))
-
-
-async def remember(turn: Turn, kind: Kind, value: str) -> None:
-    try:
-        await asyncio.to_thread(turn.parts.stores.permits.add, kind, value)
-    except StorageError as error:
-        turn.could_not_save(str(error))
 
 
 async def _may_start(turn: Turn, server: Server, is_projects: bool) -> bool:
@@ -52,7 +44,7 @@ async def _ask(turn: Turn, server: Server, key: str) -> None:
     except NobodyToAsk:
         turn.parts.reporter.warn_once(f"{server.title} is the project's, and is left out until you can be asked.")
     if server.is_admitted:
-        await remember(turn, "mcp_servers", key)
+        await keep_permit(turn, "mcp_servers", key)
 
 
 async def _start(turn: Turn, server: Server) -> None:

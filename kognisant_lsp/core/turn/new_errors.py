@@ -9,7 +9,7 @@ from kognisant_lsp.core.base.operations import CreateFile, EditFile, MoveFile, O
 from kognisant_lsp.core.base.wording import counted, one_line
 from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import Lines, clipped, split_lines
-from kognisant_lsp.core.tools.editor.names import in_draft
+from kognisant_lsp.core.text.renames import in_draft
 from kognisant_lsp.core.workspace.folders import Folders
 
 _MOST_LISTED, _MOST_MESSAGE_CHARACTERS, _MOST_COMPARED = 10, 200, 500

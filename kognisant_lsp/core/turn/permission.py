@@ -9,6 +9,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.front_door import Decision
 from kognisant_lsp.core.base.wording import printable
+from kognisant_lsp.core.memory.permits import Kind
 from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.turn.catching_up import offer_to_catch_up, unseen_files
 from kognisant_lsp.core.turn.turn import Turn
@@ -52,20 +53,26 @@ async def may_run_on_draft(turn: Turn, command: str, *, is_check: bool = False) 
     if decision == "always" or (decision == "once" and is_allowed and settings.autonomy != "ask"):
         turn.conversation.always_allowed.add(scope)
     if decision == "always":
-        try:
-            await asyncio.to_thread(permits.add, "commands", command)
-        except StorageError as error:
-            turn.could_not_save(str(error))
+        await keep_permit(turn, "commands", command)
     return decision != "deny"
 
 
 async def may_run_in_project(turn: Turn, command: str) -> bool:
-    """It asks every time, whatever the tier or the last answer."""
+    """It asks every time, whatever the tier or the last answer, so a pipeline's turn never may."""
+    if turn.request.background:
+        return False
     await offer_to_catch_up(turn)
     title = "Run this in the real project folder, with no sandbox?"
     if unseen := await unseen_files(turn):
         title += f" It will not see the pending or unsaved edits in {unseen}."
     return await _ask(turn, title, command) != "deny"
+
+
+async def keep_permit(turn: Turn, kind: Kind, value: str) -> None:
+    try:
+        await asyncio.to_thread(turn.parts.stores.permits.add, kind, value)
+    except StorageError as error:
+        turn.could_not_save(str(error))
 
 
 async def _ask(turn: Turn, title: str, command: str) -> Decision:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.wording import counted, listed
 from kognisant_lsp.core.tools.tool import Bench, Outcome
 from kognisant_lsp.core.turn.live_output import LiveOutput
 from kognisant_lsp.core.turn.permission import has_network, may_run_in_project, may_run_on_draft
@@ -49,7 +49,8 @@ async def _run_on_draft(turn: Turn, order: Order, draft: Draft) -> Ran:
     runner, before = turn.parts.runner, draft.files
     ran = await runner.run_on_draft(order, draft, keeps_writes=True)
     was_cut_off = not order.network and await runner.why_no_sandbox() is None
-    if was_cut_off and ran.ended.exit_code and _LACKED_NETWORK.search(ran.ended.output):
+    lacked_it = was_cut_off and ran.ended.exit_code and _LACKED_NETWORK.search(ran.ended.output)
+    if lacked_it and not turn.request.background:
         title = "It seems to need the network. Run it again in the sandbox, with network?"
         if await turn.allows("command", title, order.command, scope=f"network {order.command}"):
             draft.restore(before)
@@ -68,6 +69,5 @@ def verdict(ended: Ended) -> str:
 
 
 def _named(turn: Turn, title: str, paths: Sequence[Path]) -> str:
-    names = ", ".join(map(turn.parts.folders.name, paths[:_MOST_FILES_NAMED]))
-    more = f" and {len(paths) - _MOST_FILES_NAMED:,} more" if len(paths) > _MOST_FILES_NAMED else ""
-    return f"[{title}: {names}{more}]" if paths else ""
+    names = [*map(turn.parts.folders.name, paths)]
+    return f"[{title}: {listed(names, _MOST_FILES_NAMED)}]" if paths else ""

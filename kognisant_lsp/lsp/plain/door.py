@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from kognisant_lsp.core.automation.notices import BackgroundNotice
-from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
+from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
 from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
@@ -79,7 +79,7 @@ class PlainDoor:
     async def apply(self, operation: Operation) -> None:
         await self._edits.apply(operation)
 
-    def say(self, level: str, text: str, *, is_unasked: bool = False) -> None:
+    def say(self, level: Level, text: str, *, is_unasked: bool = False) -> None:
         line = one_line(text)
         if (level == "info" or is_unasked) and self._client.is_neovim:
             # A longer one stops it at "Press ENTER", which holds up the proposal and swallows a keystroke.

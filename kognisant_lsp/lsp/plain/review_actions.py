@@ -20,7 +20,7 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
         subject = one_line(approval.title)
         yield command_of(f"Allow: {subject}", names.DECIDE, [key, "once"])
         if approval.kind != "question":
-            yield command_of(f"Always allow in this session: {subject}", names.DECIDE, [key, "always"])
+            yield command_of(f"Always allow: {subject}", names.DECIDE, [key, "always"])
         yield command_of(f"Deny: {subject}", names.DECIDE, [key, "deny"])
     pending = runtime.desk.pending
     if page := door.diff_pages.get(path):

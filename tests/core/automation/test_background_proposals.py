@@ -9,7 +9,9 @@ from kognisant_lsp.core.automation import offers
 from kognisant_lsp.core.automation.fingerprint import fingerprint
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.workspace.buffers import Buffer
+from tests.core.tools.mcp.helpers import raw
 from tests.support.agent import edits, eventually
+from tests.support.availability import unavailable
 from tests.support.model_server import calls, event, says
 
 CHECK = "grep -q right a.txt || { cat a.txt; date +%T.%N; exit 1; }"
@@ -156,6 +158,32 @@ async def test_a_refused_command_gets_one_notice_that_says_how_to_allow_it(agent
     await agent.turn("/allowed clear")
     await cycle.tick()
     assert agent.notices("p: ") == ["p: ran"] and not (agent.root / "made").exists()
+
+
+async def test_allowing_a_command_clears_the_error_of_every_pipeline_that_it_stopped(cycle):
+    await cycle.start('pipeline p { run("true") }\npipeline q { sov_run("p") }\npipeline r { run("false") }\n')
+    for name in "qr":
+        await cycle.jobs(f"run {name}")
+    assert (await cycle.jobs()).count("failing") == 3
+    await cycle.jobs("allow 1")
+    await cycle.start()
+    assert [each.name for each in cycle.engine.health() if each.last_error] == ["r"]
+    assert (await cycle.jobs()).count("healthy") == 2
+
+
+async def test_what_jobs_allow_cannot_grant_is_not_offered_to_it(agent, cycle):
+    await cycle.start(ASKS, mcp_servers={"s": raw()}, allow_commands=["sh offline.sh"])
+    if fault := await agent.runtime.parts.runner.why_no_sandbox():  # Without one, nothing at all is offered.
+        unavailable(fault)
+    agent.model.will(
+        calls("s__act"),
+        calls("run_command", command="true", in_project=True),
+        calls("run_command", command="sh offline.sh"),
+    )
+    agent.write({"offline.sh": "echo Network is unreachable; false\n"})
+    await cycle.save("task", "it")
+    assert "did not allow this call" in agent.sent(3) and "did not allow this command" in agent.sent(3)
+    assert not cycle.engine.commands.refused and not agent.notices("/jobs allow")
 
 
 async def test_the_offered_pipelines_arrive_as_a_proposal_and_work(agent, cycle):

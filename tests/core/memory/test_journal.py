@@ -77,15 +77,15 @@ def test_a_query_is_only_ever_words(journal, notices):
     [(" ", [], 0.5), ("x" * 8001, [], 0.5), ("x", "tag", 0.5), ("x", ["t"] * 17, 0.5), ("x", ["t" * 81], 0.5)]
     + [("x", [], importance) for importance in (-0.1, 2, float("nan"))],
 )
-def test_an_entry_past_a_limit_is_refused(journal, entry):
+def test_an_entry_past_a_limit_is_refused(journal, state, entry):
     with pytest.raises(Refusal, match="A journal entry"):
         journal.add(*entry)
-    assert not journal.exists
+    assert not state.path("journal.db").exists()
 
 
 def test_reading_and_maintenance_create_nothing_and_load_no_sqlite(state):
     script = "journal.recall('a', 1), journal.recent(1), journal.decay(), journal.consolidate(), journal.has_seen('a')"
-    script += "\nassert not journal.exists and 'sqlite3' not in sys.modules"
+    script += "\nassert 'sqlite3' not in sys.modules"
     subprocess.run([sys.executable, "-c", OPEN_IN_A_CHILD + script, state.root], check=True)
     assert not list(state.root.iterdir())
 
@@ -190,10 +190,10 @@ def test_a_damaged_file_is_set_aside_by_the_next_write(journal, file, notices, d
     assert "is damaged" in notices[-1]
 
 
-def test_maintenance_starts_no_file_in_place_of_a_damaged_one(journal, put):
+def test_maintenance_starts_no_file_in_place_of_a_damaged_one(journal, state, put):
     put("journal.db", "not a database" * 99)
     assert finds_nothing(journal)
-    assert not journal.exists
+    assert not state.path("journal.db").exists()
 
 
 @pytest.mark.parametrize("name", ["journal.db", "journal.db-journal", "journal.db-wal"])

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kognisant_lsp.core.text.lines import content, split_at_newlines, split_lines
-from kognisant_lsp.core.text.positions import Position, around, start_of_line, width
+from kognisant_lsp.core.text.positions import Position, around, width
 from tests.core.text.strategies import texts
 
 ENCODINGS = st.sampled_from(["utf-8", "utf-16", "utf-32"])
@@ -27,13 +27,6 @@ def test_every_position_round_trips(text, encoding):
         for index in range(len(content(line)) + 1):
             position = Position(number, width(line[:index], encoding))
             assert around(lines, position, encoding) == (number, line[:index], line[index:])
-
-
-@given(texts(), ENCODINGS)
-def test_the_start_of_each_line_and_the_end_of_the_text_round_trip(text, encoding):
-    lines = split_lines(text)
-    for number in range(len(lines) + 1):
-        assert offset_of(lines, start_of_line(lines, number, encoding), encoding) == len("".join(lines[:number]))
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from kognisant_lsp.core.automation.language.host import Host
 from kognisant_lsp.core.automation.language.limits import RunLimits
 from kognisant_lsp.core.automation.language.triggers import event_name
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.wording import encodable
 
 _BUILT_INS = {name for name in vars(Host) if not name.startswith("_")}
 
@@ -29,8 +30,7 @@ class HostCalls:
         answer = json.dumps(await getattr(self._host, name)(*arguments), ensure_ascii=False, default=_plain)
         if len(answer) > self._limits.answer_characters:
             raise UsageError(f"{name} gave more than {self._limits.answer_characters:,} characters.")
-        # A file's name or a command's output may hold half a surrogate pair, which monty cannot.
-        return answer.encode(errors="replace").decode()
+        return encodable(answer)
 
     def _admit(self, name: str, arguments: list[Any]) -> None:
         limits = self._limits

@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.editor import Ability, Editor, Spot
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import Lines
-from kognisant_lsp.core.tools.editor.names import in_draft, whole_word
+from kognisant_lsp.core.text.renames import in_draft, whole_word
 from kognisant_lsp.core.tools.tool import Bench, Outcome, Tool
 from kognisant_lsp.core.workspace.folders import is_secret
 

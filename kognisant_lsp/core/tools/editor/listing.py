@@ -8,7 +8,7 @@ from kognisant_lsp.core.base.editor import Editor, Place
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import Lines, clipped, content
-from kognisant_lsp.core.tools.editor.names import in_draft, whole_word
+from kognisant_lsp.core.text.renames import in_draft, whole_word
 from kognisant_lsp.core.tools.tool import Bench
 from kognisant_lsp.core.workspace.folders import is_secret
 

@@ -1,3 +1,5 @@
+"""Which of these tools an editor makes possible."""
+
 from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.tools.editor.asking import EditorTool
 from kognisant_lsp.core.tools.editor.diagnostics import Diagnostics

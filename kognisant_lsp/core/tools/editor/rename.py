@@ -1,21 +1,22 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from kognisant_lsp.core.base.editor import Editor, NothingThere, Place, Renaming, Spot
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.wording import counted, listed
 from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.text.renames import carried, whole_word
 from kognisant_lsp.core.tools.editor.asking import MOST_SPOTS, SymbolTool, spots_of
 from kognisant_lsp.core.tools.editor.listing import Listing, fitted, section
-from kognisant_lsp.core.tools.editor.names import carried, whole_word
 from kognisant_lsp.core.tools.tool import Bench, Outcome, draftable, syntax_warning
 from kognisant_lsp.core.workspace.search import search
 from kognisant_lsp.core.workspace.walking import exists_in
 
 _NAME = re.compile(r"[$#@]{0,2}(?!\d)\w[\w$-]{0,200}['!?]?")
 _MOST_OTHER_MENTIONS, _MOST_LINE_CHARACTERS, _MOST_SEARCH_SECONDS = 8, 120, 3.0
+_MOST_FILES_NAMED = 10
 
 
 class RenameSymbol(SymbolTool):
@@ -96,9 +97,11 @@ class RenameSymbol(SymbolTool):
             raise Refusal(
                 f"Your draft has already changed every use of {self.name} that the editor knows: use edit_file."
             )
-        rows = [f"Renamed {self.name} to {self.new_name} in {_some(files)}.{warnings}"]
+        rows = [f"Renamed {self.name} to {self.new_name} in {listed(files, _MOST_FILES_NAMED)}.{warnings}"]
         rows += [f"Moved {name(source)} to {name(target)}." for source, target in renaming.moves.items()]
-        rows += [f"{self.new_name} was already used in {_some(taken)}: check for a clash."] * bool(taken)
+        rows += [f"{self.new_name} was already used in {listed(taken, _MOST_FILES_NAMED)}: check for a clash."] * bool(
+            taken
+        )
         return Outcome("\n".join([*rows, *self._left_over(bench, editor, renaming)]), counted(len(files), "file"))
 
     def _left_over(self, bench: Bench, editor: Editor, renaming: Renaming) -> list[str]:
@@ -127,7 +130,3 @@ class RenameSymbol(SymbolTool):
 def _changes(renaming: Renaming, spot: Spot) -> bool:
     before, after = renaming.texts.get(spot.path, ((), ()))
     return before[spot.line : spot.line + 1] != after[spot.line : spot.line + 1]
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:10]) + f" and {len(names) - 10} more" * (len(names) > 10)

@@ -8,10 +8,11 @@ from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
-from kognisant_lsp.core.turn.checking import Checker, usual_check
+from kognisant_lsp.core.turn.checking import Checker
 from kognisant_lsp.core.turn.commands.command import Invocation, bullets
 from kognisant_lsp.core.turn.guided.entry import fix_tests
 from kognisant_lsp.core.turn.lifecycle import run_turn
+from kognisant_lsp.core.turn.usual_check import usual_check
 
 
 async def check(call: Invocation) -> str:

@@ -45,9 +45,9 @@ class Command:
         return invocation.turn.result("completed", output, proposal=proposal)
 
 
-def bullets(items: Sequence[str], otherwise: str) -> str:
+def bullets(items: Sequence[str], otherwise: str = "") -> str:
     return "\n".join(f"- {item}" for item in items) or otherwise
 
 
-def numbered(items: Sequence[str], start: int = 1) -> str:
+def numbered_list(items: Sequence[str], start: int = 1) -> str:
     return "\n".join(f"{number}. {item}" for number, item in enumerate(items, start))

@@ -28,7 +28,7 @@ async def context(call: Invocation) -> str:
     messages, head = conversation.session.messages, conversation.head
     rows = [f"Conversation: ~{message_tokens(messages):,} tokens in {counted(len(messages), 'message')}"]
     if head is None:
-        return bullets([*rows, "The system prompt and tools are chosen with the next message."], "")
+        return bullets([*rows, "The system prompt and tools are chosen with the next message."])
     window = head.recipe.window
     used = head.tokens + message_tokens(messages)
     rows = [
@@ -38,7 +38,7 @@ async def context(call: Invocation) -> str:
         f"In all: ~{used:,} of a window of {window:,} ({used / window:.0%})",
         f"Older parts are cut past ~{Budget(window, conversation.token_scale).request:,} tokens, or now with /compact.",
     ]
-    return bullets(rows, "")
+    return bullets(rows)
 
 
 async def compact(call: Invocation) -> str | TurnResult:

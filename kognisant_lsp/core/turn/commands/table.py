@@ -4,7 +4,7 @@ import difflib
 import re
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.turn.commands import checks, conversation, drafts, knowledge, models, specs, state, swarm
+from kognisant_lsp.core.turn.commands import checks, conversation, drafts, knowledge, models, specs, state, swarm, tools
 from kognisant_lsp.core.turn.commands.command import Command, Invocation, bullets
 
 _COMMAND = re.compile(r"\s*/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
@@ -18,7 +18,7 @@ def parse_command(message: str) -> tuple[str, str] | None:
 
 async def _help(call: Invocation) -> str:
     rows = [f"`{command.usage}`: {command.summary}" for command in call.commands]
-    return bullets(rows, "") + "\n\nIn a message, `@path` attaches a file."
+    return bullets(rows) + "\n\nIn a message, `@path` attaches a file."
 
 
 BUILT_IN = (
@@ -114,7 +114,7 @@ BUILT_IN = (
         "tools",
         "[reset]",
         "List the tools that the model gets, or end the MCP servers and forget what you allowed them.",
-        knowledge.tools,
+        tools.tools,
         ("reset",),
     ),
     Command("health", "", "Show how the models have done.", state.health),

@@ -9,7 +9,7 @@ from itertools import count, islice
 from typing import Any
 
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.core.base.wording import one_line, printable
+from kognisant_lsp.core.base.wording import encodable, one_line, printable
 from kognisant_lsp.core.memory.session_drafts import Task
 from kognisant_lsp.core.models.loose_json import mapping, string
 from kognisant_lsp.core.text.lines import clipped
@@ -75,15 +75,10 @@ def _task(fields: dict[str, Any]) -> Task:
     if not goal:
         raise BadPlan("a task has no goal")
     waits_for = map(_id, after if isinstance(after, list) else [after])
-    return Task(id=_id(fields.get("id")), goal=_encodable(goal), after=[*dict.fromkeys(waits_for)])
+    return Task(id=_id(fields.get("id")), goal=encodable(goal), after=[*dict.fromkeys(waits_for)])
 
 
 def _id(value: object) -> str:
     if not isinstance(value, str | int) or not (name := one_line(str(value))):
         raise BadPlan("a task has no id")
-    return clipped(_encodable(name), _MOST_ID_CHARACTERS)
-
-
-def _encodable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no file or terminal takes."""
-    return text.encode(errors="replace").decode()
+    return clipped(encodable(name), _MOST_ID_CHARACTERS)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ContextOverflow, KognisantError, ModelError, NobodyToAsk, OutOfBudget
-from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.base.wording import listed, one_line
 from kognisant_lsp.core.memory.session_drafts import Agenda, Task
 from kognisant_lsp.core.memory.specs import tick
 from kognisant_lsp.core.models.model import Model
@@ -125,8 +125,7 @@ class Shift:
 
     def _summary(self, worker: Worker, answer: str, fell_short: bool) -> str:
         names = sorted(map(self._turn.parts.folders.name, worker.fork.own_paths()))
-        more = " and more" * (len(names) > _MOST_FILES_NAMED)
-        changed = f"Changed {', '.join(names[:_MOST_FILES_NAMED])}{more}." if names else "No change." * fell_short
+        changed = f"Changed {listed(names, _MOST_FILES_NAMED)}." if names else "No change." * fell_short
         said = one_line(_NOT_PROSE.sub("", answer))
         summary = said if said.startswith(changed.rstrip(".")) else f"{changed} {said}"
         return clipped(summary.strip(), _MOST_SUMMARY_CHARACTERS)

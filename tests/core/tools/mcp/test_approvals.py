@@ -8,6 +8,10 @@ import pytest
 from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.base.settings_sources import load_settings
 from tests.core.tools.mcp.helpers import SDK, offered, raw, result_of
+from tests.core.turn.swarm.helpers import JOB, start
+from tests.support.agent import eventually
+from tests.support.model_server import calls
+from tests.support.swarm import plans, swarm
 
 
 def toml(settings, name="s"):
@@ -43,6 +47,19 @@ async def test_the_approval_says_what_is_at_stake_and_hides_nothing(agent):
     first, _ = agent.approvals
     assert "outside the sandbox" in first.title and "not on the draft" in first.title
     assert first.detail == 's/act {\n  "how": "é\\u202e\\u001b"\n}'
+
+
+async def test_always_answers_the_other_workers_that_wait_to_call_that_tool(agent):
+    await start(agent, mcp_servers={"s": raw()})
+    agent.model.otherwise = swarm(plans(a="One", b="Two"), {"One": calls("s__act"), "Two": calls("s__act")})
+
+    async def decide(_):
+        await eventually(lambda: len({each.id for each in agent.seen("worker") if "your answer" in each.detail}) == 2)
+        return "always"
+
+    agent.decide = decide
+    await agent.turn(JOB)
+    assert len(agent.approvals) == 1
 
 
 async def test_always_holds_for_that_tool_until_its_server_changes_or_is_reset(agent):

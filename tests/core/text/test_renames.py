@@ -1,7 +1,7 @@
 import pytest
 
 from kognisant_lsp.core.text.lines import split_lines
-from kognisant_lsp.core.tools.editor.names import carried, only_renames
+from kognisant_lsp.core.text.renames import carried, only_renames
 
 
 def carry(*texts):
