@@ -22,7 +22,7 @@ FIRST_COOLDOWN_SECONDS = 60
 LONGEST_COOLDOWN_SECONDS = 600
 
 
-class TurnResult(StrEnum):
+class Verdict(StrEnum):
     SUCCESS = "success"
     FAILURE = "failure"
     SERVER_FAULT = "server_fault"
@@ -33,7 +33,7 @@ class TurnResult(StrEnum):
 @dataclass(frozen=True)
 class TurnOutcome:
     model_name: str
-    result: TurnResult
+    result: Verdict
     retried: bool = False
     seconds: float = 0.0
     tool_uses: Sequence[tuple[str, bool]] = ()
@@ -139,11 +139,11 @@ class SelfModel(Record):
 
 
 _VALENCE_CHANGE = {
-    TurnResult.SUCCESS: 5,
-    TurnResult.FAILURE: -10,
-    TurnResult.SERVER_FAULT: -10,
-    TurnResult.TIMEOUT: -15,
-    TurnResult.CANCELLED: 0,
+    Verdict.SUCCESS: 5,
+    Verdict.FAILURE: -10,
+    Verdict.SERVER_FAULT: -10,
+    Verdict.TIMEOUT: -15,
+    Verdict.CANCELLED: 0,
 }
 _VALENCE_CHANGE_AFTER_A_RETRY = 3
 
@@ -158,10 +158,10 @@ def reflect(model: SelfModel, outcome: TurnOutcome, now: datetime) -> SelfModel:
     tally = model.model_reliability.setdefault(outcome.model_name, ModelTally())
     tally.attempts += 1
     tally.capabilities.update(outcome.capabilities)
-    if outcome.result == TurnResult.CANCELLED:
+    if outcome.result == Verdict.CANCELLED:
         return model
 
-    succeeded = outcome.result == TurnResult.SUCCESS
+    succeeded = outcome.result == Verdict.SUCCESS
     change = _VALENCE_CHANGE_AFTER_A_RETRY if succeeded and outcome.retried else _VALENCE_CHANGE[outcome.result]
     model.valence = max(-100.0, min(100.0, model.valence + change))
     model.frustration = model.frustration / 2 if succeeded else model.frustration + 1
@@ -171,7 +171,7 @@ def reflect(model: SelfModel, outcome: TurnOutcome, now: datetime) -> SelfModel:
         tally.avg_response_time += (outcome.seconds - tally.avg_response_time) / tally.successes
 
     breaker = model.circuit_breakers.setdefault(outcome.model_name, Breaker())
-    if outcome.result in (TurnResult.SERVER_FAULT, TurnResult.TIMEOUT):
+    if outcome.result in (Verdict.SERVER_FAULT, Verdict.TIMEOUT):
         breaker.count_fault(now)
     else:  # The server answered, however badly the turn went.
         breaker.close()

@@ -13,7 +13,7 @@ from kognisant_lsp.core.text import python_source
 from kognisant_lsp.core.text.imports import with_imports
 from kognisant_lsp.core.text.lines import Lines, split_lines
 from kognisant_lsp.core.text.passage import NoCode
-from kognisant_lsp.core.text.python_pieces import Piece, pieces_of, with_piece, without_definition
+from kognisant_lsp.core.text.python_pieces import Piece, pieces_of, with_piece, without_definition, without_import
 from kognisant_lsp.core.text.python_source import Import, bound_names, free_names, tree_of, undefined_names
 from kognisant_lsp.core.text.reply_code import code_blocks
 
@@ -107,6 +107,7 @@ def _without_leftovers(texts: dict[str, str], placed: set[tuple[str, str]], requ
             if not placed or not piece.is_definition or piece.name not in named or (name, piece.name) in placed:
                 continue
             rest = {**texts, name: without_definition(texts[name], piece)}
+            rest = {other: without_import(each, piece.name) for other, each in rest.items()}
             was_moved = any(other != name and each == piece.name for other, each in placed)
             is_asked = re.search(
                 rf"{_TAKES_AWAY.pattern}\W+(?:(?:the|function|method)\W+)*{piece.name}\b", request, re.I

@@ -105,6 +105,17 @@ def without_definition(source: str, piece: Piece) -> str:
     return rest if tree_of(rest).body else source  # A class cannot lose its last member.
 
 
+def without_import(source: str, name: str) -> str:
+    lines = list(split_lines(source))
+    for node in reversed(tree_of(source).body):
+        if isinstance(node, ast.ImportFrom) and any((each.name, each.asname) == (name, None) for each in node.names):
+            span = span_of(node)
+            if ";" not in "".join(lines[span.start : span.stop]):
+                node.names = [each for each in node.names if each.name != name or each.asname]
+                lines[span.start : span.stop] = [ast.unparse(node) + usual_line_end(lines)] if node.names else []
+    return "".join(lines)
+
+
 def _pieces(body: list[ast.stmt], lines: Lines, parent: Piece | None) -> Iterator[Piece]:
     for node in body:
         if isinstance(node, Definition | ast.Assign | ast.AnnAssign) and len(names := bound_names([node])) == 1:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -58,7 +59,7 @@ class Head:
     system: Message
     schemas: tuple[ToolSchema, ...]
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return message_tokens([self.system]) + tool_tokens(self.schemas)
 
@@ -78,7 +79,7 @@ def head_for(parts: Parts, level: Classification, window: int, skills: Sequence[
         tools=offered_tools(parts, settings, skills) if has_tools else (),
         mcp_schemas=offer(parts.mcp.catalogue(read_only=settings.mode == "plan"), window) if has_tools else (),
         system_prompt=settings.system_prompt or (prompts.SIMPLE if is_simple else built_in),
-        instructions="" if is_simple else _instructions(parts, settings, window),
+        instructions="" if is_simple else project_instructions(parts, window),
         window=window,
         roots=tuple(parts.folders.roots),
     )
@@ -127,7 +128,9 @@ def _memory(parts: Parts, window: int, skills: Sequence[Skill], *, has_tools: bo
     return [clipped(section, share) for section in sections]
 
 
-def _instructions(parts: Parts, settings: Settings, window: int) -> str:
+def project_instructions(parts: Parts, window: int) -> str:
+    """It blocks on the disk."""
+    settings = parts.loaded.settings
     texts = [_instruction_file(parts, path) for root in parts.folders.roots for path in _instruction_files(root)]
     # CLAUDE.md is often a copy of AGENTS.md, or a link to it.
     text = "\n\n".join(dict.fromkeys(filter(None, [*texts, (settings.instructions or "").strip()])))

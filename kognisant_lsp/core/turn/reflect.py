@@ -6,7 +6,7 @@ from kognisant_lsp.core.base.errors import KognisantError, ModelTimeout, NobodyT
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.memory import self_model
 from kognisant_lsp.core.memory.advice import advisories, health_report
-from kognisant_lsp.core.memory.self_model import SelfModel, TurnOutcome, TurnResult
+from kognisant_lsp.core.memory.self_model import SelfModel, TurnOutcome, Verdict
 from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.turn.turn import Turn
 
@@ -43,16 +43,16 @@ async def record(turn: Turn, model_name: str, error: KognisantError | None) -> t
     return await asyncio.to_thread(_record, turn, outcome)
 
 
-def _result(turn: Turn, error: KognisantError | None) -> TurnResult:
+def _result(turn: Turn, error: KognisantError | None) -> Verdict:
     # A file that cannot be used, or an approval that nobody gave, says nothing about the model.
     if turn.was_stopped or isinstance(error, NobodyToAsk | OutOfBudget | Refusal):
-        return TurnResult.CANCELLED
+        return Verdict.CANCELLED
     if isinstance(error, ModelTimeout):
-        return TurnResult.TIMEOUT
+        return Verdict.TIMEOUT
     if isinstance(error, ServerFault):
-        return TurnResult.SERVER_FAULT
+        return Verdict.SERVER_FAULT
     has_failed = error or turn.tally.broke_check or turn.tally.came_to_nothing
-    return TurnResult.FAILURE if has_failed else TurnResult.SUCCESS
+    return Verdict.FAILURE if has_failed else Verdict.SUCCESS
 
 
 def _record(turn: Turn, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:

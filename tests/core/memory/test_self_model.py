@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from kognisant_lsp.core.memory.advice import advisories, health_report
-from kognisant_lsp.core.memory.self_model import SelfModel, SelfModelStore, TurnOutcome, TurnResult, reflect
+from kognisant_lsp.core.memory.self_model import SelfModel, SelfModelStore, TurnOutcome, Verdict, reflect
 from kognisant_lsp.core.memory.store import StorageError
 
 
@@ -19,7 +19,7 @@ def file(home):
 
 
 def turns(store, *results, name="m", **details):
-    return [store.record(TurnOutcome(name, TurnResult(result), **details))[1] for result in results][-1]
+    return [store.record(TurnOutcome(name, Verdict(result), **details))[1] for result in results][-1]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def turns(store, *results, name="m", **details):
 )
 def test_what_a_turn_changes(clock, result, retried, valence, frustration, reliability):
     before = SelfModel(frustration=2)
-    after = reflect(before, TurnOutcome("m", TurnResult(result), retried), clock.now())
+    after = reflect(before, TurnOutcome("m", Verdict(result), retried), clock.now())
     assert (after.valence, after.frustration, after.reliability("m")) == (valence, frustration, reliability)
     assert after.total_executions == 1 and before == SelfModel(frustration=2)
 
@@ -49,7 +49,7 @@ def test_decay_counts_each_day_once(store, clock):
     clock.advance(days=2)
     store.record_review("m", 1, 0)
     assert (store.load().valence, store.load().frustration) == pytest.approx((-8.1, 0.25))
-    before, after = store.record(TurnOutcome("m", TurnResult.SUCCESS))
+    before, after = store.record(TurnOutcome("m", Verdict.SUCCESS))
     assert (before.valence, after.valence, store.load().valence) == pytest.approx((-8.1, -3.1, -3.1))
 
 

@@ -98,6 +98,15 @@ def test_a_renamed_function_goes_only_once_nothing_uses_it():
     assert "def total" in after("def amount(cart):\n    return RATE", "Rename total to amount")["cart.py"]
 
 
+def test_an_import_alone_does_not_keep_a_renamed_function():
+    texts = {"a.py": "def old():\n    return 1\n", "b.py": "from a import old\n\n\ndef use():\n    return old()\n"}
+    files = [ShownFile(name, split_lines(text), (range(9),)) for name, text in texts.items()]
+    reply = "```\ndef new():\n    return 1\n\ndef use():\n    return new()\n```"
+    assert merged(reply, files, "Rename old to new") == {
+        name: text.replace("old", "new") for name, text in texts.items()
+    }
+
+
 @pytest.mark.parametrize(
     ("code", "said"),
     [

@@ -109,6 +109,13 @@ async def test_a_small_model_starts_on_this_path(agent, message):
     assert "tools" not in agent.model.requests[0]
 
 
+async def test_the_projects_instructions_go_with_it(agent):
+    await start_small(agent, {**FILES, "AGENTS.md": "Prices are cents."}, instructions="No floats.")
+    agent.model.will(function("tax", "price // 4"))
+    await agent.turn("Make tax() a quarter of the price")
+    assert agent.model.requests[0]["messages"][0]["content"].endswith("Prices are cents.\n\nNo floats.")
+
+
 async def test_a_failure_that_is_not_the_requests_business_is_left_alone(agent):
     await start_small(agent, check_command=CHECK)
     agent.model.will(function("tax", "price / 4"))

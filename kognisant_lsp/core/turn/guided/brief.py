@@ -42,7 +42,7 @@ class Brief:
         return {path: texts[file.name] for path, file in self.shown.items() if file.name in texts}
 
 
-def brief_from(evidence: Evidence, request: str, room: int, attempt: int) -> Brief | None:
+def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt: int) -> Brief | None:
     """`room` is in characters of code. Each `attempt` points at the next suspect."""
     shown = _fitting(evidence, room)
     if not shown:
@@ -69,7 +69,7 @@ def brief_from(evidence: Evidence, request: str, room: int, attempt: int) -> Bri
         joint = " and " if all(PurePath(name).name in asked for name in names) else " or "
         parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language="python", name=joint.join(names)))
     return Brief(
-        (Message("system", prompts.SIMPLE), Message("user", "\n\n".join(parts))),
+        (Message("system", system), Message("user", "\n\n".join(parts))),
         shown,
         block,
         request,

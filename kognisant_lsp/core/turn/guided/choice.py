@@ -2,6 +2,7 @@
 
 import re
 
+from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.tools.edit_file import EditFile
 from kognisant_lsp.core.turn.checking import MEANT_TO_FIX
 from kognisant_lsp.core.turn.classify import Classification
@@ -39,11 +40,15 @@ def may_be_guided(turn: Turn) -> bool:
     return turn.wants_change or (not only_asks and not is_errand and bool(is_about_code or turn.settings.check_command))
 
 
+def is_small(model: Model) -> bool:
+    """Unless the user has chosen how it is to call tools."""
+    sizes = [float(n) * (1e9 if unit in "bB" else 1e6) for n, unit in _SIZE_IN_NAME.findall(model.name)]
+    size = model.parameters or max(sizes, default=None)
+    return model.chooses_tool_protocol and size is not None and size <= SMALL_MODEL_PARAMETERS
+
+
 def starts_guided(turn: Turn) -> bool:
-    sizes = [float(n) * (1e9 if unit in "bB" else 1e6) for n, unit in _SIZE_IN_NAME.findall(turn.model.name)]
-    size = turn.model.parameters or max(sizes, default=None)
-    is_small = size is not None and size <= SMALL_MODEL_PARAMETERS
-    return (is_small or _missed_turns(turn) >= _MISSED_TURNS) and may_be_guided(turn)
+    return (is_small(turn.model) or _missed_turns(turn) >= _MISSED_TURNS) and may_be_guided(turn)
 
 
 def keeps_missing(turn: Turn) -> bool:

@@ -19,6 +19,7 @@ from kognisant_lsp.core.turn.check_loop import conclude
 from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding
 from kognisant_lsp.core.turn.guided.brief import Brief, brief_from
 from kognisant_lsp.core.turn.guided.evidence import Evidence, gather
+from kognisant_lsp.core.turn.head import project_instructions
 from kognisant_lsp.core.turn.rewrite import request_for_code
 from kognisant_lsp.core.turn.streaming import ask_model
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN
@@ -91,9 +92,10 @@ class Repair:
         tried: list[dict[Path, str]] = []
         follow_up: list[Message] = []
         starts = 0
+        system = await asyncio.to_thread(self._system_prompt)
         for attempt in range(turn.settings.sampling_tries):
             starts += not follow_up
-            brief = await asyncio.to_thread(brief_from, evidence, self._request(), self._room(), starts - 1)
+            brief = await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), starts - 1)
             if brief is None or (self._samples and turn.parts.clock.monotonic() >= self._deadline):
                 break
             reply = await self._ask(brief, follow_up, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
@@ -156,6 +158,11 @@ class Repair:
         if finding is None or self._standing is None or self._standing.check.passed:
             return False
         return (failure_count(finding.whole_output) or 0) > (failure_count(self._standing.whole_output) or 0)
+
+    def _system_prompt(self) -> str:
+        turn = self._turn
+        instructions = project_instructions(turn.parts, turn.model.window)
+        return "\n\n".join(filter(None, [turn.settings.system_prompt or prompts.SIMPLE, instructions]))
 
     def _request(self) -> str:
         """A message that follows another, such as "the same for tax", means little alone."""
