@@ -17,6 +17,7 @@ from kognisant_lsp.core.turn.conductor import Conductor
 from kognisant_lsp.core.turn.conversation import Conversations
 from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.prefill import Prefiller
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 
@@ -38,6 +39,7 @@ class Runtime:
         self.commands = CommandTable()
         self.desk = Desk(self.parts, self.conversations)
         self.conductor = Conductor(self.parts, self.conversations, self.desk, self.commands)
+        self.prefiller = Prefiller(self.parts, self.conversations, self.conductor)
         self.automation = Engine(self.parts, self.conversations, self.desk, self.conductor)
         self.commands.all.append(jobs_command(self.automation))
         self.closers: list[Callable[[], Awaitable[None]]] = []
@@ -78,5 +80,6 @@ class Runtime:
                 await self.desk.announce(review)
 
     async def close(self) -> None:
-        await asyncio.gather(self.automation.close(), self.conductor.close(), *(close() for close in self.closers))
+        own = self.automation.close, self.conductor.close, self.prefiller.close
+        await asyncio.gather(*(close() for close in (*own, *self.closers)))
         await self.parts.close()

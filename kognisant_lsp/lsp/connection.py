@@ -12,10 +12,11 @@ from pygls.protocol import JsonRPCNotification, JsonRPCProtocol, JsonRPCRequestM
 from pygls.server import JsonRPCServer
 
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.lsp.stdio import MOST_MESSAGE_BYTES
+from kognisant_lsp.lsp.stdio import MOST_MESSAGE_BYTES, Stdio
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[Any], Any]
+_BEHIND_BYTES = 1_000_000
 
 
 class Connection(JsonRPCProtocol):
@@ -66,6 +67,10 @@ class Connection(JsonRPCProtocol):
 
     def tell(self, method: str, params: object) -> None:
         self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
+
+    def is_behind(self) -> bool:
+        """The client has left much unread."""
+        return isinstance(self.writer, Stdio) and self.writer.unread_bytes > _BEHIND_BYTES
 
     async def ask(self, method: str, params: object) -> dict[str, Any]:
         """The client's result, which is empty if it answered with null or an error."""

@@ -156,7 +156,7 @@ class Documents:
 
     def _split(self, uri: str, text: str) -> Lines:
         lines = split_lines(text)
-        if not self.client.breaks_at_lone_cr and (own := split_at_newlines(text)) != lines:
+        if not self.client.breaks_at_lone_cr and "\r" in text and (own := split_at_newlines(text)) != lines:
             self._with_lone_cr.add(uri)
             return own
         return lines

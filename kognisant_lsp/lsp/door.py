@@ -11,6 +11,7 @@ from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.lsp import names
+from kognisant_lsp.lsp.backlog import Backlog
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.error_watch import ErrorWatch
@@ -21,12 +22,13 @@ class PluginDoor:
     def __init__(self, connection: Connection, edits: EditSender, editor: Editor | None) -> None:
         self._connection = connection
         self._edits = edits
+        self._backlog = Backlog(lambda event: connection.tell(names.EVENT, event.to_wire()), connection.is_behind)
         self._errors: ErrorWatch | None = None
         if editor and "diagnostics" in editor.abilities:
             self._errors = ErrorWatch(connection, editor, edits.buffers, edits.folders)
 
     def emit(self, event: Event) -> None:
-        self._connection.tell(names.EVENT, event.to_wire())
+        self._backlog.add(event)
         if self._errors:
             self._errors.hear(event)
 

@@ -1,6 +1,7 @@
 """The `kognisant/` methods, which plugins speak."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -44,6 +45,12 @@ class Methods:
 
     async def cancel(self, params: protocol.CancelParams) -> None:
         self._runtime.conductor.cancel(params.turn_id)
+
+    async def prefill(self, params: protocol.PrefillParams) -> None:
+        with contextlib.suppress(KognisantError):  # The turn will say what is wrong with the focus.
+            focus = self._reader.focus(params.focus) if params.focus else None
+            style: Style = "inline" if params.inline else "chat"
+            self._runtime.prefiller.start(TurnRequest("", params.session_id, focus=focus, style=style))
 
     async def apply(self, params: protocol.DecideParams) -> Applied:
         # Shielded: an edit that has been sent must be seen through, or it could be sent again.

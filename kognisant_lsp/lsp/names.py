@@ -11,7 +11,7 @@ APPROVE = "kognisant/approve"
 OWN_METHODS = [
     f"kognisant/{name}"
     for name in (
-        *("turn", "inline", "revise", "cancel"),
+        *("turn", "inline", "revise", "cancel", "prefill"),
         *("apply", "reject", "preview", "amend"),
         *("status", "sessions", "session", "models", "complete"),
     )

@@ -49,6 +49,13 @@ class TurnParams(WireModel):
     focus: FocusParams | None = None
 
 
+class PrefillParams(WireModel):
+    session_id: SessionId | None = None
+    focus: FocusParams | None = None
+    inline: bool = False
+    """The message will go to `kognisant/inline`."""
+
+
 class ReviseParams(WireModel):
     proposal_id: str
     hunk_id: str
@@ -99,7 +106,7 @@ class Status(WireModel):
     """Null until one is set or has been used."""
     valence: int
     metrics: dict[str, Any]
-    """Counters of this server since it started. The keys are in snake case."""
+    """The tick cycle's metrics. The keys are in snake case."""
     mode: Mode
     autonomy: Autonomy
     trusted: bool
@@ -248,6 +255,13 @@ METHODS = (
         CancelParams,
         None,
         "Stop a turn, which then answers `cancelled`. `$/cancelRequest` does the same.",
+        "notification",
+    ),
+    Method(
+        "kognisant/prefill",
+        PrefillParams,
+        None,
+        "The user has opened a prompt. Send what will go with their message, and a local model reads it meanwhile.",
         "notification",
     ),
     Method(

@@ -5,6 +5,7 @@ Only what the `initialize` reply needs is imported here. The rest loads on a thr
 
 import asyncio
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -74,6 +75,7 @@ class Server:
 
             service = Service(self._connection, documents, buffers, folders)
             await service.start(params.initialization_options, self._extend)
+            gc.freeze()  # Or every full collection would stop the loop to go through all that was imported.
             return service
 
         self._service = asyncio.create_task(load())

@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable
 
 MOST_MESSAGE_BYTES = 64_000_000
+MOST_UNREAD_BYTES = 64_000_000
+"""A client that leaves more than this unread counts as gone."""
 _CONTENT_LENGTH = re.compile(rb"content-length:\s*(\d{1,15})", re.IGNORECASE)
 
 
@@ -21,14 +23,25 @@ class Stdio:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._drain, daemon=True)
+        self._queued = self._written = 0  # Each is counted by one thread.
+        self._ended: Callable[[], object] = lambda: None
+
+    @property
+    def unread_bytes(self) -> int:
+        return self._queued - self._written
 
     def start(self, receive: Callable[[bytes | None], object], ended: Callable[[], object]) -> None:
-        """Both are called on the reading thread. `receive` gets None for a message over the limit."""
+        """Both may be called on any thread. `receive` gets None for a message over the limit."""
+        self._ended = ended
         self._writer.start()
-        threading.Thread(target=self._read, args=(receive, ended), daemon=True).start()
+        threading.Thread(target=self._read, args=(receive,), daemon=True).start()
 
     def write(self, data: bytes) -> None:
-        self._outbox.put(data)
+        if self.unread_bytes > MOST_UNREAD_BYTES:
+            self._ended()
+        else:
+            self._queued += len(data)
+            self._outbox.put(data)
 
     def close(self) -> None:
         self._outbox.put(b"")
@@ -37,12 +50,12 @@ class Stdio:
     def _drain(self) -> None:
         with contextlib.suppress(OSError):
             while data := self._outbox.get():
-                self._output.write(data)
+                self._written += self._output.write(data)
                 if self._outbox.empty():
                     self._output.flush()
             self._output.flush()
 
-    def _read(self, receive: Callable[[bytes | None], object], ended: Callable[[], object]) -> None:
+    def _read(self, receive: Callable[[bytes | None], object]) -> None:
         length = 0
         with contextlib.suppress(OSError):
             while line := self._input.readline(4096):
@@ -51,7 +64,7 @@ class Stdio:
                 elif length and not line.strip():
                     receive(self._body(length))
                     length = 0
-        ended()
+        self._ended()
 
     def _body(self, length: int) -> bytes | None:
         if length <= MOST_MESSAGE_BYTES:

@@ -30,6 +30,7 @@ export const SETTING_KEYS: readonly string[] = [
   "instructions",
   "learning",
   "rewrite_reasoning",
+  "prefill",
   "actions"
 ];
 
@@ -208,6 +209,13 @@ export interface Position {
   character: number;
 }
 
+export interface PrefillParams {
+  sessionId?: string | null;
+  focus?: FocusParams | null;
+  /** The message will go to `kognisant/inline`. */
+  inline?: boolean;
+}
+
 export interface Preview {
   /** The file as it is now, or null if there is none. */
   current: string | null;
@@ -372,7 +380,7 @@ export interface Status {
   /** Null until one is set or has been used. */
   model: string | null;
   valence: number;
-  /** Counters of this server since it started. The keys are in snake case. */
+  /** The tick cycle's metrics. The keys are in snake case. */
   metrics: Record<string, unknown>;
   mode: "execute" | "plan";
   autonomy: "ask" | "draft" | "full";
@@ -548,6 +556,8 @@ export interface Requests {
 export interface Notifications {
   /** Stop a turn, which then answers `cancelled`. `$/cancelRequest` does the same. */
   "kognisant/cancel": { params: CancelParams; result: null };
+  /** The user has opened a prompt. Send what will go with their message, and a local model reads it meanwhile. */
+  "kognisant/prefill": { params: PrefillParams; result: null };
 }
 
 export interface ServerRequests {

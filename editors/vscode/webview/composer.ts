@@ -49,6 +49,7 @@ export class Composer {
   constructor() {
     this.input.value = host.getState()?.draft ?? "";
     this.input.addEventListener("input", () => this.keep());
+    this.input.addEventListener("focus", () => host.postMessage({ type: "prefill", withFocus: this.withFocus }));
     this.input.addEventListener("keydown", (event) => {
       if (event.isComposing || !(this.suggestions.handle(event) || this.handle(event))) return;
       event.preventDefault();

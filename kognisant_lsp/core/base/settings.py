@@ -144,10 +144,12 @@ class Settings(Section):
     system_prompt: str | None = None
     """Replaces the built-in system prompt."""
     instructions: str | None = None
-    """Sent with every request about the project, after files such as `AGENTS.md`."""
+    """Sent after files such as `AGENTS.md` with every request about the project, but for a rewrite of one block."""
     learning: bool = True
     """Whether to derive rules from what you reject and change."""
     rewrite_reasoning: bool = False
     """Whether a local model may reason before a code action or inline edit, which is slower."""
+    prefill: bool = True
+    """Whether a local model is loaded, and reads the start of the request, while you type in a prompt."""
     actions: list[ActionSettings] = []
     """Code actions of your own, offered beside the built-in ones."""

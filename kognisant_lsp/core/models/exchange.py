@@ -14,6 +14,7 @@ from kognisant_lsp.core.models.wire import Complaint, Garbled, LineDecoder, Wire
 # A finished reply is read a little further: for the token counts, then so that the connection can be used again.
 _USAGE_SECONDS = 2.0
 _CLOSING_SECONDS = 0.1
+_TIMER_SLACK_SECONDS = 0.005
 
 
 class Rejected(Exception):
@@ -54,8 +55,7 @@ async def exchange(
                         seconds = _USAGE_SECONDS if builder.finish else patience()
                     else:
                         continue
-                    if not silence.expired():
-                        silence.reschedule(loop.time() + seconds)
+                    _move(silence, loop.time() + seconds)
         _deliver(decoder.flush(), builder, endpoint)
     except TimeoutError:
         if not builder.finish:
@@ -68,6 +68,12 @@ async def exchange(
             raise
     if not builder.finish:
         raise endpoint.broke_off("the stream ended without finishing")
+
+
+def _move(silence: asyncio.Timeout, deadline: float) -> None:
+    # A new timer for each token of a burst would cost a tenth of the stream's CPU.
+    if abs(deadline - (silence.when() or 0)) > _TIMER_SLACK_SECONDS and not silence.expired():
+        silence.reschedule(deadline)
 
 
 def _deliver(events: list[WireEvent], builder: ReplyBuilder, endpoint: Endpoint) -> None:

@@ -3,11 +3,13 @@
 import json
 from typing import Any
 
+_DECODER = json.JSONDecoder(strict=False)
+
 
 def parse(text: str) -> Any:
     """The value, or None if `text` is not JSON."""
     try:
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
 

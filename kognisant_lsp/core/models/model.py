@@ -83,6 +83,11 @@ class Model:
         return self._facts.parameters
 
     @property
+    def caches_prompts(self) -> bool:
+        """It is known to run on the user's own server. An unknown one may be a gateway to a provider that charges."""
+        return self.is_local and self._facts.kind != "other" and not self._facts.is_relayed
+
+    @property
     def chooses_tool_protocol(self) -> bool:
         """The user left it to the runtime."""
         return self._settings.tool_protocol == "auto"
@@ -198,7 +203,7 @@ class Model:
         reply = builder.build()
         if builder.finish and builder.finish.tokens_per_second:
             self._tokens_per_second = builder.finish.tokens_per_second
-        if request.tools:
+        if request.tools and request.max_tokens > 1:  # One token shows nothing of how a model calls tools.
             self._protocol.observe(reply, server_swallows_calls=self._facts.kind == "ollama" and "tools" in body)
         return replace(reply, message=replace(reply.message, echo=self._echoes.keep(reply.message, builder)))
 

@@ -31,6 +31,8 @@ class OpenAIDecoder(LineDecoder):
         self._held_length = 0
 
     def _read_line(self, line: str, *, complete: bool) -> Iterator[WireEvent]:
+        if not line and not self._held:
+            return
         field, _, value = line.partition(":")
         if field in ("data", "error"):
             self._is_event_stream = True
@@ -96,6 +98,9 @@ class OpenAIDecoder(LineDecoder):
 
 
 def _read_delta(delta: dict[str, Any]) -> Iterator[WireEvent]:
+    if len(delta) == 1 and (text := string(delta.get("content"))):  # Nearly every chunk.
+        yield TextDelta(text)
+        return
     # Only the first that has text: some hosts send the same reasoning under two names.
     if reasoning := next(filter(None, (string(delta.get(name)) for name in _REASONING_FIELDS)), ""):
         yield ReasoningDelta(reasoning)

@@ -28,6 +28,8 @@ class ServerFacts:
     thinks: bool | None = None
     slots: int | None = None
     parameters: int | None = None
+    is_relayed: bool = False
+    """Ollama passes its requests on to a hosted model."""
     add_version: bool = True
     settled: bool = True
     """False if asking again later may tell more, as when the model is not loaded yet."""
@@ -122,7 +124,9 @@ async def _probe_ollama(survey: Survey, name: str) -> ServerFacts:
         raise explain(complaint, survey.endpoint, name, is_ollama=True)
     if survey.faults and not answer:
         raise survey.faults[-1]  # The window is asked for once, so it must not rest on a guess.
-    return replace(read_show(shown), parameters=count(mapping(shown.get("model_info")).get("general.parameter_count")))
+    parameters = count(mapping(shown.get("model_info")).get("general.parameter_count"))
+    is_relayed = bool(shown.get("remote_host")) or name.endswith(("-cloud", ":cloud"))
+    return replace(read_show(shown), parameters=parameters, is_relayed=is_relayed)
 
 
 async def _with_loaded_window(survey: Survey, name: str, facts: ServerFacts) -> ServerFacts:

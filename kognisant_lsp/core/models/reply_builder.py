@@ -23,6 +23,9 @@ from kognisant_lsp.core.models.surrogates import PairJoiner
 from kognisant_lsp.core.models.tags import END_THINK, Piece, TagSplitter
 from kognisant_lsp.core.models.wire import CallFragment, Finish, PromptProgress, ReasoningDetails, WireEvent
 
+MOST_REPLY_CHARACTERS = 16_000_000
+"""For a server that ignores the token limit. A longer reply counts as cut off."""
+
 
 class _Prose:
     """Text without its leading blank lines. The first real line keeps its indent, which a rewrite needs."""
@@ -70,7 +73,7 @@ class ReplyBuilder:
         self.looping = False
         self.has_said_enough = False
         self._afterword = AfterwordGuard() if ends_with_code else None
-        self.has_output = False
+        self._characters = 0
         self.reasoning_field: list[str] = []
         """Untouched, for the providers that want it back."""
         self.reasoning_details: list[dict[str, Any]] = []
@@ -83,12 +86,18 @@ class ReplyBuilder:
         self._argument_guard = RepetitionGuard(largest_piece=256)
         self._usage: Usage | None = None
 
+    @property
+    def has_output(self) -> bool:
+        return self._characters > 0
+
     def add(self, event: WireEvent) -> None:
         for each in self._step.feed(event) if self._step else (event,):
             self._add(each)
 
     def _add(self, event: WireEvent) -> None:
-        self.has_output = self.has_output or isinstance(event, TextDelta | ReasoningDelta | CallFragment)
+        if isinstance(event, TextDelta | ReasoningDelta | CallFragment):
+            self._characters += 1 + len(event.arguments if isinstance(event, CallFragment) else event.text)
+            self.looping |= self._characters > MOST_REPLY_CHARACTERS
         match event:
             case TextDelta(text):
                 self._add_text(self._content, text)

@@ -1,6 +1,7 @@
 """What all models share: the HTTP clients, and each server's queue and last sign of life."""
 
 import asyncio
+import sys
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,8 @@ class Servers:
 def _make_client(loopback: bool, tls: bool) -> "httpx.AsyncClient":
     import ssl
 
+    # httpx would also load its command line, and with it rich and pygments: 5 MiB that nothing here uses.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     import httpx
 
     # Reads have no limit here, since a model's silence is timed by tokens and not by bytes.

@@ -124,6 +124,6 @@ class LineDecoder(ABC):
         return Garbled(sample)
 
     def _take_line(self) -> str:
-        line = self._partial.decode("utf-8-sig", "replace").strip(" \t\r")
+        line = self._partial.decode(errors="replace").removeprefix("\ufeff").strip(" \t\r")
         self._partial.clear()
         return line

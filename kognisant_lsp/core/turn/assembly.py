@@ -47,7 +47,8 @@ async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRe
     budget = Budget(turn.model.window, conversation.token_scale)
     head = conversation.head or await current_head(turn)
     removed: list[Removal] = []
-    if head.tokens + message_tokens(session.messages) > budget.request:
+    tokens = head.tokens + message_tokens(session.messages)
+    if tokens > budget.request:
         conversation.head = None  # The prefix breaks anyway, so the head catches up with memory.
         head = await current_head(turn)
         before = session.messages
@@ -58,7 +59,7 @@ async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRe
         conversation.seen = {
             path: sight for path, sight in conversation.seen.items() if intact and path in turn.just_seen
         }
-    tokens = head.tokens + message_tokens(session.messages)
+        tokens = head.tokens + message_tokens(session.messages)
     if tokens > budget.window * 0.9 / (1 if after_overflow else budget.scale):
         raise ContextOverflow(
             f"The request needs about {tokens:,} tokens and the window of {turn.model.name} holds {budget.window:,}; "

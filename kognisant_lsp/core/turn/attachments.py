@@ -26,12 +26,9 @@ _MOST_FILES = 5
 async def add_user_message(turn: Turn, request: TurnRequest) -> Message:
     """What varies is stored with the message that it came with, so that the prefix before it stays as it was."""
     session = turn.session
-    budget = Budget(turn.model.window, turn.conversation.token_scale)
-    room = 2 * budget.result_characters
+    room = _room(turn)
     focus = request.focus
-    attached = []
-    if focus and await may_read(turn, focus.path):
-        attached.append(await asyncio.to_thread(_focus_text, turn, focus, room))
+    attached = [await focus_text(turn, focus)]
     mentions = await asyncio.to_thread(mentioned_files, request.message, turn.fork, turn.parts.folders)
     for missing in (each.path for each in mentions if each.is_explicit and not each.exists):
         turn.notice("warning", f"{turn.parts.folders.name(missing)} is not attached: there is no such file.")
@@ -40,12 +37,17 @@ async def add_user_message(turn: Turn, request: TurnRequest) -> Message:
         is_shown = focus and focus.path == path and focus.span is None
         if not is_shown and (not is_secret(path) or (mention.is_explicit and await may_read(turn, path))):
             attached.append(await asyncio.to_thread(_file_text, turn, path, room - sum(map(len, attached))))
-    recalled = await asyncio.to_thread(recalled_text, turn, request.message, budget.result_characters // 2)
+    recalled = await asyncio.to_thread(recalled_text, turn, request.message, room // 4)
     news = [f"({' '.join(session.news)})"] if session.news else []
     turn.news_told = list(session.news)
-    message = Message("user", "\n\n".join(filter(None, [*news, recalled, *attached, request.message])))
+    message = Message("user", "\n\n".join(filter(None, [*news, *attached, recalled, request.message])))
     turn.say(message, typed=request.message)
     return message
+
+
+async def focus_text(turn: Turn, focus: Focus | None) -> str:
+    is_shown = focus is not None and await may_read(turn, focus.path)
+    return await asyncio.to_thread(_focus_text, turn, focus, _room(turn)) if focus and is_shown else ""
 
 
 def close_stopped_attempt(turn: Turn) -> None:
@@ -70,6 +72,10 @@ def focus_in_draft(turn: Turn, focus: Focus) -> tuple[Lines, range | None]:
         return lines, None
     span = carry_span(lines if focus.lines is None else focus.lines, focus.span, lines)
     return lines, range(min(span.start, len(lines)), min(span.stop, len(lines)))
+
+
+def _room(turn: Turn) -> int:
+    return 2 * Budget(turn.model.window, turn.conversation.token_scale).result_characters
 
 
 def _focus_text(turn: Turn, focus: Focus, room: int) -> str:

@@ -11,7 +11,7 @@ from kognisant_lsp.core.turn.classify import Classification, classify, reaches_b
 from kognisant_lsp.core.turn.guided.choice import starts_guided
 from kognisant_lsp.core.turn.places_for_tests import place_for_tests
 from kognisant_lsp.core.turn.rewrite import Rewrite, prepare_rewrite
-from kognisant_lsp.core.turn.tokens import Budget, message_tokens, tool_tokens
+from kognisant_lsp.core.turn.tokens import Budget, message_tokens
 from kognisant_lsp.core.turn.turn import Turn
 
 
@@ -68,7 +68,8 @@ async def plan_steps(turn: Turn) -> None:
     message = message_tokens(turn.current)
     room = Budget(turn.model.window, conversation.token_scale).request - head.tokens - message
     history = max(0, min(await asyncio.to_thread(message_tokens, turn.session.messages) - message, room))
-    _announce(turn, message_tokens([head.system]), tool_tokens(head.schemas), history, message, is_rewrite=False)
+    system = message_tokens([head.system])
+    _announce(turn, system, head.tokens - system, history, message, is_rewrite=False)
 
 
 def _with_place_for_tests(turn: Turn) -> TurnRequest:

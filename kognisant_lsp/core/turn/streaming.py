@@ -8,6 +8,7 @@ from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import ReasoningEvent, RetractEvent, StepEvent, TextEvent, ThoughtEvent, ToolEvent
 from kognisant_lsp.core.base.wording import duration, one_line, size
 from kognisant_lsp.core.memory.reasoning_steps import StepSplitter
+from kognisant_lsp.core.models.batching import DeltaBatcher
 from kognisant_lsp.core.models.messages import (
     CallDelta,
     ChatRequest,
@@ -55,16 +56,19 @@ async def ask_model(
         turn.emit(StepEvent())
     step = _traced(turn, request, removed)
     stream = _Stream(turn, step, hidden=hidden, has_tools=bool(request.tools))
+    deltas = DeltaBatcher(stream.show)
     try:
         reply = await turn.model.complete(
-            request, stream.show, attempts=turn.settings.max_retries, on_send=lambda: step.mark("sent")
+            request, deltas.add, attempts=turn.settings.max_retries, on_send=lambda: step.mark("sent")
         )
     except BaseException as raised:
+        deltas.flush()
         stream.abandon("stopped")
         step.failed(str(raised) if isinstance(raised, KognisantError) else "It was stopped.")
         raise
     finally:
         step.note(tool_protocol=turn.model.tool_protocol)  # A refusal may have changed it.
+    deltas.flush()
     stream.finish(reply)
     step.answered(reply, _count(turn, request, reply))
     return reply
@@ -73,9 +77,7 @@ async def ask_model(
 def _traced(turn: Turn, request: ChatRequest, removed: Sequence[Removal]) -> StepTrace:
     model = turn.model
     if turn.worker_id is None:
-        turn.trace.note(
-            reliability=turn.self_model.reliability(model.name),
-        )
+        turn.trace.note(reliability=turn.self_model.reliability(model.name))
     step = turn.trace.add_request(request, removed=removed, worker_id=turn.worker_id)
     step.note(model=model.name, window=model.window, tool_protocol=model.tool_protocol)
     return step

@@ -53,7 +53,7 @@ class Trace:
             "marks": [],
         }
         if not last or last.tools != request.tools:
-            step["tools"] = [*map(asdict, request.tools)]
+            step["tools"] = [*map(vars, request.tools)]
         extras = {
             "worker_id": worker_id,
             "temperature": request.temperature,
@@ -129,4 +129,6 @@ def _fields_kept(event: Event) -> dict[str, Any]:
 
 
 def _without_echo(message: Message) -> dict[str, Any]:
-    return {name: value for name, value in asdict(message).items() if value and name != "echo"}
+    # Not `asdict`, whose deep copy of the whole conversation would delay the request.
+    fields = vars(message) | {"calls": [*map(vars, message.calls)], "echo": None}
+    return {name: value for name, value in fields.items() if value}

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from kognisant_lsp.core.models.call_parsing import CUT_OFF
+from kognisant_lsp.core.models.reply_builder import MOST_REPLY_CHARACTERS
 from kognisant_lsp.core.models.wire import CallFragment
 from tests.core.models.helpers import ask, build, calls_of
 from tests.support.model_server import event
@@ -20,6 +21,11 @@ async def test_a_looping_reply_is_stopped_and_its_connection_closed(field, serve
 def test_a_loop_inside_a_call_faults_it():
     reply, _ = build([CallFragment(0, "x", "f", '{"a":"'), *[CallFragment(0, "", "", "`None` returns ")] * 1500])
     assert calls_of(reply) == [("f", CUT_OFF)]
+
+
+def test_a_reply_that_never_ends_is_cut_off_at_its_limit():
+    pieces = [f"{number} {'x' * 1_000_000}" for number in range(MOST_REPLY_CHARACTERS // 1_000_000)]
+    assert not build(pieces[1:])[0].cut_off and build(pieces)[0].cut_off
 
 
 def test_endless_blank_lines_are_a_loop():

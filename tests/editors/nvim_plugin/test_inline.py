@@ -147,3 +147,13 @@ def test_saving_and_keys_are_options(start, model):
     editor.command("Kognisant /mode")
     editor.sees("The mode is")
     assert FIXED not in editor.on_disk(CART)
+
+
+def test_a_local_model_reads_the_code_while_either_prompt_is_open(editor, model):
+    model.pages["/props"] = {"default_generation_settings": {"n_ctx": 32000}}
+    editor.press("16GV5j$<Space>k")
+    editor.until(lambda: model.requests)
+    assert model.requests[0]["max_tokens"] == 1 and BUGGY in model.requests[0]["messages"][-1]["content"]
+    editor.press("<Esc>")
+    editor.command("Kognisant chat")
+    editor.until(lambda: "tools" in model.requests[-1])

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode.replies import Gate, code, last_message
+from tests.support.lsp_client import wait_for
 from tests.support.model_server import event, says
 
 pytestmark = pytest.mark.xdist_group("vscode")
@@ -39,6 +40,17 @@ def test_an_edit_streams_in_place_while_the_user_types_and_is_refined_and_accept
     expect(window.thread).to_have_count(0)
     window.expect_buffer(CART, typed.replace(DISCOUNT, refined))
     assert (project / CART).read_text() == before, "the user's unsaved typing must not be saved for them"
+
+
+def test_a_local_model_reads_the_code_while_either_prompt_is_open(window, model):
+    model.pages["/props"] = {"default_generation_settings": {"n_ctx": 32000}}
+    window.select(CART, 35, 36)
+    window.press("Control+i")
+    wait_for(lambda: model.requests)
+    assert model.requests[0]["max_tokens"] == 1 and DISCOUNT in last_message(model)
+    window.press("Escape")
+    window.open_chat()
+    wait_for(lambda: "tools" in model.requests[-1])
 
 
 def test_a_question_is_answered_and_a_stopped_or_rejected_edit_changes_nothing(window, model, project):

@@ -8,7 +8,7 @@ local M = {}
 ---@type { decision: kognisant.Decision, label: string }[]
 local CHOICES = {
   { decision = 'once', label = 'Allow once' },
-  { decision = 'always', label = 'Allow for this session' },
+  { decision = 'always', label = 'Always allow' },
   { decision = 'deny', label = 'Deny' },
 }
 

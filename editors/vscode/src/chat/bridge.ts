@@ -60,6 +60,7 @@ export type PageCommand = (typeof PAGE_COMMANDS)[number];
 export type FromPage =
   | { type: "ready" | "stop" }
   | { type: "send"; text: string; withFocus: boolean }
+  | { type: "prefill"; withFocus: boolean }
   | { type: "complete" | "copy" | "insert"; text: string }
   | { type: "decide"; id: string; decision: wire.ApprovalResult["decision"] }
   | { type: "openFile"; uri: string; line: number | null }

@@ -97,6 +97,12 @@ export class ChatView implements vscode.WebviewViewProvider {
         return;
       case "send":
         return turns.send("turn", session.id, message.text, message.withFocus ? currentFocus()?.params : undefined);
+      case "prefill":
+        server.notify("kognisant/prefill", {
+          sessionId: session.id,
+          focus: message.withFocus ? currentFocus()?.params : undefined,
+        });
+        return;
       case "stop":
         turns.stop(session.id);
         return;

@@ -17,7 +17,7 @@ export class InlineChat {
   private lastSelection: vscode.Range | undefined;
 
   constructor(
-    server: Server,
+    private readonly server: Server,
     private readonly turns: Turns,
     proposals: Proposals,
     private readonly media: vscode.Uri,
@@ -79,6 +79,7 @@ export class InlineChat {
       return;
     }
     this.lastSelection = editor.selection;
+    this.server.notify("kognisant/prefill", { focus: focusOf(editor.document.uri, editor.selection), inline: true });
     await openPrompt(this.controller, editor);
   }
 

@@ -72,9 +72,9 @@ export class Server {
     }
   }
 
-  cancel(params: wire.CancelParams): void {
-    // Behind the queue, or it could overtake the request that it cancels.
-    this.queue.then(() => this.client?.sendNotification("kognisant/cancel", params)).catch(this.log);
+  notify<M extends keyof wire.Notifications>(method: M, params: wire.Notifications[M]["params"]): void {
+    // Behind the queue, or a cancel could overtake the request that it cancels.
+    this.queue.then(() => this.client?.sendNotification(method, params)).catch(this.log);
   }
 
   restart(): Promise<void> {

@@ -17,6 +17,8 @@ def serve(order: Message, _: Parent) -> Message:
     params.model_alias = {order["name"]}
     params.n_ctx = order["context_tokens"]
     params.n_parallel = 1
+    # A request can be dropped only between batches, and the default batch takes a CPU over a minute.
+    params.n_batch = params.n_ubatch = 128
     params.cache_ram_mib = order["prompt_cache_bytes"] // 2**20
     params.use_jinja = True
     params.sampling.reasoning_budget_tokens = REASONING_TOKENS
@@ -32,8 +34,8 @@ def serve(order: Message, _: Parent) -> Message:
 
     # An edit mostly repeats code from the prompt, so what followed the last few tokens there is a good guess.
     params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
-    params.speculative.ngram_simple.size_n = 4
-    params.speculative.ngram_simple.size_m = 15
+    params.speculative.ngram_simple.size_n = 6
+    params.speculative.ngram_simple.size_m = 31
 
     try:
         _servers.append(xllamacpp.Server(params))

@@ -22,7 +22,7 @@ local NOTICES = {
 }
 local OUTCOMES = {
   once = { '✓ Allowed', 'KognisantPositive' },
-  always = { '✓ Allowed for this session', 'KognisantPositive' },
+  always = { '✓ Always allowed', 'KognisantPositive' },
   deny = { '✗ Denied', 'KognisantNegative' },
   void = { 'No longer asked', 'KognisantMuted' },
 }

@@ -40,6 +40,12 @@ function Chat.new(project)
     self:show_status()
   end
   vim.api.nvim_create_autocmd('BufEnter', { buffer = prompt, callback = self.panel.on_open })
+  vim.api.nvim_create_autocmd('InsertEnter', {
+    buffer = prompt,
+    callback = function()
+      self:prefill()
+    end,
+  })
   require('kognisant.chat.controls').bind(self)
   self:clear()
   return self
@@ -102,6 +108,10 @@ function Chat:focus()
   end
 end
 
+function Chat:prefill()
+  self.project.connection:tell('kognisant/prefill', { sessionId = self.session_id, focus = (self:focus()) })
+end
+
 ---@param message string An empty one takes up whatever is waiting for the user.
 function Chat:send(message)
   if #self.project.approvals > 0 and (message == '' or DECISIONS[message]) then
@@ -161,6 +171,7 @@ function Chat:show_status()
   Panel.set_bar(self.page.buf, bars.over_transcript(self.project.status))
   Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, not turn and select(2, self:focus()) or nil))
   local hint = #self.project.approvals > 0 and 'Answer with y, a or n'
+    or turn and next(turn.workers) and 'A message waits until the swarm is done'
     or turn and 'Add to the running turn'
     or self.offer and 'Ask for changes, or <CR> to review'
     or 'Ask, or describe a change'

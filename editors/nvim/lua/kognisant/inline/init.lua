@@ -23,6 +23,8 @@ local function converse(thread, message, options)
     send(message)
   else
     prompt.open(thread.project, thread.place, options, send)
+    local likely = { sessionId = thread.session_id, focus = thread.place:focus(), inline = true }
+    thread.project.connection:tell('kognisant/prefill', likely)
   end
 end
 
