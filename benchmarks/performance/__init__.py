@@ -1,0 +1,1 @@
+"""Speed and weight, beside pi and opencode. See docs/performance.md."""

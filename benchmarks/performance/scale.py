@@ -1,0 +1,76 @@
+"""What a large project and a large proposal cost."""
+
+import shutil
+import subprocess
+import time
+from pathlib import Path
+from statistics import median
+
+from benchmarks.performance.agents import Us
+from benchmarks.performance.bench import EDIT, Bench
+from benchmarks.performance.hunks import merge_and_apply_seconds
+from benchmarks.quality.errors import BenchmarkError
+from benchmarks.quality.processes import SEARCH_PATH
+from tests.support.model_server import ModelServer, calls, says
+
+_FILES_A_FOLDER, _TURNS = 100, 5
+_PATTERN, _MATCHES = r"def step_777\d\(", 10
+
+
+def measure_projects(bench: Bench) -> None:
+    projects = {f"{files} files": _project_of(bench, files) for files in (10_000, 100_000)}
+    for name, project in bench.interleaved(list(projects.items())):
+        with ModelServer() as model, Us(project, bench.home(), model.url) as us:
+            us.open_session()
+            bench.note("start in a large project", name, (time.perf_counter() - us.started_at) * 1000)
+            bench.note("first turn in a large project", name, _edit_seconds(us, model) * 1000)
+            later = median(_edit_seconds(us, model) for _ in range(_TURNS))
+            bench.note("turn in a large project", name, later * 1000)
+            if name == "100000 files":
+                bench.note("search", us.name, _search_seconds(us, model) * 1000)
+                bench.note("search", "rg", _ripgrep_seconds(project) * 1000)
+
+
+def measure_hunks(bench: Bench) -> None:
+    merge_and_apply_seconds(2_000, 20)
+    for lines, hunks in bench.interleaved([(2_000, 20), (20_000, 200)]):
+        bench.note("merge and apply", f"{hunks} hunks", merge_and_apply_seconds(lines, hunks) * 1000)
+
+
+def _project_of(bench: Bench, files: int) -> Path:
+    project = bench.project()
+    for number in range(files):
+        folder = project / "packages" / f"p{number // _FILES_A_FOLDER**2}" / f"m{number // _FILES_A_FOLDER}"
+        if not number % _FILES_A_FOLDER:
+            folder.mkdir(parents=True)
+        (folder / f"f{number}.py").write_text(f"def step_{number}(value):\n    return value + {number}\n")
+    return project
+
+
+def _edit_seconds(us: Us, model: ModelServer) -> float:
+    model.will(calls("edit_file", path="shop/cart.py", old_text="= 495", new_text="= 595"), says("Done."))
+    us.ask(f"{EDIT} It is in cart.py.")
+    seconds = time.perf_counter() - us.asked_at
+    us.call("kognisant/reject", {"proposalId": us.result["proposal"]["id"]})
+    return seconds
+
+
+def _search_seconds(us: Us, model: ModelServer) -> float:
+    """From the end of the model's call to the request that holds its result."""
+    times: list[float] = []
+
+    def mark() -> None:
+        times.append(time.perf_counter())
+
+    model.will([mark, *calls("search", pattern=_PATTERN)], [mark, *says("Found.")])
+    us.ask("Search for the steps.")
+    if model.requests[-1]["messages"][-1]["content"].count("def step_") != _MATCHES:
+        raise BenchmarkError("The search did not find what is there.")
+    return times[1] - times[0]
+
+
+def _ripgrep_seconds(project: Path) -> float:
+    command = [shutil.which("rg", path=SEARCH_PATH) or "rg", "--no-config", "--line-number", _PATTERN, str(project)]
+    started = time.perf_counter()
+    subprocess.run(command, capture_output=True, check=True)
+    return time.perf_counter() - started
