@@ -61,7 +61,8 @@ export class Turns {
 
   stop(sessionId?: string): void {
     for (const turn of this.running.values()) {
-      if (sessionId === undefined || turn.sessionId === sessionId) this.server.notify("kognisant/cancel", { turnId: turn.id });
+      if (sessionId === undefined || turn.sessionId === sessionId)
+        this.server.notify("kognisant/cancel", { turnId: turn.id });
     }
   }
 
