@@ -1,6 +1,7 @@
 """The command line's commands and flags."""
 
 import asyncio
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -108,6 +109,10 @@ def serve(*, port: int = 8000) -> int:
 
 
 def run_command_line(arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe a code page that lacks the status lines' symbols, as may an old terminal.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         return int(app(arguments, exit_on_error=False) or exit_status.COMPLETED)
     except CycloptsError:

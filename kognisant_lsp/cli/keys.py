@@ -21,6 +21,7 @@ def has_keyboard() -> bool:
 
 @contextlib.contextmanager
 def reading_keys(on_key: Callable[[str], None]) -> Iterator[None]:
+    assert sys.platform != "win32"
     import termios
     import tty
 

@@ -1,24 +1,33 @@
 """What is known of the editor at the other end."""
 
+import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
 from kognisant_lsp.core.text.positions import Encoding
 
 _ENCODINGS: tuple[Encoding, ...] = ("utf-8", "utf-16", "utf-32")
+_DRIVE = re.compile(r"^/+([a-z]:)(?:[/\\]|$)", re.IGNORECASE)
 
 
 def path_of(uri: str) -> Path | None:
     """None for a buffer that is no local file."""
+    name = file_name_in(uri, has_drives=sys.platform == "win32")
+    return Path(name) if name else None
+
+
+def file_name_in(uri: str, *, has_drives: bool) -> str | None:
+    """Not by `url2pathname`: up to Python 3.11 it misses VS Code's `c%3A`, and from 3.14 it raises for a host."""
     parts = urlsplit(uri)
     if parts.scheme != "file" or not parts.path.strip("/") or "%00" in parts.path:
         return None
-    host = f"//{parts.netloc}" if parts.netloc not in ("", "localhost") else ""
-    return Path(url2pathname(host + parts.path))
+    host = f"//{parts.netloc}" if parts.netloc.lower() not in ("", "localhost") else ""
+    name = unquote(host + parts.path)
+    return _DRIVE.sub(r"\1/", name) if has_drives else name
 
 
 @dataclass(frozen=True)

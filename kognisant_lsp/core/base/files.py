@@ -3,8 +3,13 @@
 import contextlib
 import os
 import shutil
+import sys
+import time
 import uuid
 from pathlib import Path
+
+# Windows does not replace a file that a reader, such as another window or a virus scanner, has open.
+_PAUSES_FOR_READERS = (0.005, 0.02, 0.05, 0.1, 0.3, 0.5) if sys.platform == "win32" else ()
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -15,11 +20,19 @@ def write_whole(path: Path, data: bytes) -> None:
         with temporary.open("xb") as file:
             with contextlib.suppress(FileNotFoundError, PermissionError):
                 shutil.copymode(path, temporary)
-                if os.name == "posix":
+                if sys.platform != "win32":
                     os.chown(temporary, path.stat().st_uid, path.stat().st_gid)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _replace(temporary: Path, path: Path) -> Path:
+    for seconds in _PAUSES_FOR_READERS:
+        with contextlib.suppress(PermissionError):
+            return temporary.replace(path)
+        time.sleep(seconds)
+    return temporary.replace(path)

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from kognisant_lsp.core.base.key_names import SECRET_WORD
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.text.lines import clipped
 
 _MASK = "[key]"
 _MOST_SCANNED = 2000
-_NAME = r"(?:key|token|secret|passw(?:or)?d|passphrase|credential)s?"
 _SHAPES = re.compile(
-    rf"""(?P<lead>{_NAME}["'`]?(?: ?[:=] ?| is )|--[\w-]{{0,20}}{_NAME} |\bbearer )(?:"[^"]*"|'[^']*'|\S+)"""
+    rf"""(?P<lead>{SECRET_WORD}["'`]?(?: ?[:=] ?| is )|--[\w-]{{0,20}}{SECRET_WORD} |\bbearer )"""
+    r"""(?:"[^"]*"|'[^']*'|\S+)"""
     r"|(?<=://)[^\s/]+(?=@)"
     r"|-----BEGIN .*"
     # A long run of letters and digits, with the prefix and the other parts of its token.
@@ -21,7 +22,7 @@ _SHAPES = re.compile(
 
 def keys_in(environ: Mapping[str, str]) -> list[str]:
     """The values of variables that are named like keys. A short one is a switch or a placeholder."""
-    return [value for name, value in environ.items() if len(value) >= 8 and re.search(_NAME, name, re.IGNORECASE)]
+    return [value for name, value in environ.items() if len(value) >= 8 and re.search(SECRET_WORD, name, re.I)]
 
 
 def keyless_line(text: str, keys: Iterable[str], limit: int) -> str:

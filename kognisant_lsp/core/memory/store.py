@@ -60,7 +60,7 @@ class ProjectState:
 
     def path(self, *parts: str) -> Path:
         relative = Path(*parts)
-        if relative.is_absolute() or ".." in relative.parts:
+        if relative.anchor or ".." in relative.parts:
             raise StorageError(f"{relative} is not used, because it leads out of {self.root / '.kognisant'}.")
         path = self.root
         for part in (".kognisant", *relative.parts):

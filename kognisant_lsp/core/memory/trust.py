@@ -8,6 +8,7 @@ from pydantic import Field
 
 from kognisant_lsp.core.memory.records import Record
 from kognisant_lsp.core.memory.store import Json, Warn, read_json, update_json
+from kognisant_lsp.core.workspace.folders import real_path
 
 VERSION = 1
 
@@ -35,7 +36,7 @@ class TrustStore:
 
 def project_key(root: Path) -> str:
     """The same for every way of spelling a project's folder."""
-    return os.path.normcase(os.path.realpath(root))
+    return os.path.normcase(real_path(root))
 
 
 def project_digest(root: Path) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.workspace.spelling import as_on_disk, is_valid
 
 _SECRET_NAME = re.compile(
     r"(?:.*\.)?env|\.env[-_.](?!(?:.*\.)?(?:example|sample|template|dist)$).*|\.envrc"
@@ -17,23 +18,15 @@ _SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kognisant_core"}
 
 
 def is_secret(path: Path) -> bool:
-    return bool(_SECRET_NAME.fullmatch(path.name)) or not _SECRET_FOLDERS.isdisjoint(path.parts)
+    return bool(_SECRET_NAME.fullmatch(path.name)) or not _SECRET_FOLDERS.isdisjoint(map(str.lower, path.parts))
 
 
 def is_secret_name(name: str, *, is_folder: bool) -> bool:
-    return name in _SECRET_FOLDERS if is_folder else bool(_SECRET_NAME.fullmatch(name))
+    return name.lower() in _SECRET_FOLDERS if is_folder else bool(_SECRET_NAME.fullmatch(name))
 
 
 def real_path(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _is_valid(path: Path) -> bool:
-    try:
-        name = os.fsencode(path)
-    except UnicodeEncodeError:
-        return False
-    return b"\0" not in name and len(name) < 4096 and all(len(os.fsencode(part)) <= 255 for part in path.parts)
+    return as_on_disk(Path(os.path.realpath(path)))
 
 
 class Folders:
@@ -62,9 +55,12 @@ class Folders:
 
     def resolve(self, name: str | Path) -> Path:
         """The real path of a name that a model or a client gave."""
-        if not _is_valid(self.first / name):
+        if not is_valid(given := self.first / name):
             raise Refusal("That is not a valid path.")
-        path = real_path(self.first / name)
+        # Before resolving, for which Windows would log in to any \\host that a model names.
+        if given.drive.lower() not in (folder.drive.lower() for folder in (*self.roots, *self.spelled)):
+            raise Refusal(f"{name} is outside the workspace.")
+        path = real_path(given)
         if real_path(path) != path:  # At a loop, resolving gives up and leaves the links after it as they are.
             raise Refusal(f"{name} leads through a loop of symbolic links.")
         if (root := self.root_of(path)) is None:

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import * as vscode from "vscode";
 import { sentenceOf, withoutLinks } from "../messages";
 import { findOnPath, IS_WINDOWS, isExecutable, run, type Watcher } from "./programs";
 
-const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
+const PYTHONS = ["python3", "python", "python3.15", "python3.14", "python3.13", "python3.12", "python3.11", "py"];
 const IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 11))";
 
 interface Installed {
@@ -63,8 +64,9 @@ export class Environment {
     if ((await this.state()) !== "current") await this.create(uv, watcher);
     const wheel = await this.wheel();
     const python = this.script("python");
-    const constraints = vscode.Uri.file(path.join(this.carried, "constraints.txt")).toString(true);
-    const wanted = ["--constraint", encodeURI(constraints), withEngine ? `${wheel.file}[local]` : wheel.file];
+    // As a URL, since uv splits a path at its spaces.
+    const constraints = pathToFileURL(path.join(this.carried, "constraints.txt")).href;
+    const wanted = ["--constraint", constraints, withEngine ? `${wheel.file}[local]` : wheel.file];
     if (await isExecutable(this.script("pip"))) {
       await run(python, ["-m", "pip", "install", "--disable-pip-version-check", "--no-input", ...wanted], watcher);
     } else {

@@ -100,7 +100,7 @@ def run_as_child(work: Callable[[Message, Parent], Message]) -> None:
     parent = Parent(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)  # Whatever a library prints goes to the log.
     order = json.loads(sys.stdin.readline())
-    watchdog = subprocess.Popen([*_python_running("watchdog"), str(os.getpid())])
+    watchdog = subprocess.Popen([*_python_running("watchdog"), str(os.getpid())], stdin=sys.stdin)
     try:
         parent.send({"result": work(order, parent)})
     except ModelError as error:

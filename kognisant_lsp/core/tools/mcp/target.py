@@ -3,12 +3,12 @@
 import os.path
 import re
 import shlex
-import shutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import McpServerSettings
 from kognisant_lsp.core.models.address import Address
 
@@ -43,12 +43,13 @@ class Target:
 
 def target_of(settings: McpServerSettings, around: Surroundings) -> Target:
     secrets: dict[str, str] = {}
+    model_keys = {name.upper() for name in around.model_keys}  # On Windows their case does not count.
 
     def value_of(found: re.Match[str]) -> str:
         name, default = found.groups()
         if name == "workspaceFolder":
             return str(around.project)
-        if name in around.model_keys:
+        if name.upper() in model_keys:
             raise Refusal(f"asks for {name}, a model's key, which no server is given")
         if not (value := around.environ.get(name)):
             if default is None:
@@ -69,7 +70,7 @@ def target_of(settings: McpServerSettings, around: Surroundings) -> Target:
         "headers": {name: filled(text).strip() for name, text in settings.headers.items()},
     }
     folder = around.project / _at_home(filled(settings.cwd)) if settings.cwd else around.folder
-    environ = {name: value for name, value in around.environ.items() if name not in around.model_keys}
+    environ = {name: value for name, value in around.environ.items() if name.upper() not in model_keys}
     return Target(settings.model_copy(update=changes), folder, environ, secrets)
 
 
@@ -78,8 +79,8 @@ def program_of(target: Target) -> str:
     name, search_path = target.settings.command or "", target.settings.env.get("PATH", target.environ.get("PATH"))
     if target.settings.cwd and not os.path.isdir(target.folder):  # noqa: PTH112 - Path.is_dir raises for a long name.
         raise Refusal(target.redacted(f"has no folder {target.folder} to run in"))
-    if found := shutil.which(name if Path(name).name == name else target.folder / _at_home(name), path=search_path):
-        return str(found)
+    if found := find_program(name if Path(name).name == name else target.folder / _at_home(name), search_path):
+        return found
     raise Refusal(target.redacted(f"has no program {name} to run") + " (its arguments belong in args)" * (" " in name))
 
 

@@ -10,12 +10,12 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.workspace.commands.process import Launch
-from kognisant_lsp.core.workspace.commands.stage import Overrides, Writes, entries_of, write_override
+from kognisant_lsp.core.workspace.commands.stage import Overrides, Writes, entries_of, is_link, write_override
 from kognisant_lsp.core.workspace.folders import is_secret_name, real_path
 from kognisant_lsp.core.workspace.walking import walk
 
@@ -49,7 +49,7 @@ class Mirror:
         for copy in self._copies:
             copy.update(overrides)
             # A model that knows the project's path would otherwise change the real files.
-            command = _with_folder_replaced(command, copy.root, copy.folder)
+            command = with_folder_replaced(command, copy.root, copy.folder)
         # An editable install points at the real folder, so the mirror must come before it.
         sources = [str(each) for copy in self._copies for each in (copy.folder / "src", copy.folder) if each.is_dir()]
         python_path = os.pathsep.join(filter(None, [*sources, environ.get("PYTHONPATH")]))
@@ -64,7 +64,7 @@ class Mirror:
 
     def in_project_terms(self, output: str) -> str:
         for copy in self._copies:
-            output = _with_folder_replaced(output, copy.folder, copy.root)
+            output = with_folder_replaced(output, copy.folder, copy.root)
         return output
 
     def tear_down(self) -> None:
@@ -75,8 +75,11 @@ class Mirror:
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
-def _with_folder_replaced(text: str, old: Path, new: Path) -> str:
-    return re.sub(rf"(?<![\w./-]){re.escape(str(old))}(?![\w.-])", lambda _: str(new), text)
+def with_folder_replaced(text: str, old: PurePath, new: PurePath) -> str:
+    spellings = re.escape(old.as_posix())
+    if isinstance(old, PureWindowsPath):
+        spellings = "(?i:" + spellings.replace("/", r"[/\\]+") + ")"
+    return re.sub(rf"(?<![\w./-]){spellings}(?![\w.-])", lambda _: str(new), text)
 
 
 class _Copy:
@@ -104,7 +107,7 @@ class _Copy:
         for name in self._find_touched():
             if not os.path.lexists(self.folder / name):
                 writes.removed.add(self.root / name)
-            elif (self.folder / name).is_symlink() or not (self.folder / name).is_dir():
+            elif is_link(self.folder / name) or not (self.folder / name).is_dir():
                 writes.written[self.root / name] = self.folder / name
 
     def forget_writes(self) -> None:
@@ -125,7 +128,7 @@ class _Copy:
         for name, entry in _tree(self.root, lambda name, entry: name in copied and not _is_left_out(entry)):
             if _is_left_out(entry):
                 continue
-            if entry.is_symlink():
+            if is_link(entry):
                 yield name, self._link_like(Path(entry.path))
             elif entry.is_dir():
                 yield name, _FOLDER if name in copied else _Link(entry.path)
@@ -167,9 +170,9 @@ class _Copy:
         source, _ = self._made.pop(name, (None, None))
         if source == _FOLDER:
             self._made = {each: made for each, made in self._made.items() if not each.startswith(name + os.sep)}
-        if any(each.is_symlink() for each in target.parents if each.is_relative_to(self.folder)):
+        if any(is_link(each) for each in target.parents if each.is_relative_to(self.folder)):
             return  # A command put a link in a folder's place, and what lies behind it is not ours.
-        if target.is_dir() and not target.is_symlink():
+        if target.is_dir() and not is_link(target):
             shutil.rmtree(target, ignore_errors=True)
         else:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -182,7 +185,7 @@ def _is_left_out(entry: os.DirEntry[str]) -> bool:
 
 def _signature(entry: os.DirEntry[str]) -> Signature | None:
     with contextlib.suppress(OSError):
-        if not entry.is_dir(follow_symlinks=False):
+        if is_link(entry) or not entry.is_dir():
             status = entry.stat(follow_symlinks=False)
             return status.st_mtime_ns, status.st_size
     return None
@@ -197,5 +200,5 @@ def _tree(
         for entry in entries_of(waiting.pop()):
             name = entry.path[skipped:]
             yield name, entry
-            if entry.is_dir(follow_symlinks=False) and enters(name, entry):
+            if entry.is_dir(follow_symlinks=False) and not is_link(entry) and enters(name, entry):
                 waiting.append(Path(entry.path))

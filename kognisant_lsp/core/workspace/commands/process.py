@@ -80,7 +80,9 @@ def _options(launch: Launch) -> dict[str, Any]:
 def end_group(pid: int) -> None:
     with contextlib.suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+            # By its whole path, or one in the current folder would come first.
+            command = [os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe"), "/F", "/T", "/PID", str(pid)]
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         else:
             os.killpg(pid, signal.SIGKILL)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-import re
+import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.key_names import is_api_key_variable
 from kognisant_lsp.core.workspace.commands.harvest import Harvest, harvest
 from kognisant_lsp.core.workspace.commands.mirror import Mirror
 from kognisant_lsp.core.workspace.commands.process import Ended, Launch, run_process
@@ -20,7 +21,7 @@ from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
 
 T = TypeVar("T")
-_KEY_VARIABLE = re.compile(r"API_?KEY|^KOGNISANT_TOKEN$|^HF_TOKEN$", re.IGNORECASE)
+_WINDOWS_FORBIDS_LINKS = 1314
 _QUIET = {
     **dict.fromkeys(("PAGER", "GIT_PAGER"), "cat"),
     "GIT_TERMINAL_PROMPT": "0",
@@ -29,6 +30,8 @@ _QUIET = {
     "PYTHONUNBUFFERED": "1",
     # Python trusts cached bytecode whose source has the same size and second, as two drafts can.
     "PYTHONDONTWRITEBYTECODE": "1",
+    # Output is read as UTF-8, and on Windows Python would write to a pipe in a code page.
+    **({"PYTHONIOENCODING": "utf-8"} if sys.platform == "win32" else {}),
 }
 
 
@@ -79,7 +82,9 @@ class Runner:
                     self._mirror = Mirror(roots)
                 return await self._run(self._mirror, order, draft, keeps_writes)
         except OSError as error:
-            raise Refusal(f"The draft could not be laid out for the command: {error}.") from error
+            lacks_links = getattr(error, "winerror", None) == _WINDOWS_FORBIDS_LINKS
+            why = "it needs symbolic links, so turn on Developer Mode in Windows" if lacks_links else error
+            raise Refusal(f"The draft could not be laid out for the command: {why}.") from error
 
     async def run_in_project(self, order: Order) -> Ran:
         launch = Launch(order.command, self._folders.first, self._environ_for(order))
@@ -106,7 +111,8 @@ class Runner:
             await _to_the_end(stage.tear_down)
 
     def _environ_for(self, order: Order) -> dict[str, str]:
-        names = (name for name in self._environ if name not in order.key_variables and not _KEY_VARIABLE.search(name))
+        keys = {name.upper() for name in order.key_variables}  # On Windows their case does not count.
+        names = (name for name in self._environ if name.upper() not in keys and not is_api_key_variable(name))
         return {name: self._environ[name] for name in names} | _QUIET
 
     def _outermost_roots(self) -> list[Path]:

@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -33,6 +34,8 @@ _PROBE_SECONDS = 10
 
 def why_no_sandbox(roots: Sequence[Path], home: Path, environ: Mapping[str, str]) -> str | None:
     """Found by trying: it needs user namespaces, overlays and bubblewrap 0.11."""
+    if sys.platform != "linux":
+        return "this is not Linux"
     if shutil.which("bwrap", path=environ.get("PATH")) is None:
         return "bubblewrap is not installed"
     sandbox = Sandbox(roots, home, SecretsIndex(), network=False)
@@ -93,6 +96,7 @@ class Sandbox:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _overlay(self, root: Path, folder: Path, overrides: Overrides) -> list[str]:
+        assert sys.platform == "linux"
         draft, upper, work = (folder / name for name in ("draft", "upper", "work"))
         for each in (draft, upper, work):
             each.mkdir(parents=True)
@@ -121,6 +125,7 @@ class Sandbox:
 
 
 def _read_upper_layer(upper: Path, root: Path, writes: Writes) -> None:
+    assert sys.platform == "linux"
     waiting = [upper]
     while waiting:
         for entry in entries_of(waiting.pop()):

@@ -3,6 +3,8 @@
 import codecs
 import contextlib
 import os
+import stat
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,6 +67,15 @@ def write_override(path: Path, lines: Lines, target: Path) -> None:
 def entries_of(folder: Path) -> Iterator[os.DirEntry[str]]:
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         yield from entries
+
+
+def is_link(entry: Path | os.DirEntry[str]) -> bool:
+    """Windows' junctions too, which npm makes: to Python they are folders, yet what lies in them lies elsewhere."""
+    if sys.platform == "win32":
+        with contextlib.suppress(OSError):
+            if entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+                return True
+    return entry.is_symlink()
 
 
 def _is_saved(path: Path, lines: Lines | None) -> bool:

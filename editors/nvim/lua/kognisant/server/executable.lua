@@ -10,15 +10,28 @@ local function clone()
   return vim.fn.fnamemodify(this_file, ':h:h:h:h:h:h')
 end
 
+---Only absolute ones: by a bare name, Windows would find a program in the current folder first.
+---@return string[]
+local function folders()
+  local is_windows = vim.fn.has('win32') == 1
+  local found = vim.split(vim.env.PATH or '', is_windows and ';' or ':')
+  table.insert(found, clone() .. (is_windows and '/.venv/Scripts' or '/.venv/bin'))
+  table.insert(found, vim.fs.normalize('~/.local/bin'))
+  return vim.tbl_filter(function(folder)
+    return folder:find('^[/\\]') ~= nil or folder:find('^%a:[/\\]') ~= nil
+  end, found)
+end
+
 ---@return string[]?
 function M.find()
   local cmd = require('kognisant.config').options.cmd
   if cmd then
     return vim.fn.executable(cmd[1]) == 1 and cmd or nil
   end
-  for _, folder in ipairs({ '', clone() .. '/.venv/bin/', vim.fs.normalize('~/.local/bin') .. '/' }) do
-    if vim.fn.executable(folder .. NAME) == 1 then
-      return { vim.fn.exepath(folder .. NAME) }
+  for _, folder in ipairs(folders()) do
+    local program = vim.fn.exepath(vim.fs.joinpath(folder, NAME))
+    if program ~= '' then
+      return { program }
     end
   end
 end
