@@ -8,6 +8,9 @@ from tests.support.model_server import ModelServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # llama.cpp's threads spin while they wait for one another, so on shared cores one is much faster than two.
+    os.environ["OMP_THREAD_LIMIT"] = "1"
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,10 @@
 """Kill the real server again and again while it works. Prints the turns that it had answered, as JSON.
 
-Each server is forked from this process, which has imported it, since 200 cold starts would take minutes.
+Each server is forked from this process, which has run a turn already, since 200 cold starts would take minutes.
 """
 
+import asyncio
+import gc
 import importlib
 import itertools
 import json
@@ -10,10 +12,12 @@ import os
 import random
 import signal
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
 from kognisant_lsp.lsp.server import serve
+from tests.support.agent import Agent
 from tests.support.lsp_client import LspClient
 
 
@@ -48,10 +52,19 @@ def work_until_killed(project, settings, numbers, choose):
     return answered
 
 
+async def warm_up(folder, settings):
+    """A first turn imports modules and builds schemas. It has a project and a home of its own."""
+    importlib.import_module("kognisant_lsp.lsp.service")
+    agent = await Agent(folder / "project", folder / "home").start({"a.txt": ""}, **settings)
+    await agent.turn("Change part 0.")
+    await agent.close()
+
+
 def main(project, url, rounds):
-    for module in ("kognisant_lsp.lsp.service", "httpx", "httpcore", "anyio._backends._asyncio", "filelock"):
-        importlib.import_module(module)
     settings = {"models": [{"name": "scripted", "base_url": url}]}
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(warm_up(Path(folder), settings))
+    gc.freeze()  # Or each server would copy all these pages, just to look for garbage in them.
     numbers, choose = itertools.count(), random.Random(3)
     print(json.dumps([work_until_killed(Path(project), settings, numbers, choose) for _ in range(int(rounds))]))
 

@@ -11,11 +11,14 @@ from pathlib import Path
 
 import psutil
 import pytest
+from filelock import FileLock
 
 from tests.support.availability import unavailable
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = "smollm2:latest"
+# Kept between runs, so that the model is imported once.
+MODELS = Path(__file__).parents[2] / ".tools" / "ollama-models"
 MODELFILE = '''FROM {folder}
 TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ .Content }}}}<|im_end|>
@@ -40,12 +43,13 @@ def real_ollama():
             "PATH": os.environ["PATH"],
             "HOME": folder,
             "OLLAMA_HOST": f"127.0.0.1:{port}",
-            "OLLAMA_MODELS": str(home / "models"),
+            "OLLAMA_MODELS": str(MODELS),
+            "OLLAMA_NOPRUNE": "1",  # Another test's Ollama may be in the middle of the import.
         }
         server = subprocess.Popen(["ollama", "serve"], env=environ, stdout=log, stderr=log)
         try:
             _wait_for(port, server, home / "log")
-            _import_model(home, environ)
+            _import_model_once(home, environ)
             yield f"http://127.0.0.1:{port}", MODEL
         finally:
             _stop(server)
@@ -58,6 +62,14 @@ def _wait_for(port, server, log):
             return
         time.sleep(0.05)
     pytest.fail(f"ollama did not start:\n{log.read_text()}")
+
+
+def _import_model_once(home, environ):
+    imported = MODELS / "imported"
+    with FileLock(MODELS / "lock"):
+        if not imported.exists() or imported.read_text() != REPOSITORY + MODELFILE:
+            _import_model(home, environ)
+            imported.write_text(REPOSITORY + MODELFILE)
 
 
 def _import_model(home, environ):

@@ -162,6 +162,8 @@ def _environment(folder):
         "XDG_DATA_HOME": str(folder / "share"),
         # Otherwise it takes PATH from a login shell.
         "VSCODE_CLI": "1",
+        # Compiling every dependency ahead would be most of the time that the extension's install takes.
+        "PIP_COMPILE": "0",
     }
 
 
