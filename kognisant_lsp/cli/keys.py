@@ -21,7 +21,8 @@ def has_keyboard() -> bool:
 
 @contextlib.contextmanager
 def reading_keys(on_key: Callable[[str], None]) -> Iterator[None]:
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise NotImplementedError
     import termios
     import tty
 

@@ -34,7 +34,12 @@ export interface Watcher {
 /** Runs outside the workspace, and rejects with the last line of output. */
 export function run(program: string, args: string[], { signal, onLine }: Watcher = {}): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd: homedir(), signal, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(program, args, {
+      cwd: homedir(),
+      signal,
+      windowsHide: true,
+      stdio: ["ignore", "pipe", "pipe"],
+    });
     let last = `${path.basename(program)} failed`;
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on("line", (line) => {

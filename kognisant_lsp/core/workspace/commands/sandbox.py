@@ -96,7 +96,8 @@ class Sandbox:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _overlay(self, root: Path, folder: Path, overrides: Overrides) -> list[str]:
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise NotImplementedError
         draft, upper, work = (folder / name for name in ("draft", "upper", "work"))
         for each in (draft, upper, work):
             each.mkdir(parents=True)
@@ -125,7 +126,8 @@ class Sandbox:
 
 
 def _read_upper_layer(upper: Path, root: Path, writes: Writes) -> None:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     waiting = [upper]
     while waiting:
         for entry in entries_of(waiting.pop()):
