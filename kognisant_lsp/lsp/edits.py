@@ -10,7 +10,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.operations import CreateFile, DeleteFile, EditFile, LineEdit, MoveFile, Operation
 from kognisant_lsp.core.workspace.applying import DeleteUnchanged
 from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.disk import apply_on_disk
+from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
@@ -55,12 +55,11 @@ class EditSender:
     def _apply_on_disk(self, operation: Operation) -> None:
         """Only for an editor that cannot create, move or delete a file itself."""
         self._refuse_if_stale(operation)
-        if isinstance(operation, MoveFile) and (buffer := self.buffers.get(operation.path)):
-            apply_on_disk(operation)
-            on_disk = self.buffers.read(operation.to) or ()
-            apply_on_disk(EditFile(operation.to, on_disk, [LineEdit(0, len(on_disk), "".join(buffer.lines))]))
-        else:
-            apply_on_disk(operation)
+        held = self.buffers.read(operation.path) if isinstance(operation, MoveFile) else None
+        apply_on_disk(operation)
+        # The editor may hold more than the disk does, even in a buffer that it has not announced yet.
+        if isinstance(operation, MoveFile) and held is not None and held != (on_disk := read_lines(operation.to) or ()):
+            apply_on_disk(EditFile(operation.to, on_disk, [LineEdit(0, len(on_disk), "".join(held))]))
 
     def _workspace_edit(self, operation: Operation) -> types.WorkspaceEdit:
         uri = self._uri(operation.path)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agent import TASK
+from tests.support.agent import TASK, edits
 from tests.support.lsp_client import running_server
 from tests.support.model_server import calls
 
@@ -64,3 +64,14 @@ def test_a_file_whose_deletion_crossed_a_keystroke_is_put_back(client, model, pr
     client.answers["workspace/applyEdit"] = apply
     accept_with_conflict(client, model, calls("delete_file", path="a.txt"))
     assert path.read_text() == "one\nmine\n"
+
+
+def test_a_move_on_disk_takes_along_an_edit_that_the_editor_has_not_reported_yet(model, project):
+    (project / "a.txt").write_text("one\n")
+    model.will(edits("a.txt", "one", "two"), calls("move_file", path="a.txt", to="b.txt"))
+    with running_server(project) as client:
+        client.initialize([project], {"models": [{"name": "scripted", "base_url": model.url}]})
+        client.answers["workspace/applyEdit"] = lambda _: {"applied": True}
+        proposal = client.call("kognisant/turn", {"message": TASK})["proposal"]
+        assert len(client.call("kognisant/apply", {"proposalId": proposal["id"]})["applied"]) == 2
+    assert (project / "b.txt").read_text() == "two\n"

@@ -111,7 +111,7 @@ def _on_line(line: int | None, matches: Iterator[_Match]) -> Iterator[_Match]:
 
 
 def _exactly(view: View, old: str) -> Iterator[_Match]:
-    is_indented_line = bool(old.strip() and indent_of(old)) and "\n" not in old.removesuffix("\n")
+    is_indented_line = bool(old.strip() and indent_of(old)) and "\n" not in old.rstrip()
     for offset in view.find(old):
         line, column = view.line_at(offset), view.column_at(offset)
         match = _Match(line, view.real_offset(offset), view.real_offset(offset + len(old)))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -11,6 +11,7 @@ from kognisant_lsp.core.text.lines import Lines, content, lacks_final_newline, l
 
 # Up to this many common lines, such as a blank or a brace, may match by chance inside a passage that was rewritten.
 _CHANCE_MATCH_LINES = 2
+_MOST_LINES_SOUGHT = 20
 
 
 def place(base: Lines, hunks: Sequence[Hunk], current: Lines) -> list[Hunk]:
@@ -84,12 +85,11 @@ class _ChangesSince:
         """An insertion that was made, and then typed next to, shows only as part of a larger change."""
         if hunk.old:
             return False
-        telling = {line for line in map(content, hunk.new) if any(map(str.isalnum, line))}
+        telling = [line.strip() for line in hunk.new if any(map(str.isalnum, line))][:_MOST_LINES_SOUGHT]
         first = bisect_left(self._ends, hunk.start - _CHANCE_MATCH_LINES)
         near = self._changes[first : bisect_right(self._starts, hunk.end + _CHANCE_MATCH_LINES)]
         return any(
-            (change.growth > 0 and hunk.start in (change.start, change.end))
-            or telling.intersection(change.new).difference(change.old)
+            (change.growth > 0 and hunk.start in (change.start, change.end)) or _brings_any(change, telling)
             for change in near
         )
 
@@ -139,18 +139,25 @@ class _ChangesSince:
     def _chance_matches(self, current: Lines) -> list[_Zone]:
         gaps = [(a.end, b.start) for a, b in pairwise(self._changes) if b.start - a.end <= _CHANCE_MATCH_LINES]
         counts = Counter([*self._base, *current] if gaps else ())
-        return [_Zone(start, end) for start, end in gaps if all(counts[line] > 2 for line in self._base[start:end])]
+        doubtful = (gap for gap in gaps if all(counts[line] > 2 for line in self._base[slice(*gap)]))
+        return [_Zone(start, end, is_insertion=True) for start, end in doubtful]  # Nor is their edge a sure place.
+
+
+def _brings_any(change: Hunk, texts: Sequence[str]) -> bool:
+    old, new = "\n".join(change.old), "\n".join(change.new)
+    return any(text in new and text not in old for text in texts)
 
 
 def _leeway(kept: Lines, lines: Lines) -> Iterator[tuple[int, int]]:
     """For each of the `kept` lines, which are all in `lines` in this order: the first and the last that it could be."""
 
-    def earliest(wanted: Iterable[str], among: Iterable[tuple[int, str]]) -> list[int]:
-        rest = iter(among)
-        return [next(number for number, line in rest if line == each) for each in wanted]
+    def earliest(wanted: Lines, among: Lines) -> list[int]:
+        number = -1
+        return [number := among.index(each, number + 1) for each in wanted]
 
-    numbered = list(enumerate(lines))
-    return zip(earliest(kept, numbered), reversed(earliest(reversed(kept), reversed(numbered))), strict=True)
+    last = len(lines) - 1
+    latest = [last - number for number in reversed(earliest(kept[::-1], lines[::-1]))]
+    return zip(earliest(kept, lines), latest, strict=True)
 
 
 class _LineEnds:

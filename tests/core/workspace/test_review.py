@@ -59,12 +59,19 @@ def test_a_huge_change_among_equal_lines_is_one_hunk(tmp_path):
     assert len(project.hunk_ids()) == 1 and project.read("a") == "a\nc\n" * 500_000
 
 
-@pytest.mark.parametrize("now", ["1\n2 mine\nx\n3\n", "1\n2\nx\n3 mine\n", "1\nx\n3\n", "1\n2 mine\nx mine\n3\n"])
+@pytest.mark.parametrize("now", ["1\n2 mine\nx\n3\n", "1\n2\nx\n3 mine\n", "1\nx mine\n3\n", "1\n2 mine\nx mine\n3\n"])
 def test_an_insertion_that_arrived_unconfirmed_and_was_typed_next_to_is_not_made_twice(tmp_path, now):
     project = Project(tmp_path / "p", {"a": "1\n2\n3\n"})
     project.write("a", "1\n2\nx\n3\n")
     project.save("a", now)
     assert not project.accept().applied and project.files() == {"a": now}
+
+
+def test_an_insertion_does_not_follow_a_brace_that_matches_by_chance(tmp_path):
+    project = Project(tmp_path / "p", {"a": "a\nb\n}\nc\nend\n}\n"})
+    project.write("a", "a\nb\nx\n}\nc\nend\n}\n")
+    project.save("a", "mine\n}\na 2\nb 2\nend\n}\n")
+    assert len(project.accept().conflicts) == 1
 
 
 def test_a_conflict_waits_with_its_id_and_clears_when_the_typing_is_taken_back(tmp_path):

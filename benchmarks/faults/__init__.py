@@ -1,0 +1,1 @@
+"""Random sequences of work and faults against the language server. See docs/faults.md."""
