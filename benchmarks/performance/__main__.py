@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import socket
 import sys
@@ -28,6 +29,8 @@ from tests.support.embedded import small_model_home
 FORMAT = 1
 RESULTS = Path(__file__).with_name("results.json")
 CHART = ROOT / "docs" / "images" / "performance.svg"
+PAGE = ROOT / "docs" / "performance.md"
+_TABLE = re.compile(r"^\| Measure \| Us \|.*\n(?:\|.*\n)*", re.MULTILINE)
 GROUPS: dict[str, Callable[[Bench], None]] = {
     "sizes": overhead.measure_sizes,
     "start": overhead.measure_start,
@@ -45,8 +48,8 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.performance", description="See docs/performance.md.")
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"only these, of {', '.join(GROUPS)}")
-    parser.add_argument("--rounds", type=int, default=9, metavar="N")
-    parser.add_argument("--publish", action="store_true", help="put the samples in results.json, and draw the chart")
+    parser.add_argument("--rounds", type=int, default=7, metavar="N")
+    parser.add_argument("--publish", action="store_true", help="rewrite results.json, the chart and the table")
     parser.add_argument("--report", action="store_true", help="only print the table of results.json")
     arguments = parser.parse_args()
     if set(arguments.groups) - set(GROUPS) or arguments.rounds < 1:
@@ -82,6 +85,13 @@ def all_samples(groups: dict[str, dict[str, object]]) -> Samples:
     return {measure: values for group in groups.values() for measure, values in dict(group["samples"]).items()}
 
 
+def publish(groups: dict[str, dict[str, object]]) -> None:
+    samples = all_samples(groups)
+    RESULTS.write_text(json.dumps({"format": FORMAT, "groups": groups}, indent=1) + "\n", "utf-8")
+    CHART.write_text(chart(samples), "utf-8")
+    PAGE.write_text(_TABLE.sub(lambda _: f"{table(samples)}\n", PAGE.read_text("utf-8")), "utf-8")
+
+
 def measure(name: str, rounds: int) -> dict[str, object]:
     facts = {"commit": describe_commit(), "machine": describe_machine(), "date": f"{datetime.now(UTC):%Y-%m-%d}"}
     with tempfile.TemporaryDirectory(prefix="performance-") as folder:
@@ -100,8 +110,7 @@ def main() -> None:
     for name in names:
         groups[name] = measure(name, arguments.rounds)
         if arguments.publish:
-            RESULTS.write_text(json.dumps({"format": FORMAT, "groups": groups}, indent=1) + "\n", "utf-8")
-            CHART.write_text(chart(all_samples(groups)), "utf-8")
+            publish(groups)
     print(table(all_samples(groups)))
 
 

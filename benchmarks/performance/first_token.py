@@ -24,7 +24,7 @@ def measure_first_token(bench: Bench, file: Path) -> None:
     with running_llama(file, bench.folder / "llama.log", template) as server, ModelServer() as relay:
         relay.pages["/props"] = server.get("/props").json()
         relay.otherwise = partial(_shortened_reply, server)
-        for name in bench.interleaved(["us", _PREFILLED, "pi", "opencode"], most_rounds=4):
+        for name in bench.interleaved(["us", _PREFILLED, "pi", "opencode"], most_rounds=3):
             with _agent(bench, name, relay.url) as agent:
                 agent.open_session()
                 server.post("/completion", json={"prompt": "Something else.", "n_predict": 1}).raise_for_status()

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import platform
-import shutil
 from pathlib import Path
 
 from rich.console import Console
@@ -14,6 +13,7 @@ from kognisant_lsp.cli import exit_status
 from kognisant_lsp.cli.door import TerminalDoor
 from kognisant_lsp.core.base.errors import KognisantError, ModelError
 from kognisant_lsp.core.base.events import Event, NoticeEvent
+from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wording import printable
 from kognisant_lsp.core.models.address import Address
@@ -54,7 +54,7 @@ async def examine() -> int:
     settings = (await asyncio.to_thread(parts.reload_settings)).settings
     trust = "trusted" if settings.trusted else 'not trusted (to trust it: kognisant-lsp run "/trust")'
     report.row(None, f"Project {parts.folders.first}: {trust}; mode {settings.mode}, autonomy {settings.autonomy}")
-    ripgrep = shutil.which("rg")
+    ripgrep = find_program("rg", os.environ.get("PATH"))
     report.row(bool(ripgrep) or None, f"Search uses {ripgrep}" if ripgrep else "Search is slower without ripgrep (rg)")
     fault = await parts.runner.why_no_sandbox()
     without = f"Commands run on a copy of the project, with no sandbox ({fault}); on Linux, install bubblewrap 0.11"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -132,9 +133,10 @@ def _damaged(path: Path) -> str:
 def _transact(path: Path, work: Callable[[Connection], T], *, writes: bool) -> T | None:
     import sqlite3
 
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    # SQLite takes no host, so a Windows share must be part of the path.
+    address = re.sub("^file://(?!/)", "file:////", f"{path.absolute().as_uri()}?mode=rw")
     try:
-        with contextlib.closing(sqlite3.connect(address, LOCK_SECONDS, uri=True)) as db, db:
+        with contextlib.closing(sqlite3.connect(address, timeout=LOCK_SECONDS, uri=True)) as db, db:
             db.text_factory = lambda data: data.decode(errors="replace")
             if writes and not path.stat().st_size:
                 db.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA auto_vacuum = FULL")

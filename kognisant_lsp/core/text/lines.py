@@ -1,9 +1,9 @@
 """Lines as editors count them. `str.splitlines` also breaks at form feeds and U+2028, so it is never used."""
 
 import io
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 Lines = Sequence[str]
 """Each line keeps its line end. Only the last may lack one."""
@@ -41,7 +41,8 @@ def indent_of(line: str) -> str:
 
 
 def common_indent(lines: Iterable[str]) -> str:
-    return os.path.commonprefix([indent_of(line) for line in lines if line.strip()])  # noqa: RUF071  Not paths.
+    columns = zip(*{indent_of(line) for line in lines if line.strip()}, strict=False)
+    return "".join(column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns))
 
 
 def numbered(lines: Lines, first_number: int) -> str:

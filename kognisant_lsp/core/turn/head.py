@@ -1,6 +1,7 @@
 """The start of every request: the system prompt and the tools. It stays frozen so that a server can cache it."""
 
 import contextlib
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -107,6 +108,7 @@ def _environment(parts: Parts) -> str:
         + (f" ({', '.join(kinds)})" if kinds else "")
         + "".join(f", also {root}" for root in others),
         f"Date: {parts.clock.now():%Y-%m-%d, UTC%z}",
+        *["Shell: cmd.exe"] * (sys.platform == "win32"),
         f"Files: {files or 'none'}",
     ]
     return "\n".join(lines)

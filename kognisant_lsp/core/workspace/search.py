@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import shutil
 import subprocess
 import time
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import regex
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.text.lines import content
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Layer
@@ -74,7 +74,8 @@ def _candidates(start: Path, pattern: str, seconds: float) -> list[Path]:
     """Files on disk that may match. ripgrep narrows them down, where it is installed and knows the syntax."""
     if not start.is_dir():
         return [start]
-    if (ripgrep := shutil.which("rg")) and pattern.isprintable() and not _READ_OTHERWISE_BY_RIPGREP.search(pattern):
+    ripgrep = find_program("rg", os.environ.get("PATH"))
+    if ripgrep and pattern.isprintable() and not _READ_OTHERWISE_BY_RIPGREP.search(pattern):
         options = ["--no-config", "--files-with-matches", "--null", "--hidden", "--no-require-git", "--crlf"]
         options += [f"--max-filesize={MOST_FILE_BYTES}", *(f"--glob=!{name}" for name in ALWAYS_IGNORED)]
         command = [ripgrep, *options, f"--regexp={pattern}", "--", str(start)]

@@ -21,7 +21,7 @@ home, root, name, turns = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int
 state, clock, warn = store.ProjectState(root), Clock(), sys.stderr.write
 
 def turn(n):
-    self_model.SelfModelStore(home, clock, warn).record(self_model.TurnOutcome("m", self_model.TurnResult.SUCCESS))
+    self_model.SelfModelStore(home, clock, warn).record(self_model.TurnOutcome("m", self_model.Verdict.SUCCESS))
     facts.Facts(state, warn).add([f"{name} {n}"])
     thinking.ThinkingRecords(state, clock, warn).add("s", [f"{name} {n}"], 1, "")
     learning.Learning(state, clock, warn).observe(learning.Observed.DENIAL, "git push")

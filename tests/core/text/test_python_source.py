@@ -27,7 +27,7 @@ def test_undefined_names_follow_pythons_own_scopes(source, undefined):
     [
         ("def f():\n    continue\n", "'continue' not properly in loop (line 2)"),
         ("x = 1\nreturn x\n", "'return' outside function (line 2)"),
-        ("def f(a, a): ...\n", "duplicate argument 'a' in function definition (line 1)"),
+        ("def f():\n    nonlocal a\n", "no binding for nonlocal 'a' found (line 2)"),
         ("await ready()\n", None),
         ("pattern = '\\d'\n", None),
     ],

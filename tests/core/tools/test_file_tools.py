@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -100,7 +101,7 @@ CLOSED = {
     "../outside": "outside the workspace",
     "link": "outside the workspace",
     "up/outside": "outside the workspace",
-    "loop/../link": "loop of symbolic links",
+    "loop/../link": "loop of symbolic links" if sys.version_info < (3, 13) else "outside the workspace",
     ".git/config": "belongs to git",
     "sub/.GIT/config": "belongs to git",
     "config": "belongs to git",

@@ -1,4 +1,5 @@
 -- Proposals that a pipeline drafted. Nobody asked for them, so they take no key and move no line until reviewed.
+local Project = require('kognisant.project')
 local text = require('kognisant.ui.text')
 
 require('kognisant.ui.highlights')
@@ -36,7 +37,7 @@ end
 local function mark(proposal, buffers)
   local label = { { (' ◆ %s · :Kognisant review'):format(text.one_line(proposal.pipeline)), 'KognisantMuted' } }
   for _, file in ipairs(proposal.files) do
-    local buf = buffers[vim.uri_to_fname(file.uri)]
+    local buf = buffers[Project.path_of(file.uri)]
     for _, hunk in ipairs(buf and file.hunks or {}) do
       local row = math.min(hunk.startLine, vim.api.nvim_buf_line_count(buf) - 1)
       vim.api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_text = label, hl_mode = 'combine' })
@@ -51,8 +52,9 @@ function M.refresh()
     if marked[buf] then
       vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
     end
-    if vim.api.nvim_buf_is_loaded(buf) and not require('kognisant.review').active() then
-      buffers[vim.api.nvim_buf_get_name(buf)] = buf
+    local path = Project.file_of(buf)
+    if path and not require('kognisant.review').active() then
+      buffers[path] = buf
     end
   end
   marked = {}

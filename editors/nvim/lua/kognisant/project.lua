@@ -79,6 +79,12 @@ function Project.file_of(buf)
   end
 end
 
+---@param uri string
+---@return string path Spelled as `file_of` spells it, which on Windows is with forward slashes.
+function Project.path_of(uri)
+  return vim.fs.normalize(vim.uri_to_fname(uri), { expand_env = false })
+end
+
 ---@param buf integer
 ---@return boolean
 function Project:holds(buf)

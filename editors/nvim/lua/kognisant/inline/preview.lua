@@ -1,4 +1,5 @@
 -- The newest proposal for a file, shown in that file's buffer with the keys that decide on it.
+local Project = require('kognisant.project')
 local checks = require('kognisant.checks')
 local hunk_marks = require('kognisant.inline.hunk_marks')
 local hunks = require('kognisant.hunks')
@@ -136,7 +137,7 @@ local function wanted_previews()
   for _, project in pairs(require('kognisant.review').active() and {} or require('kognisant.projects').by_root) do
     for _, proposal in ipairs(project.proposals) do
       for _, file in ipairs(proposal.files) do
-        local path = vim.uri_to_fname(file.uri)
+        local path = Project.path_of(file.uri)
         if file.change == 'edit' and not proposal.pipeline and not wanted[path] then
           wanted[path] = { project = project, proposal = proposal, file = file, looks = {} }
         end
@@ -152,7 +153,7 @@ function M.refresh(entered)
   local wanted = wanted_previews()
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     local earlier = shown[buf]
-    local preview = vim.api.nvim_buf_is_loaded(buf) and wanted[vim.api.nvim_buf_get_name(buf)] or nil
+    local preview = wanted[Project.file_of(buf) or '']
     if (earlier and earlier.proposal) ~= (preview and preview.proposal) or (preview and buf == entered) then
       shown[buf] = preview
       vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
