@@ -88,8 +88,11 @@ class Client:
         before = self._editor.files()
         is_stale = any(map(self._editor.is_stale, question.steps))
         if not is_stale:
-            for step in question.steps:
-                self._editor.carry_out(step)
+            try:
+                for step in question.steps:
+                    self._editor.carry_out(step)
+            except (LookupError, UnicodeDecodeError) as error:
+                raise Violation(f"an edit that does not fit the editor's files: {question.steps}") from error
             self._oracle.judge(before, self._editor.files())
         # An editor sends a buffer's last changes before it closes the buffer.
         if tells_first or any(step.get("kind") in ("delete", "rename") for step in question.steps):

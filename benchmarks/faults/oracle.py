@@ -104,8 +104,9 @@ class Oracle:
         if twice := [word for word, count in Counter(words).items() if count > 1 and word not in moved]:
             raise Violation(f"text stands twice: {twice}")
         for index, word in enumerate(words):
-            earlier, later = self.neighbours.get(word, ((), ()))
-            if word not in were and ({*words[:index]} & {*later} or {*words[index:]} & {*earlier}):
+            # Beside a word that the draft removes, a partial accept gives no order.
+            earlier, later = (set(side) - self.given_up for side in self.neighbours.get(word, ((), ())))
+            if word not in were and ({*words[:index]} & later or {*words[index:]} & earlier):
                 raise Violation(f"{word} is in the wrong place")
 
     def _of_the_user(self, words: set[str]) -> list[str]:
