@@ -12,7 +12,8 @@ from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace import review
 from kognisant_lsp.lsp.edits import EditSender
 
-SLICE = range(40)
+# Seed 8451 retypes a lone brace elsewhere, which an insertion must not follow.
+SLICE = [*range(40), 8451]
 
 
 def test_a_slice_of_the_seeds_passes_and_meets_every_kind_of_event():

@@ -139,7 +139,11 @@ class _ChangesSince:
     def _chance_matches(self, current: Lines) -> list[_Zone]:
         gaps = [(a.end, b.start) for a, b in pairwise(self._changes) if b.start - a.end <= _CHANCE_MATCH_LINES]
         counts = Counter([*self._base, *current] if gaps else ())
-        doubtful = (gap for gap in gaps if all(counts[line] > 2 for line in self._base[slice(*gap)]))
+
+        def is_common(line: str) -> bool:
+            return counts[line] > 2 or not any(map(str.isalnum, line))
+
+        doubtful = (gap for gap in gaps if all(map(is_common, self._base[slice(*gap)])))
         return [_Zone(start, end, is_insertion=True) for start, end in doubtful]  # Nor is their edge a sure place.
 
 

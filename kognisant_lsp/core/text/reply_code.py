@@ -57,6 +57,8 @@ def _prose(lines: list[str], original: str) -> str:
         lines = lines[1:]
     whole = _tidy(lines)
     fences = [(number, fence) for number, line in enumerate(lines) if (fence := _FENCE.match(line))]
+    if len(fences) == sum(bool(line.strip()) for line in lines):  # Fences around nothing.
+        return ""
     if len(fences) < 2:
         return whole
     (first, opening), (last, _) = fences[0], fences[-1]

@@ -179,3 +179,10 @@ def test_words_alone_are_no_code(reply):
 def test_code_that_would_do_harm_is_refused(reply, words):
     with pytest.raises(Refusal, match=words):
         check("a.py", FILE, reply)
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "code.py"])
+@pytest.mark.parametrize("reply", ["```\n```", "```text\n\n```\n", "```"])
+def test_fences_around_nothing_are_no_new_text(name, reply):
+    with pytest.raises(NoCode):
+        Passage(name, ("one\n",), range(1)).file_with(reply)

@@ -44,13 +44,12 @@ def test_an_edit_streams_in_place_while_the_user_types_and_is_refined_and_accept
 
 def test_a_local_model_reads_the_code_while_either_prompt_is_open(window, model):
     model.pages["/props"] = {"default_generation_settings": {"n_ctx": 32000}}
+    window.open_chat()
+    wait_for(lambda: any("tools" in each for each in model.requests))
     window.select(CART, 35, 36)
     window.press("Control+i")
-    wait_for(lambda: model.requests)
-    assert model.requests[0]["max_tokens"] == 1 and DISCOUNT in last_message(model)
-    window.press("Escape")
-    window.open_chat()
-    wait_for(lambda: "tools" in model.requests[-1])
+    (inline, *_) = wait_for(lambda: [each for each in model.requests if "tools" not in each])
+    assert inline["max_tokens"] == 1 and DISCOUNT in inline["messages"][-1]["content"]
 
 
 def test_a_question_is_answered_and_a_stopped_or_rejected_edit_changes_nothing(window, model, project):
