@@ -63,9 +63,10 @@ def _prose(lines: list[str], original: str) -> str:
         return whole
     (first, opening), (last, _) = fences[0], fences[-1]
     inner = _tidy(lines[first + 1 : last])
-    is_wrapper = opening[2].lower() in _PROSE_LANGUAGES or not (opening[2] or original)
+    is_first, is_last = (not "".join(outside).strip() for outside in (lines[:first], lines[last + 1 :]))
+    is_around_all = is_first and is_last and len(fences) == 2
+    is_wrapper = opening[2].lower() in _PROSE_LANGUAGES or (not opening[2] and (is_around_all or not original))
     if is_wrapper and opening[0] not in pieces(original):
-        is_first = not "".join(lines[:first]).strip()
         return inner if is_first or fuzz.ratio(inner, original) >= fuzz.ratio(whole, original) else whole
     return inner if fuzz.ratio(inner, original) > fuzz.ratio(whole, original) else whole
 

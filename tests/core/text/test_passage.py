@@ -186,3 +186,7 @@ def test_code_that_would_do_harm_is_refused(reply, words):
 def test_fences_around_nothing_are_no_new_text(name, reply):
     with pytest.raises(NoCode):
         Passage(name, ("one\n",), range(1)).file_with(reply)
+
+
+def test_a_bare_fence_around_all_of_a_text_is_taken_off_however_much_has_changed():
+    assert Passage("notes.txt", ("one\n", "two\n"), range(2)).file_with("```\n3\n```") == "3\n"
