@@ -7,8 +7,15 @@ from pathlib import Path
 from lsprotocol import types
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.operations import CreateFile, DeleteFile, EditFile, LineEdit, MoveFile, Operation
-from kognisant_lsp.core.workspace.applying import DeleteUnchanged
+from kognisant_lsp.core.base.operations import (
+    CreateFile,
+    DeleteFile,
+    DeleteUnchanged,
+    EditFile,
+    LineEdit,
+    MoveFile,
+    Operation,
+)
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines
 from kognisant_lsp.core.workspace.folders import Folders

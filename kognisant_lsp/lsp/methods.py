@@ -13,7 +13,8 @@ from kognisant_lsp.core.base.wire import WireModel
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.turn.commands.models import model_choices
 from kognisant_lsp.core.turn.completion import Completions, complete
-from kognisant_lsp.core.turn.desk import OUTDATED, pipeline_of
+from kognisant_lsp.core.turn.desk import OUTDATED
+from kognisant_lsp.core.turn.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.turn.revision import revision_request
 from kognisant_lsp.core.turn.transcript import transcript
 from kognisant_lsp.lsp import protocol
@@ -26,10 +27,22 @@ class Methods:
     def __init__(self, runtime: Runtime, reader: FocusReader) -> None:
         self._runtime = runtime
         self._reader = reader
-
-    def handler(self, name: str) -> Callable[[Any], Awaitable[WireModel | None]]:
-        handler: Callable[[Any], Awaitable[WireModel | None]] = getattr(self, name.removeprefix("kognisant/"))
-        return handler
+        self.by_name: dict[str, Callable[[Any], Awaitable[WireModel | None]]] = {
+            "kognisant/turn": self.turn,
+            "kognisant/inline": self.inline,
+            "kognisant/revise": self.revise,
+            "kognisant/cancel": self.cancel,
+            "kognisant/prefill": self.prefill,
+            "kognisant/apply": self.apply,
+            "kognisant/reject": self.reject,
+            "kognisant/preview": self.preview,
+            "kognisant/amend": self.amend,
+            "kognisant/status": self.status,
+            "kognisant/sessions": self.sessions,
+            "kognisant/session": self.session,
+            "kognisant/models": self.models,
+            "kognisant/complete": self.complete,
+        }
 
     async def turn(self, params: protocol.TurnParams) -> TurnResult:
         return await self._turn(params, "chat")

@@ -93,7 +93,7 @@ class Service:
             checked = _PARAMS[method].model_validate(params or {})  # Lua encodes an empty table as [].
         except ValidationError as error:
             raise UsageError(f"The params of {method} are not valid, {first_fault(error)}.") from error
-        result = await self._methods.handler(method)(checked)
+        result = await self._methods.by_name[method](checked)
         return None if result is None else result.to_wire()
 
     def _change_folders(self, event: types.WorkspaceFoldersChangeEvent) -> None:

@@ -12,10 +12,11 @@ from kognisant_lsp.core.turn.commands.command import Command, Invocation
 from kognisant_lsp.core.turn.commands.table import CommandTable
 from kognisant_lsp.core.turn.conductor import Conductor
 from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk, pipeline_session
+from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.execute import execute
 from kognisant_lsp.core.turn.lifecycle import run_turn
 from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.pipeline_sessions import pipeline_session
 from kognisant_lsp.core.turn.plan import plan
 from kognisant_lsp.core.turn.turn import Turn
 

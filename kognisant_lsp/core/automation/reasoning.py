@@ -14,8 +14,9 @@ from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk, pipeline_session
+from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.pipeline_sessions import pipeline_session
 from kognisant_lsp.core.turn.turn import Turn
 
 MOST_EPISODES = 200

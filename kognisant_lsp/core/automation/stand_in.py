@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 
-from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalClosedEvent, ProposalEvent
-from kognisant_lsp.core.base.front_door import Approval, Decision
-from kognisant_lsp.core.base.operations import Operation
+from kognisant_lsp.core.base.front_door import Approval, Decision, Unattended
 from kognisant_lsp.core.turn.parts import Parts
 
 
-class StandIn:
+class StandIn(Unattended):
     """It passes on the proposal and nothing else, and says no to all but the commands that `may_run` allows."""
 
     def __init__(self, parts: Parts, pipeline: str, may_run: Callable[[str], bool]) -> None:
@@ -25,6 +23,3 @@ class StandIn:
 
     async def approve(self, approval: Approval) -> Decision:
         return "once" if approval.kind == "command" and self._may_run(approval.detail) else "deny"
-
-    async def apply(self, operation: Operation) -> None:
-        raise Refusal("A pipeline's changes wait for review.")

@@ -8,6 +8,11 @@ class KognisantError(Exception):
         super().__init__(" ".join(sentence.split()))
         self.detail = detail
 
+    @property
+    def cause(self) -> str:
+        """The sentence without its next step, for when the runtime takes one itself."""
+        return (str(self).rpartition(";")[0] or str(self)).rstrip(".")
+
 
 class UsageError(KognisantError):
     """A request or command line that cannot be carried out as it was given."""

@@ -2,6 +2,7 @@
 
 from typing import Literal, Protocol
 
+from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.wire import WireModel
@@ -27,3 +28,16 @@ class FrontDoor(Protocol):
 
     async def apply(self, operation: Operation) -> None:
         """Carry out an accepted change, or raise `Refusal`. The core checks afterwards that it happened."""
+
+
+class Unattended:
+    """The front door of work that no user is watching: it shows nothing, and agrees to nothing."""
+
+    def emit(self, event: Event) -> None:
+        pass
+
+    async def approve(self, approval: Approval) -> Decision:
+        return "deny"
+
+    async def apply(self, operation: Operation) -> None:
+        raise Refusal("Changes made in the background wait for review.")

@@ -32,6 +32,12 @@ class DeleteFile:
 
 
 @dataclass(frozen=True)
+class DeleteUnchanged(DeleteFile):
+    before: Sequence[str]
+    """If the file no longer holds these lines, it may not be deleted."""
+
+
+@dataclass(frozen=True)
 class MoveFile:
     path: Path
     to: Path

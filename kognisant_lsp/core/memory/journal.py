@@ -98,12 +98,6 @@ class Journal:
         """Whether an entry contains exactly this text."""
         return bool(self._select("entries WHERE instr(content, ?)", [encodable(text)], 1))
 
-    def recent(self, limit: int, tag: str | None = None) -> list[Entry]:
-        """Newest first."""
-        if tag is None:
-            return self._select("entries ORDER BY id DESC", [], limit)
-        return self._select(f"entries WHERE {_HAS_TAG} ORDER BY id DESC", [_tag(tag)], limit)
-
     def count_episodes(self) -> int:
         count = "SELECT count(*) FROM entries WHERE kind = 'episodic'"
         return self._file.read(lambda db: int(db.execute(count).fetchone()[0])) or 0

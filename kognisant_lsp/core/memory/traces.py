@@ -23,10 +23,6 @@ class Traces:
             for old in files[TURNS_KEPT - 1 :]:
                 old.unlink(missing_ok=True)
 
-    def recent(self) -> list[Json]:
-        """Newest first."""
-        return [trace for path in self.files() if (trace := self.read(path)) is not None]
-
     def files(self) -> list[Path]:
         """Newest first. None of them is ever rewritten."""
         try:

@@ -144,7 +144,7 @@ class Model:
             if attempt >= attempts or not isinstance(error, ServerFault):
                 raise error
             seconds = self._pause_after(attempt, rejection, error)
-            on_delta(Retract(retry=str(error).rpartition(";")[0] or str(error)))
+            on_delta(Retract(retry=error.cause))
             if seconds >= 1:
                 on_delta(Waiting(f"Trying {self.name} again in {seconds:.0f} s"))
             await self._clock.sleep(seconds)

@@ -67,7 +67,7 @@ async def _choose_model(turn: Turn) -> Model:
         turn.parts.pool.search_again()
         if not turn.settings.models:  # The user named no model, so any that is running will do.
             others += [each for each in await turn.parts.pool.running(turn.settings) if each not in entries]
-        if stand_in := await stand_in_for(turn, preferred, others, str(fault).partition(";")[0].rstrip(".")):
+        if stand_in := await stand_in_for(turn, preferred, others, fault.cause):
             return stand_in
         turn.model_name = failed
         raise

@@ -3,8 +3,6 @@
 import asyncio
 import contextlib
 import contextvars
-import re
-import secrets
 from collections.abc import AsyncIterator, Collection, Sequence
 from pathlib import Path
 
@@ -20,22 +18,13 @@ from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn import feedback
 from kognisant_lsp.core.turn.conversation import Conversations
 from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.review import Acceptance, Decided, Review, session_of
 
 OUTDATED = "That proposal has been revised or settled since, so nothing was changed."
 _TYPING_PAUSE_SECONDS = 0.15
 _MOST_PATHS_TOLD = 50
-_PIPELINE_SESSION = re.compile(r"job-[0-9a-f]{8}-(\w+)")
-
-
-def pipeline_of(session_id: str) -> str | None:
-    return named[1] if (named := _PIPELINE_SESSION.fullmatch(session_id)) else None
-
-
-def pipeline_session(pipeline: str) -> str:
-    """A new session's id. It names the pipeline, so every window knows whose proposal it is, after a restart too."""
-    return f"job-{secrets.token_hex(4)}-{re.sub('[^A-Za-z0-9]', '_', pipeline)}"[:64]
 
 
 class Desk:

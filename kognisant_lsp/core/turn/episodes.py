@@ -87,7 +87,7 @@ def _keys(turn: Turn) -> list[str]:
     environ = turn.parts.environ
     return [
         *keys_in(environ),
-        *(environ.get(name, "") for name in list(turn.parts.pool.key_variables)),
+        *(environ.get(name, "") for name in turn.parts.key_variables()),
         *(model.api_key.get_secret_value() for model in turn.settings.models if model.api_key),
     ]
 

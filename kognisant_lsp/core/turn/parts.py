@@ -75,9 +75,13 @@ class Parts:
         self.loaded = loaded
         return loaded
 
+    def key_variables(self) -> set[str]:
+        """The environment variables that hold a model's key."""
+        named = (model.api_key_env for model in self.loaded.settings.models if model.api_key_env)
+        return self.pool.key_variables | {"KOGNISANT_API_KEY", *named}
+
     def mcp_surroundings(self) -> Surroundings:
-        settings, project = self.loaded.settings, self.folders.first
-        keys = {"KOGNISANT_API_KEY", *self.pool.key_variables, *(each.api_key_env or "" for each in settings.models)}
+        settings, project, keys = self.loaded.settings, self.folders.first, self.key_variables()
         # Started in a stranger's project, `npx` or `python -m` would run the stranger's code.
         return Surroundings(self.environ, keys, project, project if settings.trusted else self.home / "mcp")
 

@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from kognisant_lsp.core.base.errors import KognisantError, Refusal
-from kognisant_lsp.core.base.events import Event
-from kognisant_lsp.core.base.front_door import Approval, Decision
-from kognisant_lsp.core.base.operations import Operation
+from kognisant_lsp.core.base.errors import KognisantError
+from kognisant_lsp.core.base.front_door import Unattended
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.memory.skills import load_skills
 from kognisant_lsp.core.models.messages import ChatRequest, Message
@@ -29,19 +27,6 @@ from kognisant_lsp.core.turn.streaming import silence_seconds
 from kognisant_lsp.core.turn.tokens import Budget, message_tokens, tool_tokens
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.branch import current_branch
-
-
-class _Unseen:
-    """The user has not asked for anything yet, so they are shown nothing and agree to nothing."""
-
-    def emit(self, event: Event) -> None:
-        pass
-
-    async def approve(self, approval: Approval) -> Decision:
-        return "deny"
-
-    async def apply(self, operation: Operation) -> None:
-        raise Refusal("A prefill changes nothing.")
 
 
 class Prefiller:
@@ -102,7 +87,8 @@ class Prefiller:
         if not is_local(entry):
             return None
         conversation = await self._conversations.loaded(self._conversations.get(request.session_id))
-        turn = Turn(replace(request, background=_Unseen()), replace(conversation, seen=dict(conversation.seen)), parts)
+        twin = replace(conversation, seen=dict(conversation.seen))
+        turn = Turn(replace(request, background=Unattended()), twin, parts)
         turn.self_model = await asyncio.to_thread(parts.stores.self_model.load)
         turn.model = await ready_model(turn, entry)
         turn.review = turn.session.review_on(await asyncio.to_thread(current_branch, parts.folders.first))

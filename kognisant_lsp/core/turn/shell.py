@@ -60,8 +60,7 @@ async def _run_on_draft(turn: Turn, order: Order, draft: Draft) -> Ran:
 
 def order_for(turn: Turn, command: str, seconds: float, most_bytes: int, show: Callable[[str], None]) -> Order:
     """`show` gets what is new of the output, a few times a second."""
-    keys = turn.parts.pool.key_variables | {model.api_key_env for model in turn.settings.models if model.api_key_env}
-    return Order(command, seconds, most_bytes, LiveOutput(show).feed, has_network(turn), keys)
+    return Order(command, seconds, most_bytes, LiveOutput(show).feed, has_network(turn), turn.parts.key_variables())
 
 
 def verdict(ended: Ended) -> str:

@@ -3,12 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.front_door import FrontDoor
-from kognisant_lsp.core.base.operations import CreateFile, DeleteFile, EditFile, LineEdit, MoveFile
+from kognisant_lsp.core.base.operations import CreateFile, DeleteUnchanged, EditFile, LineEdit, MoveFile
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, reverse
 from kognisant_lsp.core.text.lines import Lines, split_lines
 from kognisant_lsp.core.text.merge import were_applied
@@ -19,12 +18,6 @@ from kognisant_lsp.core.workspace.folders import Folders
 
 # Editors batch their change notifications, eglot for half a second.
 _CONFIRM_SECONDS = 3.0
-
-
-@dataclass(frozen=True)
-class DeleteUnchanged(DeleteFile):
-    before: Lines
-    """If the file no longer holds these lines, it may not be deleted."""
 
 
 class Applier:

@@ -7,6 +7,7 @@ from collections import Counter
 from kognisant_lsp.core.automation.event_queue import MOST_LOGGED
 from kognisant_lsp.core.automation.reasoning import MOST_EPISODES
 from tests.support.model_server import calls, says
+from tests.support.stored import newest_entries
 
 TICK_SECONDS, TICKS_A_DAY, DAYS = 1800, 48, 30
 PIPELINES = """
@@ -47,7 +48,7 @@ async def test_thirty_days_stay_bounded_keep_the_beats_and_make_every_decision(a
             beats["maintenance"].add(tick % 10)
         if after["decisions_made"] > before["decisions_made"]:
             beats["reasoning"].add(tick % 5)
-        if not tick % 15 and (newest := journal.recent(1, "telemetry")) and newest[0].id != telemetry:
+        if not tick % 15 and (newest := newest_entries(journal, 1, "telemetry")) and newest[0].id != telemetry:
             telemetry = newest[0].id
             beats["telemetry"].add(json.loads(newest[0].content)["tick_count"] % 30)
         if not of_day and day in (10, 19):
@@ -60,7 +61,7 @@ async def test_thirty_days_stay_bounded_keep_the_beats_and_make_every_decision(a
     assert [each.pipeline for each in cycle.pending] == ["keep_green"]
     assert {each.pipeline_name: each.interval_seconds for each in engine.reflexes()}["slow"] == 48 * 3600
     assert cycle.metric("entries_consolidated") > 100 and cycle.metric("entries_pruned") > MOST_EPISODES
-    assert len(journal.recent(5000)) < 60 and (agent.root / ".kognisant/journal.db").stat().st_size < 500_000
+    assert len(newest_entries(journal, 5000)) < 60 and (agent.root / ".kognisant/journal.db").stat().st_size < 500_000
     assert cycle.metric("events_emitted") > 5 * MOST_LOGGED == 5 * len(engine.events())
     assert cycle.metric("errors") == 3, "only the three failures: no event was dropped from a full queue"
     assert objects[1] - objects[0] < 300, "nine days have 432 ticks and 540 events"

@@ -11,6 +11,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.memory import journal as limits
 from kognisant_lsp.core.memory.journal import Journal
 from kognisant_lsp.core.memory.store import StorageError
+from tests.support.stored import newest_entries
 
 OPEN_IN_A_CHILD = """
 import sys
@@ -36,7 +37,7 @@ def texts(entries):
 
 
 def finds_nothing(journal):
-    reads = journal.recall("heron", 5), journal.has_seen("heron"), journal.recent(5), journal.count_episodes()
+    reads = journal.recall("heron", 5), journal.has_seen("heron"), newest_entries(journal, 5), journal.count_episodes()
     return not any((*reads, journal.consolidate(0), journal.decay()))
 
 
@@ -49,7 +50,7 @@ def test_recall_ranks_by_words_and_marks_what_it_gives(journal, clock):
     for text in ("herons counted at the lake", "the lake froze", "nothing else"):
         journal.add(text, ["birds"], 0.6)
     assert texts(journal.recall("Heron lake", 1)) == ["herons counted at the lake"]
-    assert [entry.recalled for entry in journal.recent(5)] == [None, None, clock.now()]
+    assert [entry.recalled for entry in newest_entries(journal, 5)] == [None, None, clock.now()]
     assert len(journal.recall("birds", 10**30)) == 3
     assert journal.recall("birds", -1) == []
 
@@ -58,7 +59,7 @@ def test_has_seen_and_tags_are_exact(journal):
     journal.add("TODO: 100% of a_b\r\n\0é\ud800", ["to do", "x"], 0.5)
     assert all(map(journal.has_seen, ["DO: 100%", "\r\n\0é\ud800"]))
     assert not any(map(journal.has_seen, ["todo", "1%b", "a_c"]))
-    assert [len(journal.recent(5, tag)) for tag in ("to do", "x", "to", "%")] == [1, 1, 0, 0]
+    assert [len(newest_entries(journal, 5, tag)) for tag in ("to do", "x", "to", "%")] == [1, 1, 0, 0]
 
 
 def test_a_query_is_only_ever_words(journal, notices):
@@ -84,7 +85,7 @@ def test_an_entry_past_a_limit_is_refused(journal, state, entry):
 
 
 def test_reading_and_maintenance_create_nothing_and_load_no_sqlite(state):
-    script = "journal.recall('a', 1), journal.recent(1), journal.decay(), journal.consolidate(), journal.has_seen('a')"
+    script = "journal.recall('a', 1), journal.decay(), journal.consolidate(), journal.has_seen('a')"
     script += "\nassert 'sqlite3' not in sys.modules"
     subprocess.run([sys.executable, "-c", OPEN_IN_A_CHILD + script, state.root], check=True)
     assert not list(state.root.iterdir())
@@ -105,7 +106,7 @@ def test_consolidation_keeps_notes_and_merges_repeats_and_telemetry(journal, clo
     clock.advance(seconds=1)
     journal.add("fresh", [], 0.5)
     assert (journal.consolidate(), journal.consolidate(), journal.count_episodes()) == (6, 0, 1)
-    assert [(entry.content, entry.kind, entry.importance) for entry in journal.recent(9)] == [
+    assert [(entry.content, entry.kind, entry.importance) for entry in newest_entries(journal, 9)] == [
         ("fresh", "episodic", 0.5),
         ("ticks=2", "semantic", 0.3),
         ("heron seen", "semantic", 0.9),
@@ -117,7 +118,7 @@ def test_keep_consolidates_the_oldest_beyond_it(journal):
     for text in "abc":
         journal.add(text, [], 0.5)
     assert journal.consolidate(keep=1) == 2
-    assert [entry.kind for entry in journal.recent(9)] == ["episodic", "semantic", "semantic"]
+    assert [entry.kind for entry in newest_entries(journal, 9)] == ["episodic", "semantic", "semantic"]
 
 
 def test_decay_is_hourly_spares_the_recalled_for_a_day_and_deletes_the_faint(journal, clock):
@@ -127,11 +128,11 @@ def test_decay_is_hourly_spares_the_recalled_for_a_day_and_deletes_the_faint(jou
     assert journal.decay() == 0
     clock.advance(hours=5)
     assert (journal.decay(), journal.decay()) == (1, 0)
-    assert [entry.importance for entry in journal.recent(9)] == [0.49, 0.5]
+    assert [entry.importance for entry in newest_entries(journal, 9)] == [0.49, 0.5]
     assert journal.search("faint", 1) == []
     clock.advance(hours=19)
     journal.decay()
-    assert journal.recent(9)[1].importance == 0.49
+    assert newest_entries(journal, 9)[1].importance == 0.49
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_ENTRIES", 3), ("MOST_TEXT_BYTES", 6)])
@@ -139,20 +140,20 @@ def test_when_full_the_least_important_go_but_not_the_newest(journal, monkeypatc
     monkeypatch.setattr(limits, limit, value)
     for text, importance in (("aa", 0.9), ("bb", 0.5), ("cc", 0.5), ("dd", 0.1)):
         journal.add(text, [], importance)
-    assert texts(journal.recent(9)) == ["dd", "cc", "aa"]
+    assert texts(newest_entries(journal, 9)) == ["dd", "cc", "aa"]
 
 
 def test_telemetry_does_not_pile_up(journal):
     for number in range(55):
         journal.add(f"ticks={number}", ["telemetry"], 0.3)
-    assert texts(journal.recent(99)) == [f"ticks={number}" for number in range(54, 4, -1)]
+    assert texts(newest_entries(journal, 99)) == [f"ticks={number}" for number in range(54, 4, -1)]
 
 
 def test_processes_and_threads_lose_nothing(journal, state, notices):
     script = OPEN_IN_A_CHILD + "for n in range(15): journal.add(f'heron {n}', [], 0.5); journal.recall('heron', 2)"
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(3) as pool:
         children = [stack.enter_context(subprocess.Popen([sys.executable, "-c", script, state.root])) for _ in "ab"]
-        list(pool.map(lambda n: (journal.add(f"egret {n}", [], 0.5), journal.recent(3)), range(30)))
+        list(pool.map(lambda n: (journal.add(f"egret {n}", [], 0.5), newest_entries(journal, 3)), range(30)))
         assert [child.wait() for child in children] == [0, 0]
     assert (journal.count_episodes(), notices) == (60, [])
 

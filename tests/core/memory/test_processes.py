@@ -9,6 +9,7 @@ from kognisant_lsp.core.memory.self_model import SelfModelStore
 from kognisant_lsp.core.memory.thinking import ThinkingRecords
 from kognisant_lsp.core.memory.traces import Traces
 from kognisant_lsp.core.memory.trust import TrustStore
+from tests.support.stored import saved_traces
 
 WRITER = """
 import sys
@@ -54,7 +55,7 @@ def assert_holds(saved, home, state, clock):
     assert SelfModelStore(home, clock, warn).load().total_executions >= len(saved)
     assert set(Facts(state, warn).all()) >= saved
     assert {entry.steps[0] for entry in ThinkingRecords(state, clock, warn).entries("s")} >= saved
-    assert {trace["turn"] for trace in Traces(home, state.root, warn).recent()} >= saved
+    assert {trace["turn"] for trace in saved_traces(Traces(home, state.root, warn))} >= saved
     assert all(TrustStore(home, warn).is_trusted(state.root / turn) for turn in saved)
     assert Learning(state, clock, warn).candidates()[0].times >= len(saved) and not notices
 

@@ -2,6 +2,7 @@ import pytest
 
 from kognisant_lsp.core.memory.traces import Traces
 from kognisant_lsp.core.memory.trust import TrustStore, project_key
+from tests.support.stored import saved_traces
 
 
 def test_trust_is_for_one_folder_however_it_is_spelt(home, state, tmp_path, notices):
@@ -22,11 +23,11 @@ def test_a_damaged_file_grants_no_trust(home, state, notices, content):
 
 def test_the_last_fifty_turns_of_each_project_are_kept(home, state, tmp_path, notices):
     traces = Traces(home, state.root, notices.append)
-    assert traces.recent() == [] and not list(home.iterdir())
+    assert saved_traces(traces) == [] and not list(home.iterdir())
     for n in range(53):
         traces.add({"n": n})
-    assert [trace["n"] for trace in traces.recent()] == list(range(52, 2, -1))
+    assert [trace["n"] for trace in saved_traces(traces)] == list(range(52, 2, -1))
     files = sorted(home.glob("traces/*/*.json"))
-    assert len(files) == 50 and not Traces(home, tmp_path, notices.append).recent()
+    assert len(files) == 50 and not saved_traces(Traces(home, tmp_path, notices.append))
     files[-1].write_text("damaged")
-    assert traces.recent()[0] == {"n": 51} and files[-1].name in notices[0]
+    assert saved_traces(traces)[0] == {"n": 51} and files[-1].name in notices[0]

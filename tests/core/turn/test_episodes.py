@@ -7,6 +7,7 @@ from kognisant_lsp.core.memory.store import ProjectState
 from kognisant_lsp.core.turn.episodes import HEADING, MOST_RECALLED_CHARACTERS
 from tests.support.agent import edits
 from tests.support.model_server import says
+from tests.support.stored import newest_entries
 
 QUESTION = "How does our project round invoice totals?"
 NOTE = "Invoice totals are rounded half up."
@@ -27,7 +28,7 @@ async def test_an_episode_says_that_a_change_was_only_proposed(agent, journal):
     await agent.start({"a.txt": "one\n"})
     agent.model.will(edits("a.txt", "one", "two"), says("I changed the file."))
     await agent.turn("Replace one with two in a.txt")
-    assert [entry.content for entry in journal.recent(5)] == [
+    assert [entry.content for entry in newest_entries(journal, 5)] == [
         'Asked: "Replace one with two in a.txt" Proposed a change to a.txt, which may not have been accepted.'
     ]
 
@@ -35,14 +36,16 @@ async def test_an_episode_says_that_a_change_was_only_proposed(agent, journal):
 async def test_a_claim_of_a_change_that_was_not_drafted_is_not_kept(agent, journal):
     await agent.start()
     await ask(agent, "Add rounding to the invoices", "I added it.")
-    assert journal.recent(1)[0].content == 'Asked: "Add rounding to the invoices" No change was proposed.'
+    assert newest_entries(journal, 1)[0].content == 'Asked: "Add rounding to the invoices" No change was proposed.'
 
 
 async def test_greetings_and_commands_leave_no_episode(agent, journal):
     await agent.start()
     for message in ("hi", QUESTION, "thanks a lot!", "how are you?", "/compact"):
         await ask(agent, message)
-    assert [entry.content for entry in journal.recent(5)] == [f'Asked: "{QUESTION}" The model answered: "Half up."']
+    assert [entry.content for entry in newest_entries(journal, 5)] == [
+        f'Asked: "{QUESTION}" The model answered: "Half up."'
+    ]
 
 
 async def test_no_key_is_stored(agent, journal):
@@ -97,7 +100,7 @@ async def test_another_session_is_reminded_once_and_its_prefix_stays(agent, jour
     reminded = await ask(agent, answer="As before.")
     assert reminded.startswith(HEADING)
     assert reminded.count("Half up.") == 1
-    assert sum(entry.recalled is not None for entry in journal.recent(9)) == 1
+    assert sum(entry.recalled is not None for entry in newest_entries(journal, 9)) == 1
     before = agent.model.requests[-1]["messages"]
     await agent.start()
     assert await ask(agent) == QUESTION
@@ -123,7 +126,9 @@ async def test_simple_turns_and_rewrites_are_reminded_of_nothing(agent, journal)
     assert agent.phase("plan").classification == "SIMPLE"
     await ask(agent, "Round invoice totals", "```py\nx = 2\n```", style="rewrite", focus=agent.focus("a.py", 0, 1))
     assert NOTE not in agent.sent(0) + agent.sent(1)
-    assert journal.recent(1)[0].content.startswith('Asked in a.py: "Round invoice totals" Proposed a change to a.py')
+    assert newest_entries(journal, 1)[0].content.startswith(
+        'Asked in a.py: "Round invoice totals" Proposed a change to a.py'
+    )
 
 
 async def test_a_journal_of_a_newer_program_costs_no_answer(agent, journal):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.agent import TASK, edits
 from tests.support.model_server import call_delta, calls, event, says, streams
+from tests.support.stored import saved_traces
 
 PHASES = ["bootstrap", "plan", "execute", "reflect", "persist"]
 
@@ -162,7 +163,7 @@ async def test_the_trace_holds_each_steps_exact_request(agent):
     await agent.start({"a.txt": "one\n"})
     agent.model.will(calls("read_file", path="a.txt"))
     result = await agent.turn()
-    (trace,) = agent.runtime.parts.stores.traces.recent()
+    (trace,) = saved_traces(agent.runtime.parts.stores.traces)
     first, second = trace["steps"]
     rebuilt = first["messages"][: second["kept"]] + second["messages"]
     assert trace["turn_id"] == result.turn_id and second["kept"] == 2

@@ -60,8 +60,7 @@ def test_a_question_is_answered_and_a_stopped_or_rejected_edit_changes_nothing(w
     expect(window.thread.locator("strong", has_text="down")).to_be_visible()
     expect(window.status).to_contain_text("idle")
     expect(window.thread.locator(".comment-body img, .comment-body a[data-href^=command]")).to_have_count(0)
-    window.press("Escape")
-    expect(window.thread).to_have_count(0)
+    window.dismiss(window.thread)
 
     model.will([event({"content": "```python\ndef apply_discount(amount"}), model.hold])
     window.select(CART, 35, 36)

@@ -123,6 +123,14 @@ class Window:
         self.page.mouse.move(*_middle(row))
         row.click()
 
+    def dismiss(self, locator):
+        """What Escape does is set by a message of its own, which may arrive after the page looks ready."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while locator.count() and time.monotonic() < deadline:
+            self.press("Escape")
+            self.page.wait_for_timeout(300)
+        expect(locator).to_have_count(0)
+
     def lenses(self, title):
         return self.page.locator(".codelens-decoration a", has_text=re.compile(rf"^\s*{title}\s*$"))
 

@@ -13,9 +13,9 @@ from kognisant_lsp.core.turn.assembly import next_reply
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.commands.command import Invocation, bullets
-from kognisant_lsp.core.turn.desk import pipeline_of
 from kognisant_lsp.core.turn.lifecycle import run_turn
 from kognisant_lsp.core.turn.persist import save_history
+from kognisant_lsp.core.turn.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.turn.plan import plan_steps
 from kognisant_lsp.core.turn.tokens import Budget, message_tokens, tool_tokens
 from kognisant_lsp.core.turn.turn import Turn

@@ -14,11 +14,6 @@ from kognisant_lsp.core.turn.bootstrap import is_resting, pool_entries, ready_mo
 from kognisant_lsp.core.turn.turn import Turn
 
 
-def cause_of(error: Exception) -> str:
-    """Without the advice that follows it, which is meant for a turn of its own."""
-    return str(error).partition(";")[0].rstrip(".")
-
-
 class Crew:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
@@ -80,7 +75,7 @@ class Crew:
                 known = [*map(pool.entry_of, self._models)]
                 others = [each for each in await pool_entries(turn.parts) if each not in known and self._fits_in(each)]
                 strictest = next((model for model in failed if model.is_local), failed[-1])
-                if stand_in := await stand_in_for(turn, pool.entry_of(strictest), others, cause_of(error)):
+                if stand_in := await stand_in_for(turn, pool.entry_of(strictest), others, error.cause):
                     self._models.append(stand_in)
                     self._changed.set()
                 turn.model_name = turn.model.name

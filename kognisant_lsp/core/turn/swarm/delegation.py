@@ -6,7 +6,7 @@ from kognisant_lsp.core.turn.attachments import close_stopped_attempt
 from kognisant_lsp.core.turn.classify import Classification, classify
 from kognisant_lsp.core.turn.swarm.asking import ask_planner, job_in_context
 from kognisant_lsp.core.turn.swarm.board import Board
-from kognisant_lsp.core.turn.swarm.crew import Crew, cause_of
+from kognisant_lsp.core.turn.swarm.crew import Crew
 from kognisant_lsp.core.turn.swarm.plans import BadPlan
 from kognisant_lsp.core.turn.swarm.rounds import Rounds, announce
 from kognisant_lsp.core.turn.turn import Turn
@@ -48,7 +48,7 @@ async def escalate(turn: Turn, failure: KognisantError) -> str | None:
     if crew.slots == 1 and not await _user_agrees(turn, failure):
         return None
     turn.parts.reporter.log(str(failure), failure.detail)
-    turn.notice("info", f"{cause_of(failure)}, so a swarm takes over.")
+    turn.notice("info", f"{failure.cause}, so a swarm takes over.")
     with board.in_charge():
         announce(turn)
         try:
@@ -66,7 +66,7 @@ def _may_delegate(turn: Turn) -> bool:
 
 
 async def _user_agrees(turn: Turn, failure: KognisantError) -> bool:
-    detail = f"{cause_of(failure)}. The model's server has one slot, so the workers would run one after another."
+    detail = f"{failure.cause}. The model's server has one slot, so the workers would run one after another."
     try:
         return await turn.allows("question", ESCALATION_QUESTION, detail, scope="escalation")
     except NobodyToAsk:

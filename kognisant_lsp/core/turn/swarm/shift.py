@@ -15,7 +15,7 @@ from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.swarm import prompts
 from kognisant_lsp.core.turn.swarm.board import Board, title_of
-from kognisant_lsp.core.turn.swarm.crew import Crew, cause_of
+from kognisant_lsp.core.turn.swarm.crew import Crew
 from kognisant_lsp.core.turn.swarm.worker import Questions, Worker
 from kognisant_lsp.core.workspace.draft import Draft
 
@@ -74,7 +74,7 @@ class Shift:
             self.errors.append(error)
             self._turn.parts.reporter.log(f"Task {task.id}: {error}", error.detail)
             never_began = isinstance(error, OutOfBudget) and self._board.rows[task.id].state == "waiting"
-            self._board.show(task, "skipped" if never_began else "failed", cause_of(error))
+            self._board.show(task, "skipped" if never_began else "failed", error.cause)
 
     async def _attempt(self, task: Task, briefing: list[str]) -> None:
         worker = None
@@ -90,7 +90,7 @@ class Shift:
                     if isinstance(error, ContextOverflow) or not await self._crew.can_replace(failed, error):
                         raise
                     self._turn.parts.reporter.log(f"Task {task.id} leaves {model.name}: {error}", error.detail)
-                    self._board.show(task, "waiting", f"moving to another model: {cause_of(error)}")
+                    self._board.show(task, "waiting", f"moving to another model: {error.cause}")
                     continue
                 self._crew.note_success(model)
                 # Still in its seat, so that the worker who gets it next starts from these edits.
