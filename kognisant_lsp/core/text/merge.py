@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff, reverse
 from kognisant_lsp.core.text.lines import Lines, content, lacks_final_newline, line_end, usual_line_end
@@ -82,16 +82,12 @@ class _ChangesSince:
         return not hunk.conflict and self._earliest_form(hunk) in self._made
 
     def may_include(self, hunk: Hunk) -> bool:
-        """An insertion that was made, and then typed next to, shows only as part of a larger change."""
-        if hunk.old:
-            return False
-        telling = [line.strip() for line in hunk.new if any(map(str.isalnum, line))][:_MOST_LINES_SOUGHT]
+        """Lines that were added, and then typed in or next to, show only as part of a larger change."""
         first = bisect_left(self._ends, hunk.start - _CHANCE_MATCH_LINES)
         near = self._changes[first : bisect_right(self._starts, hunk.end + _CHANCE_MATCH_LINES)]
-        return any(
-            (change.growth > 0 and hunk.start in (change.start, change.end)) or _brings_any(change, telling)
-            for change in near
-        )
+        if not hunk.old and any(change.growth > 0 and hunk.start in (change.start, change.end) for change in near):
+            return True
+        return any(_brings_any(change, _telling(hunk)) or _brings_most_of_one(change, hunk) for change in near)
 
     def overlap(self, hunk: Hunk) -> bool:
         first = bisect_left(self._reach, hunk.start)
@@ -147,9 +143,21 @@ class _ChangesSince:
         return [_Zone(start, end, is_insertion=True) for start, end in doubtful]  # Nor is their edge a sure place.
 
 
+def _telling(change: Hunk) -> list[str]:
+    """The lines that it adds, without those that say too little to be known again."""
+    old = {line.strip() for line in change.old}
+    added = (line.strip() for line in change.new)
+    return [line for line in added if line not in old and any(map(str.isalnum, line))][:_MOST_LINES_SOUGHT]
+
+
 def _brings_any(change: Hunk, texts: Sequence[str]) -> bool:
     old, new = "\n".join(change.old), "\n".join(change.new)
     return any(text in new and text not in old for text in texts)
+
+
+def _brings_most_of_one(change: Hunk, hunk: Hunk) -> bool:
+    """Less than half of a line could be the start of anything that is being typed."""
+    return any(part in line and 2 * len(part) >= len(line) for part, line in product(_telling(change), _telling(hunk)))
 
 
 def _leeway(kept: Lines, lines: Lines) -> Iterator[tuple[int, int]]:

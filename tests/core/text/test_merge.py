@@ -65,6 +65,20 @@ def test_line_ends(base, draft, current, merged, conflicts):
     assert merge(base, draft, current) == (merged, conflicts)
 
 
+@pytest.mark.parametrize(
+    ("base", "draft", "current", "conflicts"),
+    [
+        pytest.param("a\n\n", "a\n\nrun(job)  # now\n", "a\nrun(job)\n\n", 1, id="most of an added line is there"),
+        pytest.param("}\nb\n", "run(job)\nb\n", "run(job)\n}\nb\n", 1, id="a replacement is there already"),
+        pytest.param("a\n\n", "a\n\nrun(job)  # now\n", "a\nru\n\n", 0, id="a line that is only begun"),
+        pytest.param("a\nb\nc\nd\n", "a\nb\nc\nd\nrun(job)\n", "run(job)\na\nb\nc\nd\n", 0, id="far away"),
+    ],
+)
+def test_a_line_that_has_appeared_close_by_is_not_added_twice(base, draft, current, conflicts):
+    merged, found = merge(base, draft, current)
+    assert found == conflicts and (merged == current) == bool(conflicts)
+
+
 @given(st.data(), texts())
 def test_a_merge_keeps_each_typed_line_whole_and_in_order(data, base):
     marks = iter(range(100))
