@@ -180,7 +180,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         fake = self.server.fake
         fake.visits.append((self.path, self.headers))
-        reply = fake._answer(self.path, self.rfile.read(int(self.headers["Content-Length"] or 0)))
+        length = int(self.headers["Content-Length"] or 0)
+        if len(sent := self.rfile.read(length)) < length:  # The request was cancelled on its way.
+            return
+        reply = fake._answer(self.path, sent)
         if isinstance(reply, Response):
             body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
             self._start(reply.status, {"Content-Length": len(body), **reply.headers})

@@ -4,6 +4,7 @@ import ast
 import builtins
 import collections
 import symtable
+import threading
 import typing
 import warnings
 from collections.abc import Iterable
@@ -13,23 +14,29 @@ from kognisant_lsp.core.text.lines import Lines
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+# Threads share the warning filters and, in Python 3.11, a depth count whose mismatch is a SystemError.
+_PARSING = threading.Lock()
 
 
 def syntax_fault(source: str) -> str | None:
     """Compiled, not only parsed, since the parser lets a `continue` stand outside a loop."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             compile(source, "<unknown>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except _UNPARSABLE as error:
         return str(error).replace("<unknown>, ", "")
     return None
 
 
+def parse(source: str) -> ast.Module:
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+
+
 def tree_of(source: str) -> ast.Module:
     """Empty for a source that does not parse."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+        return parse(source)
     except _UNPARSABLE:
         return ast.Module([], [])
 
@@ -116,7 +123,7 @@ def undefined_names(source: str) -> set[str]:
 def _module_symbols(source: str) -> list[symtable.Symbol]:
     """The module's own names, once for each scope that mentions them."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             scopes = [symtable.symtable(source, "<unknown>", "exec")]
     except _UNPARSABLE:
         return []

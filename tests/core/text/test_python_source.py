@@ -1,6 +1,11 @@
+import gc
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from kognisant_lsp.core.text.python_source import syntax_fault, undefined_names
+from kognisant_lsp.core.text.python_source import syntax_fault, tree_of, undefined_names
 
 
 @pytest.mark.parametrize(
@@ -34,3 +39,20 @@ def test_undefined_names_follow_pythons_own_scopes(source, undefined):
 )
 def test_a_fault_is_whatever_python_would_refuse_to_run(source, fault):
     assert syntax_fault(source) == fault
+
+
+def test_threads_may_parse_at_once():
+    def parse_at(depth):
+        return next(map(parse_at, [depth - 1])) if depth else len(tree_of("x = [[1], [2]]\n" * 300).body)
+
+    def let_others_run(*_):
+        time.sleep(0.0005)
+
+    filters = list(warnings.filters)
+    gc.callbacks.append(let_others_run)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(parse_at, range(16))) == {300}
+    finally:
+        gc.callbacks.remove(let_others_run)
+    assert warnings.filters == filters

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from kognisant_lsp.core.automation.language.errors import Fault
+from kognisant_lsp.core.text.python_source import parse
 
 _NODES = {
     *(ast.Module, ast.FunctionDef, ast.arguments, ast.arg, ast.Nonlocal, ast.Return, ast.Pass),
@@ -20,7 +21,7 @@ _NUMBERED = re.compile(r"[vp][0-9]+")
 
 
 def inspect_python(python: str, places: Sequence[tuple[int, int]]) -> None:
-    for node in ast.walk(ast.parse(python)):
+    for node in ast.walk(parse(python)):
         if not _allowed(node):
             place = places[getattr(node, "lineno", 1) - 1]
             raise Fault(place, f"This compiles to Python that is not allowed ({type(node).__name__}).")

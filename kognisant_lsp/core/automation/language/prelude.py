@@ -5,10 +5,11 @@ import inspect
 from functools import cache
 
 from kognisant_lsp.core.automation.language.inside import library, values
+from kognisant_lsp.core.text.python_source import parse
 
 
 @cache
 def prelude() -> str:
     """Without what only ties the modules together: imports from each other, and `if TYPE_CHECKING`."""
-    statements = [node for module in (values, library) for node in ast.parse(inspect.getsource(module)).body]
+    statements = [node for module in (values, library) for node in parse(inspect.getsource(module)).body]
     return "".join(ast.unparse(node) + "\n" for node in statements if not isinstance(node, ast.ImportFrom | ast.If))
