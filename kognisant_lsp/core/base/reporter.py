@@ -1,11 +1,12 @@
 """The way out for events, and the event log that keeps the detail behind them."""
 
 import asyncio
-import contextvars
 from collections import deque
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
+from weakref import WeakMethod
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent
@@ -13,8 +14,11 @@ from kognisant_lsp.core.base.front_door import FrontDoor
 
 MOST_LOG_ENTRIES = 200
 
-current_turn: contextvars.ContextVar[Callable[[Event], None] | None] = contextvars.ContextVar("turn", default=None)
-"""The running turn's own way out, so that whatever it causes, in any thread, carries its ids."""
+current_turn: ContextVar[WeakMethod[Callable[[Event], None]] | None] = ContextVar("turn", default=None)
+"""The running turn's own way out, so that whatever it causes, in any thread, carries its ids.
+
+Weak, because the event loop keeps up to a hundred cancelled timers, each with a copy of its context.
+"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Reporter:
         self.entries: deque[LogEntry] = deque(maxlen=MOST_LOG_ENTRIES)
 
     def emit(self, event: Event) -> None:
-        (current_turn.get() or self._door.emit)(event)
+        turn = current_turn.get()
+        ((turn and turn()) or self._door.emit)(event)
 
     def notice(self, level: Level, text: str) -> None:
         self.emit(NoticeEvent(level=level, text=text))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+from weakref import WeakMethod
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.reporter import current_turn
@@ -84,7 +85,7 @@ class Conductor:
         return turn
 
     async def _conduct(self, turn: Turn) -> TurnResult:
-        current_turn.set(turn.emit)
+        current_turn.set(WeakMethod(turn.emit))
         try:
             await asyncio.to_thread(self._parts.reload_settings)
             await self._conversations.loaded(turn.conversation)

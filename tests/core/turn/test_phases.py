@@ -1,9 +1,13 @@
+import asyncio
+import gc
 import json
 import re
+import weakref
 from pathlib import Path
 
 import pytest
 
+from kognisant_lsp.core.base.turns import TurnRequest
 from tests.support.agent import TASK, edits
 from tests.support.model_server import call_delta, calls, event, says, streams
 from tests.support.stored import saved_traces
@@ -182,3 +186,13 @@ async def test_a_key_is_stored_and_shown_nowhere(agent):
         path.read_text("latin-1") for folder in (agent.home, agent.root) for path in folder.rglob("*") if path.is_file()
     ]
     assert stored and key not in "".join([*stored, str(agent.events), (await agent.turn("/log")).text])
+
+
+async def test_a_turn_that_has_ended_is_not_kept_in_memory(agent):
+    await agent.start()
+    asyncio.get_running_loop().call_later(0.5, int)  # The loop drops no cancelled timer that waits behind this one.
+    turns = []
+    for _ in range(3):
+        turns.append(weakref.ref(await agent.runtime.conductor.submit(TurnRequest(TASK, "test"))))
+    gc.collect()
+    assert [turn() for turn in turns[:2]] == [None, None]
