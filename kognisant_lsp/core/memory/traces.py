@@ -1,9 +1,10 @@
 """What happened in a project's last turns. One file a turn, so that adding one rewrites no other."""
 
+import json
 from pathlib import Path
 
 from kognisant_lsp.core.base.files import write_whole
-from kognisant_lsp.core.memory.store import Json, Warn, encode_json, locked, read_json
+from kognisant_lsp.core.memory.store import Json, Warn, locked, read_json
 from kognisant_lsp.core.memory.trust import project_digest
 
 VERSION = 1
@@ -16,10 +17,12 @@ class Traces:
         self._warn = warn
 
     def add(self, trace: Json) -> None:
+        # In ASCII, since one emoji would make the whole conversation take four bytes a character.
+        data = json.dumps({"version": VERSION, "trace": trace}, default=str).encode()
         with locked(self._folder / "trace.json"):
             files = self._files()
             number = int(files[0].stem) + 1 if files else 1
-            write_whole(self._folder / f"{number:08}.json", encode_json({"version": VERSION, "trace": trace}))
+            write_whole(self._folder / f"{number:08}.json", data)
             for old in files[TURNS_KEPT - 1 :]:
                 old.unlink(missing_ok=True)
 
