@@ -10,7 +10,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.search import search
-from kognisant_lsp.core.workspace.walking import exists_in, walk
+from kognisant_lsp.core.workspace.walking import exists_in, files_named
 
 _FILE = re.compile(
     r'(?<![\w@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()]{1,300}))'
@@ -20,8 +20,8 @@ _IDENTIFIER = re.compile(r"`(\w{1,80})`|\b(\w{1,80})\(|\b([A-Za-z][a-z0-9]{0,40}
 _SOURCE_SUFFIX = re.compile(
     r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|lua|sh|[ch](?:pp)?|cs|swift|md|txt|toml|ya?ml|json|css|html|sql)"
 )
-_MOST_MENTIONS, _MOST_WALKED = 20, 5000
-_MOST_SEARCH_SECONDS = 2.0
+_MOST_MENTIONS, _NEAR_LEVELS = 20, 3
+_MOST_SEARCH_SECONDS, _MOST_WALK_SECONDS = 2.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,14 @@ class Mention:
 def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mention]:
     """A name that is not in the project counts only if it looks like a file that could be made."""
     found: dict[Path, Mention] = {}
-    project: list[Path] | None = None
     for match in islice(_FILE.finditer(message), _MOST_MENTIONS):
         name = match["quoted"] or (match["marked"] or match["bare"]).rstrip(".?!")
         with contextlib.suppress(Refusal, OSError):
             path = folders.resolve(name)
             if not exists_in(draft, path) and path.suffix:
-                if project is None:
-                    project = [each for root in folders.roots for each in islice(walk(root), _MOST_WALKED)]
-                fitting = [each for each in project if each.as_posix().lower().endswith(f"/{name.lower()}")]
+                fitting = _files_named(name, folders, _NEAR_LEVELS)
+                if not fitting and (not match["bare"] or _SOURCE_SUFFIX.fullmatch(path.suffix)):  # Not `json.dumps`.
+                    fitting = _files_named(name, folders, None)
                 if len(fitting) > 1:
                     continue
                 path = folders.resolve(fitting[0]) if fitting else path
@@ -51,6 +50,10 @@ def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mentio
             if not path.is_dir() and (exists or _SOURCE_SUFFIX.fullmatch(path.suffix)):
                 found[path] = Mention(path, exists, not match["bare"] or (path in found and found[path].is_explicit))
     return list(found.values())
+
+
+def _files_named(name: str, folders: Folders, depth: int | None) -> list[Path]:
+    return [path for root in folders.roots for path in files_named(root, name, depth=depth, seconds=_MOST_WALK_SECONDS)]
 
 
 def defining_file(message: str, draft: Draft, folders: Folders) -> Path | None:

@@ -67,7 +67,7 @@ async def plan_steps(turn: Turn) -> None:
     head = await current_head(turn)
     message = message_tokens(turn.current)
     room = Budget(turn.model.window, conversation.token_scale).request - head.tokens - message
-    history = max(0, min(await asyncio.to_thread(message_tokens, turn.session.messages) - message, room))
+    history = max(0, min(message_tokens(turn.session.messages) - message, room))
     system = message_tokens([head.system])
     _announce(turn, system, head.tokens - system, history, message, is_rewrite=False)
 

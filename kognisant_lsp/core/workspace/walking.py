@@ -1,7 +1,10 @@
 """The project's files, under its ignore rules and as a draft has them."""
 
 import os
+import re
+import time
 from collections.abc import Callable, Collection, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import rignore
@@ -10,10 +13,26 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.workspace.draft import Layer
 
 ALWAYS_IGNORED = (".git", ".kognisant", "__pycache__", "node_modules", ".venv")
+_NOT_PLAIN = re.compile(r"[^a-z0-9_.-]+")
 
 
 def walk(folder: Path, *, depth: int | None = None, only: Callable[[Path], bool] | None = None) -> Iterator[Path]:
     """Files and folders below `folder` that are not ignored. Links are not followed."""
+    return _entries(folder, depth, None, only and (lambda path: not only(path)))
+
+
+def files_named(root: Path, name: str, *, depth: int | None, seconds: float) -> list[Path]:
+    """Those whose path ends in `name`, in any letter case, as far as they are found in time."""
+    deadline, tail = time.monotonic() + seconds, f"/{name.lower()}"
+    glob = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", _NOT_PLAIN.sub("*", Path(tail).name))
+    # The glob keeps other files from reaching Python, but it also overrules an ignore file.
+    entries = takewhile(lambda _: time.monotonic() < deadline, _entries(root, depth, glob, None))
+    return sorted(not_ignored(root, [path for path in entries if path.as_posix().lower().endswith(tail)]))
+
+
+def _entries(
+    folder: Path, depth: int | None, glob: str | None, is_left_out: Callable[[Path], bool] | None
+) -> Iterator[Path]:
     entries = rignore.walk(
         folder,
         ignore_hidden=False,
@@ -21,7 +40,8 @@ def walk(folder: Path, *, depth: int | None = None, only: Callable[[Path], bool]
         max_depth=depth,
         additional_ignore_paths=[".rgignore"],  # So that a search finds the same with ripgrep and without.
         # Not `additional_ignores`, which has no effect in rignore.
-        should_exclude_entry=lambda path: path.name in ALWAYS_IGNORED or bool(only and not only(path)),
+        overrides=[*filter(None, [glob]), *(f"!{name}" for name in ALWAYS_IGNORED)],
+        should_exclude_entry=is_left_out,
     )
     while True:
         try:

@@ -168,6 +168,24 @@ async def test_a_named_file_is_attached_once(agent, mention):
     assert agent.sent().count("MARKER") == 1
 
 
+@pytest.mark.parametrize(
+    ("files", "mention", "attached"),
+    [
+        (["a/b/c/d/cart.py"], "cart.py", "a/b/c/d/cart.py"),
+        (["a/cart.py", "a/b/c/d/cart.py"], "cart.py", "a/cart.py"),
+        (["a/cart.py", "b/cart.py"], "cart.py", None),
+        (["a/b/c/cart.py", "a/b/d/cart.py"], "d/cart.py", "a/b/d/cart.py"),
+        (["a/cart.py", "ignored/cart.py", "node_modules/cart.py", "b/cart.py"], "cart.py", "a/cart.py"),
+        (["a/b/c/[Été] {1}.vue"], '@"[éTÉ] {1}.VUE"', "a/b/c/[Été] {1}.vue"),
+    ],
+)
+async def test_a_file_is_found_by_its_name_alone(agent, files, mention, attached):
+    rules = {".gitignore": "ignored/\nb/cart.py\n"} if "ignored/cart.py" in files else {}
+    await agent.start({name: f"TEXT OF {name}\n" for name in files} | rules)
+    await agent.turn(f"what is {mention} for?")
+    assert [name for name in files if f"TEXT OF {name}" in agent.sent()] == ([attached] if attached else [])
+
+
 async def test_a_missing_or_binary_attachment_gets_a_notice(agent):
     await agent.start({"logo.png": b"\x89PNG\0"})
     await agent.turn("compare @gone.py with @logo.png")
