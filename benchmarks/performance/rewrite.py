@@ -44,7 +44,7 @@ def invoice_lines(order, prices, member=False):
     lines.append(f"total: {total + tax}")
     return lines
 '''
-CHANGE, SIGN_OF_IT = "Make shipping free for members too.", "member"
+CHANGE, SIGN_OF_IT = "Raise ValueError for a negative quantity.", "ValueError"
 _PLAIN, _PREFILLED = "plain rewrite", "us, prefilled"
 
 

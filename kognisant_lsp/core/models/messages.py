@@ -1,6 +1,6 @@
 """A conversation with a model, in no provider's format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -50,8 +50,8 @@ class ChatRequest:
     temperature: float | None = None
     priority: int = 1
     """The place in a busy server's queue, lowest first: 0 inline, 1 chat, 2 workers, 3 background."""
-    ends_with_code: bool = False
-    """Stop the reply once it only talks about the code that it gave."""
+    is_afterword: Callable[[str, str], bool] | None = None
+    """Given the answer so far and its next piece, whether to stop it before that piece."""
     answer_schema: dict[str, Any] | None = None
     """The JSON that the answer is to be. Only some servers enforce it, so the reader must still check."""
 

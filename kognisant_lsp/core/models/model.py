@@ -165,7 +165,7 @@ class Model:
                 body = self._body(request)
                 taken_ids = (call.id for message in request.messages for call in message.calls)
                 builder = ReplyBuilder(
-                    on_delta, taken_ids, is_json_step=self._is_json_step(request), ends_with_code=request.ends_with_code
+                    on_delta, taken_ids, is_json_step=self._is_json_step(request), is_afterword=request.is_afterword
                 )
                 try:
                     return await self._stream(request, body, builder)

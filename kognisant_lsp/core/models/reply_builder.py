@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from kognisant_lsp.core.models.afterword import AfterwordGuard
 from kognisant_lsp.core.models.call_drafts import CallIds, NativeCalls, TextCall
 from kognisant_lsp.core.models.messages import (
     CallDelta,
@@ -23,6 +22,7 @@ from kognisant_lsp.core.models.surrogates import PairJoiner
 from kognisant_lsp.core.models.tags import END_THINK, Piece, TagSplitter
 from kognisant_lsp.core.models.wire import CallFragment, Finish, PromptProgress, ReasoningDetails, WireEvent
 
+_MOST_WATCHED_CHARACTERS = 20_000
 MOST_REPLY_CHARACTERS = 16_000_000
 """For a server that ignores the token limit. A longer reply counts as cut off."""
 
@@ -66,13 +66,13 @@ class ReplyBuilder:
         taken_ids: Iterable[str] = (),
         *,
         is_json_step: bool = False,
-        ends_with_code: bool = False,
+        is_afterword: Callable[[str, str], bool] | None = None,
     ) -> None:
         self._step = StepReader() if is_json_step else None
         self.finish: Finish | None = None
         self.looping = False
         self.has_said_enough = False
-        self._afterword = AfterwordGuard() if ends_with_code else None
+        self._is_afterword = is_afterword
         self._characters = 0
         self.reasoning_field: list[str] = []
         """Untouched, for the providers that want it back."""
@@ -138,9 +138,7 @@ class ReplyBuilder:
         for piece in pieces:
             match piece.kind:
                 case "answer":
-                    if text := self._answer.add(piece.text):
-                        self._on_delta(TextDelta(text))
-                        self.has_said_enough |= bool(self._afterword and self._afterword.has_begun(text))
+                    self._add_answer(piece.text)
                 case "reasoning":
                     self._add_reasoning(piece.text)
                 case "was_reasoning":
@@ -154,6 +152,12 @@ class ReplyBuilder:
                         self._on_delta(delta)
                 case "call_end" if channel.call:
                     channel.call.closed = True
+
+    def _add_answer(self, text: str) -> None:
+        if self._is_afterword and not self.has_said_enough and self._characters < _MOST_WATCHED_CHARACTERS:
+            self.has_said_enough = self._is_afterword(self._answer.text, text)
+        if not self.has_said_enough and (text := self._answer.add(text)):
+            self._on_delta(TextDelta(text))
 
     def _add_reasoning(self, text: str) -> None:
         if text := self._reasoning.add(text):

@@ -18,7 +18,7 @@ _PREAMBLE = re.compile(r"(?:sure|certainly|of course|okay|here(?:'s| is| are))\b
 _COMMENT_START = re.compile(r"^[ \t]*+/\*", re.MULTILINE)
 _NOT_SOURCE = {"diff", "patch", "console", "output"}
 _PROSE_LANGUAGES = {"markdown", "md", "text", "txt", "plaintext", "rst", "adoc", "asciidoc", "tex", "latex", "org"}
-_DEFINED_NAME = re.compile(r"^[ \t]*+(?:\w++ ){0,3}(?:def|fn|fun|func|function|class) (\w+)", re.MULTILINE)
+DEFINED_NAME = re.compile(r"^[ \t]*+(?:\w++ ){0,3}(?:def|fn|fun|func|function|class) (\w+)", re.MULTILINE)
 
 
 def fenced(code: str, language: str = "") -> str:
@@ -37,7 +37,7 @@ def code_in_reply(reply: str, original: str, *, is_prose: bool = False) -> str |
     fence = next((number for number, line in enumerate(lines) if _FENCE.match(line)), len(lines))
     above = _without_chatter(lines[:fence], known)
     # A fence in a string or comment belongs to the code.
-    if fence == len(lines) or _is_inside_text("\n".join(above)):
+    if fence == len(lines) or is_inside_text("\n".join(above)):
         return _tidy(_without_chatter(lines, known)) or None
     blocks = [text for block in _fenced_blocks(lines) if (text := _tidy(block))]
     if blocks:
@@ -73,15 +73,15 @@ def _prose(lines: list[str], original: str) -> str:
 
 def _chosen(blocks: list[str], original: str) -> str:
     """Models quote the old code before the new, add examples after it, and give imports and helpers apart."""
-    defining = [block for block in blocks if _DEFINED_NAME.search(block)] if _DEFINED_NAME.search(original) else []
+    defining = [block for block in blocks if DEFINED_NAME.search(block)] if DEFINED_NAME.search(original) else []
     candidates = defining or [block for block in blocks if split_imports(block)[1]] or blocks
     changed = [block for block in candidates if block.strip() != original.strip()] or candidates
     # Of a function and the helper that was taken out of it, the helper may be more like the original.
-    own = set(_DEFINED_NAME.findall(original))
-    main = max(changed, key=lambda block: (bool(own & {*_DEFINED_NAME.findall(block)}), fuzz.ratio(block, original)))
-    called = set(re.findall(r"\b(\w++)\(", main)) - own - set(_DEFINED_NAME.findall(main))
+    own = set(DEFINED_NAME.findall(original))
+    main = max(changed, key=lambda block: (bool(own & {*DEFINED_NAME.findall(block)}), fuzz.ratio(block, original)))
+    called = set(re.findall(r"\b(\w++)\(", main)) - own - set(DEFINED_NAME.findall(main))
     imports = [block for block in blocks if block != main and not split_imports(block)[1]]
-    helpers = [block for block in blocks if (names := {*_DEFINED_NAME.findall(block)}) and names <= called]
+    helpers = [block for block in blocks if (names := {*DEFINED_NAME.findall(block)}) and names <= called]
     if not helpers:
         return "".join(imports) + main
     parts = [split_imports(block) for block in (*helpers, main)]
@@ -119,14 +119,14 @@ def _without_chatter(lines: list[str], known: set[str]) -> list[str]:
         talks = line not in known and bool(_SENTENCE.match(line[:500]) or _FIRST_PERSON.match(line))
         # A label, or a heading in a comment, can look like a sentence.
         goes_on = bool(following.strip()) and following in known and following != "".join(code[:1])
-        if talks and code and not goes_on and not _is_inside_text("\n".join(code)):
+        if talks and code and not goes_on and not is_inside_text("\n".join(code)):
             break
         if code or (line.strip() and not talks):
             code.append(line)
     return code
 
 
-def _is_inside_text(code: str) -> bool:
+def is_inside_text(code: str) -> bool:
     """Whether `code` stops in the middle of a long string or comment."""
     in_comment = _COMMENT_START.search(code.rpartition("*/")[2])
     return bool(in_comment) or any(code.count(quotes) % 2 for quotes in ('"""', "'''"))

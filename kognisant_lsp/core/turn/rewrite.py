@@ -4,10 +4,12 @@ import asyncio
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 from kognisant_lsp.core.base.errors import Refusal, TurnFailure
 from kognisant_lsp.core.models.messages import ChatRequest, Message
+from kognisant_lsp.core.text.afterword import talks_after_rewriting
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.text.passage import CURSOR, NoCode, Passage
 from kognisant_lsp.core.text.reply_code import fenced
@@ -118,6 +120,7 @@ def request_for_code(
         skip_reasoning=skip_reasoning,
         temperature=temperature if turn.model.is_local else None,
         priority=turn.priority,
+        is_afterword=partial(talks_after_rewriting, code) if turn.model.is_local else None,
     )
 
 

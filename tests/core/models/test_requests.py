@@ -7,6 +7,7 @@ import pytest
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.text.afterword import only_talks_now
 from tests.core.models.helpers import AFTER_A_CALL, HI, READ_FILE, ask, be_ollama, recorded, recorded_json
 from tests.support.model_server import Response, call_delta, calls, refuses, says, streams
 
@@ -206,12 +207,12 @@ async def test_malformed_text_calls_move_auto_to_schema_where_the_server_has_it(
     assert ("response_format" in server.requests[-1]) is holds_to_schemas
 
 
-@pytest.mark.parametrize(("ends_with_code", "is_whole"), [(True, False), (False, True)])
-async def test_a_reply_for_code_is_stopped_once_it_only_talks(server, connect, ends_with_code, is_whole):
+@pytest.mark.parametrize(("is_afterword", "is_whole"), [(only_talks_now, False), (None, True)])
+async def test_a_reply_for_code_is_stopped_once_it_only_talks(server, connect, is_afterword, is_whole):
     code = "It was wrong. " * 9 + "\n```py\na = 1\n```\nThen, in the other file:\n```py\nb = 2\n```\n"
     words = [f" word{n}" for n in range(60)]
     server.will([*says(*re.findall(r"\s*\S+", code), "\nThat is all.", *words)])
-    text = (await ask(connect(), ends_with_code=ends_with_code)).message.content
+    text = (await ask(connect(), is_afterword=is_afterword)).message.content
     assert text.startswith(code)
     assert text.endswith("word59") is is_whole
 

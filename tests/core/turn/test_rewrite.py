@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from kognisant_lsp.core.base.turns import Focus
@@ -33,6 +35,27 @@ async def test_a_diagnostic_is_fixed_in_its_whole_function(agent):
     await agent.accept(await agent.runtime.turn(FIX.request(agent.focus("a.py", 1, 2), ["wrong sign " * 100] * 9)))
     assert FIRST in agent.sent() and "wrong sign" in agent.sent() and agent.model.sizes[0] < 1000 + len(FIRST) * 2
     assert agent.read("a.py") == SOURCE.replace("return x", "return -x")
+
+
+NEGATED = FIRST.replace("return x", "return -x")
+
+
+@pytest.mark.parametrize(
+    ("block", "after", "is_stopped"),
+    [
+        pytest.param(NEGATED, "This negates it.", True, id="talk"),
+        pytest.param(FIRST, f"That was the old one.\n```python\n{NEGATED}```", False, id="the old code comes first"),
+        pytest.param(FIRST.replace("n x", "n f(x)"), "And:\n```\ndef f(x): ...\n```", False, id="a helper"),
+        pytest.param("import os\n", f"And then:\n```python\n{NEGATED}```", False, id="an import comes first"),
+        pytest.param(NEGATED, "```python\nimport os\n```", False, id="another block"),
+    ],
+)
+async def test_a_local_model_is_stopped_when_it_starts_to_explain_a_whole_rewrite(agent, block, after, is_stopped):
+    await agent.start({"a.py": SOURCE})
+    given = f"```python\n{block}```"
+    agent.model.will(says(*re.findall(r"\s*\S+", f"{given}\n\n{after}")))
+    result = await agent.runtime.turn(ACTIONS["simplify"].request(agent.focus("a.py", 0, 2)))
+    assert result.proposal and result.text == (given if is_stopped else f"{given}\n\n{after}")
 
 
 @pytest.mark.parametrize("reply", [code(FIRST), says("This code is fine as it is.")])

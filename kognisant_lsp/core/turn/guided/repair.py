@@ -10,6 +10,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.models.messages import Message, Reply
+from kognisant_lsp.core.text.afterword import only_talks_now
 from kognisant_lsp.core.text.failures import failure_count, symptoms_in
 from kognisant_lsp.core.text.reply_code import code_blocks, fenced
 from kognisant_lsp.core.tools.tool import draftable
@@ -114,7 +115,7 @@ class Repair:
             self._turn.emit(RetractEvent())
         self._samples += 1
         request = request_for_code(self._turn, [*brief.messages, *follow_up], brief.code, temperature, _SPARE_TOKENS)
-        request = replace(request, ends_with_code=self._turn.model.is_local)
+        request = replace(request, is_afterword=only_talks_now if self._turn.model.is_local else None)
         reply = await ask_model(self._turn, request)
         if reply.cut_off or code_blocks(reply.message.content):
             return reply
