@@ -14,6 +14,8 @@ from kognisant_lsp.core.text.lines import Lines
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+# Not the whole standard library: an undefined `code` or `queue` is more likely a variable.
+_WELL_KNOWN_MODULES = {"asyncio", "functools", "itertools", "json", "logging", "math", "os", "pytest", "re", "sys"}
 # Threads share the warning filters and, in Python 3.11, a depth count whose mismatch is a SystemError.
 _PARSING = threading.Lock()
 
@@ -73,9 +75,9 @@ def after_preamble(source: str) -> int:
 
 
 def forgotten_imports(before: str, after: str) -> list[str]:
-    """Imports for the names from `collections` and `typing` that the change uses and nothing defines."""
+    """Imports for the well-known names that the change uses and nothing defines."""
     missing = undefined_names(after) - undefined_names(before)
-    statements = []
+    statements = [f"import {name}\n" for name in sorted(missing & _WELL_KNOWN_MODULES) if f"{name}." in after]
     for module in (collections, typing):
         if names := missing & set(module.__all__):
             statements.append(f"from {module.__name__} import {', '.join(sorted(names))}\n")

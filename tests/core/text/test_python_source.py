@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kognisant_lsp.core.text.python_source import syntax_fault, tree_of, undefined_names
+from kognisant_lsp.core.text.python_source import forgotten_imports, syntax_fault, tree_of, undefined_names
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,18 @@ def test_undefined_names_follow_pythons_own_scopes(source, undefined):
 )
 def test_a_fault_is_whatever_python_would_refuse_to_run(source, fault):
     assert syntax_fault(source) == fault
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "added"),
+    [
+        ("", "pytest.raises(Any, re.I)\n", ["import pytest\n", "import re\n", "from typing import Any\n"]),
+        ("", "def f(json):\n    return json.x, queue.pop(), math\n", []),
+        ("os.sep\n", "os.sep\nos.name\n", []),
+    ],
+)
+def test_only_a_well_known_name_that_the_change_left_undefined_is_imported(before, after, added):
+    assert forgotten_imports(before, after) == added
 
 
 def test_threads_may_parse_at_once():
