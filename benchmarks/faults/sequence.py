@@ -107,6 +107,7 @@ class Sequence:
                 self._model.note_deletion(name_of(happening["params"]["uri"]))
 
     def _reply_as_model(self, request: ModelRequest, *, is_faulty: bool) -> None:
+        self._client.flush()  # The faked model reads the editor's files, and must know no more than the server.
         if not is_faulty:
             request.reply.put(self._model.reply(request.body, self._choose))
             return
