@@ -41,7 +41,10 @@ class TagSplitter:
         return self._in_call or bool(self._code.fence)
 
     def feed(self, text: str) -> list[Piece]:
-        return self._split(self._held + text, final=False)
+        if self._held or self._in_call or "<" in text:
+            return self._split(self._held + text, final=False)
+        self._pass_on(text)
+        return self._take_pieces()
 
     def flush(self) -> list[Piece]:
         return self._split(self._held, final=True)
@@ -63,6 +66,9 @@ class TagSplitter:
             self._pass_on(text[position:end])
             position = end
         self._held = text[position:]
+        return self._take_pieces()
+
+    def _take_pieces(self) -> list[Piece]:
         pieces, self._pieces = self._pieces, []
         return pieces
 

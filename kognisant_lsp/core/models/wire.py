@@ -9,6 +9,7 @@ from kognisant_lsp.core.models.loose_json import compact, count, mapping, mappin
 from kognisant_lsp.core.models.messages import ReasoningDelta, TextDelta, Usage
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
+_TOO_LONG = f"a line of more than {MAX_LINE_BYTES:,} bytes"
 
 
 @dataclass(frozen=True)
@@ -102,18 +103,23 @@ class LineDecoder(ABC):
 
     def feed(self, data: bytes) -> list[WireEvent]:
         events: list[WireEvent] = []
-        for position, piece in enumerate(data.split(b"\n")):
-            if position and not self.ended:
-                events += self._read_line(self._take_line(), complete=True)
+        *lines, rest = data.split(b"\n")
+        if lines and self._partial:
+            lines[0], self._partial = bytes(self._partial + lines[0]), bytearray()
+        for line in lines:
             if self.ended:
-                break
-            self._partial += piece
+                return events
+            if len(line) > MAX_LINE_BYTES:
+                return [*events, self._garbled(_TOO_LONG)]
+            events += self._read_line(_text_of(line), complete=True)
+        if not self.ended:
+            self._partial += rest
             if len(self._partial) > MAX_LINE_BYTES:
-                events.append(self._garbled(f"a line of more than {MAX_LINE_BYTES:,} bytes"))
+                events.append(self._garbled(_TOO_LONG))
         return events
 
     def flush(self) -> list[WireEvent]:
-        return [] if self.ended else list(self._read_line(self._take_line(), complete=False))
+        return [] if self.ended else list(self._read_line(_text_of(self._partial), complete=False))
 
     @abstractmethod
     def _read_line(self, line: str, *, complete: bool) -> Iterator[WireEvent]:
@@ -123,7 +129,6 @@ class LineDecoder(ABC):
         self.ended = True
         return Garbled(sample)
 
-    def _take_line(self) -> str:
-        line = self._partial.decode(errors="replace").removeprefix("\ufeff").strip(" \t\r")
-        self._partial.clear()
-        return line
+
+def _text_of(line: bytes | bytearray) -> str:
+    return line.decode(errors="replace").removeprefix("\ufeff").strip(" \t\r")
