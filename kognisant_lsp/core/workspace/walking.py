@@ -18,7 +18,7 @@ _NOT_PLAIN = re.compile(r"[^a-z0-9_.-]+")
 
 def walk(folder: Path, *, depth: int | None = None, only: Callable[[Path], bool] | None = None) -> Iterator[Path]:
     """Files and folders below `folder` that are not ignored. Links are not followed."""
-    return _entries(folder, depth, None, only and (lambda path: not only(path)))
+    return _entries(folder, depth, [], only and (lambda path: not only(path)))
 
 
 def files_named(root: Path, name: str, *, depth: int | None, seconds: float) -> list[Path]:
@@ -26,12 +26,14 @@ def files_named(root: Path, name: str, *, depth: int | None, seconds: float) -> 
     deadline, tail = time.monotonic() + seconds, f"/{name.lower()}"
     glob = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", _NOT_PLAIN.sub("*", Path(tail).name))
     # The glob keeps other files from reaching Python, but it also overrules an ignore file.
-    entries = takewhile(lambda _: time.monotonic() < deadline, _entries(root, depth, glob, None))
+    # A folder at the last level is left out, since the walker would read its ignore files for nothing.
+    globs = [glob, f"!/{'*/' * depth}"] if depth else [glob]
+    entries = takewhile(lambda _: time.monotonic() < deadline, _entries(root, depth, globs, None))
     return sorted(not_ignored(root, [path for path in entries if path.as_posix().lower().endswith(tail)]))
 
 
 def _entries(
-    folder: Path, depth: int | None, glob: str | None, is_left_out: Callable[[Path], bool] | None
+    folder: Path, depth: int | None, globs: list[str], is_left_out: Callable[[Path], bool] | None
 ) -> Iterator[Path]:
     entries = rignore.walk(
         folder,
@@ -40,7 +42,7 @@ def _entries(
         max_depth=depth,
         additional_ignore_paths=[".rgignore"],  # So that a search finds the same with ripgrep and without.
         # Not `additional_ignores`, which has no effect in rignore.
-        overrides=[*filter(None, [glob]), *(f"!{name}" for name in ALWAYS_IGNORED)],
+        overrides=[*globs, *(f"!{name}" for name in ALWAYS_IGNORED)],
         should_exclude_entry=is_left_out,
     )
     while True:
