@@ -45,6 +45,7 @@ class Sequence:
         self._actions = Actions(self._editor, self._user, self._model, self._oracle, record)
         self._actions.applies_unreviewed = self._choose.random() < 0.1
         self._is_shutting_down = False
+        self._jumps: list[asyncio.TimerHandle] = []
 
     async def run(self) -> None:
         self._record.log += [str(self._editor.habits), self._user.start_project(self._choose)]
@@ -57,9 +58,16 @@ class Sequence:
                 action = self._actions.take(STEPS if number else OPENINGS, self._client, self._choose)
                 if action == "restart" or not await self._settle(is_disturbed=True):
                     await self._restart()
+            self._cancel_jumps()
             await self._accept_the_rest()
         finally:
+            self._cancel_jumps()
             await self._kill_server()
+
+    def _cancel_jumps(self) -> None:
+        """A late jump of the clock would make the editor seem seconds slow, when nothing is meant to disturb."""
+        while self._jumps:
+            self._jumps.pop().cancel()
 
     async def _settle(self, *, is_disturbed: bool = False) -> bool:
         """Until every request has its answer. False if the user restarts the server before that."""
@@ -124,7 +132,7 @@ class Sequence:
             self._record.note(kind, f"{kind}, leaving {self._editor.files()}")
             self._record.tally["deletion crossed by typing"] += bool(self._oracle.owed)
         if not is_done or self._is_shutting_down:  # The server now waits in vain to see its edit arrive.
-            self._loop.call_later(0.2, self._loop.skip, _CONFIRM_SECONDS)
+            self._jumps.append(self._loop.call_later(0.2, self._loop.skip, _CONFIRM_SECONDS))
 
     def _take_answer(self, message: Json) -> None:
         method, result = self._client.take_answer(message).method, message.get("result") or {}
