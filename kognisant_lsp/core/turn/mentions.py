@@ -3,14 +3,15 @@
 import contextlib
 import re
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.search import search
-from kognisant_lsp.core.workspace.walking import exists_in, files_named
+from kognisant_lsp.core.workspace.walking import exists_in, files_named, has_name
 
 _FILE = re.compile(
     r'(?<![\w@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()]{1,300}))'
@@ -35,14 +36,23 @@ class Mention:
 def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mention]:
     """A name that is not in the project counts only if it looks like a file that could be made."""
     found: dict[Path, Mention] = {}
-    for match in islice(_FILE.finditer(message), _MOST_MENTIONS):
-        name = match["quoted"] or (match["marked"] or match["bare"]).rstrip(".?!")
+    matches = list(islice(_FILE.finditer(message), _MOST_MENTIONS))
+    names = [match["quoted"] or (match["marked"] or match["bare"]).rstrip(".?!") for match in matches]
+
+    @cache
+    def candidates(depth: int | None) -> list[Path]:
+        """One walk serves all the names."""
+        sought = [name for name in names if Path(name).suffix]
+        walks = (files_named(root, sought, depth=depth, seconds=_MOST_WALK_SECONDS) for root in folders.roots)
+        return list(chain.from_iterable(walks))
+
+    for match, name in zip(matches, names, strict=True):
         with contextlib.suppress(Refusal, OSError):
             path = folders.resolve(name)
             if not exists_in(draft, path) and path.suffix:
-                fitting = _files_named(name, folders, _NEAR_LEVELS)
+                fitting = [each for each in candidates(_NEAR_LEVELS) if has_name(each, name)]
                 if not fitting and (not match["bare"] or _SOURCE_SUFFIX.fullmatch(path.suffix)):  # Not `json.dumps`.
-                    fitting = _files_named(name, folders, None)
+                    fitting = [each for each in candidates(None) if has_name(each, name)]
                 if len(fitting) > 1:
                     continue
                 path = folders.resolve(fitting[0]) if fitting else path
@@ -50,10 +60,6 @@ def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mentio
             if not path.is_dir() and (exists or _SOURCE_SUFFIX.fullmatch(path.suffix)):
                 found[path] = Mention(path, exists, not match["bare"] or (path in found and found[path].is_explicit))
     return list(found.values())
-
-
-def _files_named(name: str, folders: Folders, depth: int | None) -> list[Path]:
-    return [path for root in folders.roots for path in files_named(root, name, depth=depth, seconds=_MOST_WALK_SECONDS)]
 
 
 def defining_file(message: str, draft: Draft, folders: Folders) -> Path | None:

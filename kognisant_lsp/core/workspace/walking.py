@@ -18,23 +18,31 @@ _NOT_PLAIN = re.compile(r"[^a-z0-9_.-]+")
 
 def walk(folder: Path, *, depth: int | None = None, only: Callable[[Path], bool] | None = None) -> Iterator[Path]:
     """Files and folders below `folder` that are not ignored. Links are not followed."""
-    return _entries(folder, depth, [], only and (lambda path: not only(path)))
+    return _entries(folder, depth, [], only)
 
 
-def files_named(root: Path, name: str, *, depth: int | None, seconds: float) -> list[Path]:
-    """Those whose path ends in `name`, in any letter case, as far as they are found in time."""
-    deadline, tail = time.monotonic() + seconds, f"/{name.lower()}"
-    glob = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", _NOT_PLAIN.sub("*", Path(tail).name))
-    # The glob keeps other files from reaching Python, but it also overrules an ignore file.
-    # A folder at the last level is left out, since the walker would read its ignore files for nothing.
-    globs = [glob, f"!/{'*/' * depth}"] if depth else [glob]
+def files_named(root: Path, names: Collection[str], *, depth: int | None, seconds: float) -> list[Path]:
+    """Those that have one of `names`, as far as they are found in time."""
+    deadline = time.monotonic() + seconds
+    # Globs keep other files from reaching Python, but they also overrule an ignore file.
+    globs = [*map(_glob_for, names)]
+    if depth:  # The walker would read the ignore files of a folder at the last level for nothing.
+        globs.append(f"!/{'*/' * depth}")
     entries = takewhile(lambda _: time.monotonic() < deadline, _entries(root, depth, globs, None))
-    return sorted(not_ignored(root, [path for path in entries if path.as_posix().lower().endswith(tail)]))
+    return sorted(not_ignored(root, [path for path in entries if any(has_name(path, name) for name in names)]))
 
 
-def _entries(
-    folder: Path, depth: int | None, globs: list[str], is_left_out: Callable[[Path], bool] | None
-) -> Iterator[Path]:
+def has_name(path: Path, name: str) -> bool:
+    """In any letter case. `name` may begin with some of the path's folders."""
+    return path.as_posix().lower().endswith(f"/{name.lower()}")
+
+
+def _glob_for(name: str) -> str:
+    plain = _NOT_PLAIN.sub("*", Path(name.lower()).name)
+    return re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", plain)
+
+
+def _entries(folder: Path, depth: int | None, globs: list[str], only: Callable[[Path], bool] | None) -> Iterator[Path]:
     entries = rignore.walk(
         folder,
         ignore_hidden=False,
@@ -43,7 +51,7 @@ def _entries(
         additional_ignore_paths=[".rgignore"],  # So that a search finds the same with ripgrep and without.
         # Not `additional_ignores`, which has no effect in rignore.
         overrides=[*globs, *(f"!{name}" for name in ALWAYS_IGNORED)],
-        should_exclude_entry=is_left_out,
+        should_exclude_entry=(lambda path: not only(path)) if only else None,
     )
     while True:
         try:
