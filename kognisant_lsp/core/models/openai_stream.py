@@ -19,7 +19,6 @@ from kognisant_lsp.core.models.wire import (
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _CUT_OFF = ("length", "max_tokens", "model_length")
-_BESIDE_THE_TEXT = ("error", "prompt_progress", "usage", "x_groq")
 
 
 class OpenAIDecoder(LineDecoder):
@@ -55,7 +54,7 @@ class OpenAIDecoder(LineDecoder):
         elif is_error:
             yield read_complaint(parse(data) or data)
         elif not self._held and isinstance(chunk := parse(data), dict):
-            yield from _only_text(chunk) or self._read_chunk(chunk)
+            yield from self._read_chunk(chunk)
         elif data:
             self._hold(data)
 
@@ -98,18 +97,10 @@ class OpenAIDecoder(LineDecoder):
             yield Usage(prompt_tokens, count(usage.get("completion_tokens")) or 0)
 
 
-def _only_text(chunk: dict[str, Any]) -> list[TextDelta]:
-    """A short cut for nearly every chunk. Empty for any that says more."""
-    try:
-        (choice,) = chunk["choices"]
-        ((name, text),) = choice["delta"].items()
-    except (KeyError, TypeError, ValueError, AttributeError):
-        return []
-    says_more = choice.get("finish_reason") or "error" in choice or any(map(chunk.get, _BESIDE_THE_TEXT))
-    return [TextDelta(text)] if name == "content" and isinstance(text, str) and text and not says_more else []
-
-
 def _read_delta(delta: dict[str, Any]) -> Iterator[WireEvent]:
+    if len(delta) == 1 and (text := string(delta.get("content"))):  # Nearly every chunk.
+        yield TextDelta(text)
+        return
     # Only the first that has text: some hosts send the same reasoning under two names.
     if reasoning := next(filter(None, (string(delta.get(name)) for name in _REASONING_FIELDS)), ""):
         yield ReasoningDelta(reasoning)
