@@ -1,6 +1,6 @@
 """Reading back all that a store holds, which the product never needs to."""
 
-from kognisant_lsp.core.memory.journal import MOST_ENTRIES
+from kognisant_lsp.core.memory.journal import _HAS_TAG, _tag
 
 
 def saved_traces(traces):
@@ -9,5 +9,7 @@ def saved_traces(traces):
 
 
 def newest_entries(journal, limit, tag=None):
-    entries = journal._select("entries ORDER BY id DESC", [], MOST_ENTRIES if tag else limit)
-    return [entry for entry in entries if tag is None or tag in entry.tags][:limit]
+    """By the journal's own query for a tag, so that the tests of tags test it."""
+    if tag is None:
+        return journal._select("entries ORDER BY id DESC", [], limit)
+    return journal._select(f"entries WHERE {_HAS_TAG} ORDER BY id DESC", [_tag(tag)], limit)
