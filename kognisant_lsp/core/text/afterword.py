@@ -16,7 +16,9 @@ _FUNCTION_CALLED = re.compile(r"(?<![\w.])(?:(?:self|this)\.)?([a-z_]\w*+)\(")
 
 def only_talks_now(reply: str, more: str) -> bool:
     """After any number of blocks. A first sentence that has not ended may yet lead to another."""
-    *fenced, after = _FENCE.split(reply) if more[:1].isspace() else [""]
+    if not more[:1].isspace():
+        return False
+    *fenced, after = _FENCE.split(reply)
     if not fenced or len(fenced) % 2:
         return False
     blocks = fenced[1::2]
@@ -26,12 +28,14 @@ def only_talks_now(reply: str, more: str) -> bool:
 
 def talks_after_rewriting(original: str, reply: str, more: str) -> bool:
     """Whether `more` starts a sentence after a block that is plainly all of the new `original`, and needs no other."""
-    has_one_block = reply.count("```") == 2 and "```" not in original
-    if not (has_one_block and _SENTENCE_START.match(more) and (found := _LAST_BLOCK.search(reply))):
+    if not _SENTENCE_START.match(more) or reply.count("```") != 2 or "```" in original:
+        return False
+    if not (found := _LAST_BLOCK.search(reply)):
         return False
     block = found[1]
-    helpers = {*_FUNCTION_CALLED.findall(block)} - {*_FUNCTION_CALLED.findall(original), *DEFINED_NAME.findall(block)}
-    lacks_a_definition = helpers or {*DEFINED_NAME.findall(original)} - {*DEFINED_NAME.findall(block)}
+    defined = {*DEFINED_NAME.findall(block)}
+    helpers = {*_FUNCTION_CALLED.findall(block)} - {*_FUNCTION_CALLED.findall(original)} - defined
+    lacks_a_definition = helpers or {*DEFINED_NAME.findall(original)} - defined
     if lacks_a_definition or is_inside_text(block) or block.split() == original.split():
         return False
     return fuzz.ratio(block, original) >= _LEAST_LIKENESS

@@ -87,7 +87,8 @@ class _ChangesSince:
         near = self._changes[first : bisect_right(self._starts, hunk.end + _CHANCE_MATCH_LINES)]
         if not hunk.old and any(change.growth > 0 and hunk.start in (change.start, change.end) for change in near):
             return True
-        return any(_brings_any(change, _telling(hunk)) or _brings_most_of_one(change, hunk) for change in near)
+        telling = _telling(hunk) if near else []
+        return any(_brings_any(change, telling) or _brings_most_of_one(change, telling) for change in near)
 
     def overlap(self, hunk: Hunk) -> bool:
         first = bisect_left(self._reach, hunk.start)
@@ -155,9 +156,9 @@ def _brings_any(change: Hunk, texts: Sequence[str]) -> bool:
     return any(text in new and text not in old for text in texts)
 
 
-def _brings_most_of_one(change: Hunk, hunk: Hunk) -> bool:
+def _brings_most_of_one(change: Hunk, lines: Sequence[str]) -> bool:
     """Less than half of a line could be the start of anything that is being typed."""
-    return any(part in line and 2 * len(part) >= len(line) for part, line in product(_telling(change), _telling(hunk)))
+    return any(part in line and 2 * len(part) >= len(line) for part, line in product(_telling(change), lines))
 
 
 def _leeway(kept: Lines, lines: Lines) -> Iterator[tuple[int, int]]:
