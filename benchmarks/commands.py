@@ -10,9 +10,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.commands.runner import Order, Runner
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.runner import CommandSpec, Runner
 from kognisant_lsp.core.workspace.folders import Folders, real_path
 
 FOLDERS, FILES_IN_EACH, RUNS = 2500, 20, 7
@@ -32,10 +33,12 @@ async def measure(root: Path, path_variable: str) -> None:
     starts, wholes = [], []
     for _ in range(RUNS + 1):
         began = time.perf_counter()
-        order = Order("echo", 60, 100, lambda _, began=began: starts.append(time.perf_counter() - began))
-        await runner.run_on_draft(order, draft.fork(), keeps_writes=True)
+        spec = CommandSpec(
+            "echo", Settings(), 60, 100, lambda _, began=began: starts.append(time.perf_counter() - began)
+        )
+        await runner.run_on_draft(spec, draft.fork(), keeps_writes=True)
         wholes.append(time.perf_counter() - began)
-    method = "mirror" if await runner.why_no_sandbox() else "sandbox"
+    method = "mirror" if (await runner.confinement(Settings())).fault else "sandbox"
     warm = [seconds * 1000 for seconds in starts[1:]]
     print(
         f"{method}: first start {starts[0] * 1000:.0f} ms; later {statistics.median(warm):.0f} ms "

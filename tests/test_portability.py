@@ -10,12 +10,13 @@ import pytest
 from kognisant_lsp.core.base import files
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.programs import find_program
-from kognisant_lsp.core.base.settings import McpServerSettings
+from kognisant_lsp.core.base.settings import McpServerSettings, Settings
 from kognisant_lsp.core.memory.trust import project_key
 from kognisant_lsp.core.tools.mcp.target import Surroundings, target_of
-from kognisant_lsp.core.workspace.commands.mirror import with_folder_replaced
-from kognisant_lsp.core.workspace.commands.runner import Order, Runner
-from kognisant_lsp.core.workspace.folders import Folders, is_secret
+from kognisant_lsp.core.workspace.execution.mirror import with_folder_replaced
+from kognisant_lsp.core.workspace.execution.runner import CommandSpec, Runner
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.spelling import is_valid
 from kognisant_lsp.lsp.client import file_name_in
 from tests.support.lsp_client import SERVER
@@ -141,7 +142,7 @@ def test_a_program_is_found_by_its_suffix_and_never_in_the_current_folder(tmp_pa
 
 async def test_a_models_key_is_withheld_in_any_case(project, home):
     environ = {**os.environ, "MINE": "hunter2", "PLAIN": "visible"}
-    order = Order("set", 60, 100_000, key_variables=["Mine"])
+    order = CommandSpec("set", Settings(), 60, 100_000, key_variables=["Mine"])
     output = (await Runner(Folders([project]), home, environ).run_in_project(order)).ended.output
     assert "visible" in output and "hunter2" not in output
     with pytest.raises(Refusal, match="a model's key"):

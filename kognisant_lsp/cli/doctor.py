@@ -56,7 +56,7 @@ async def examine() -> int:
     report.row(None, f"Project {parts.folders.first}: {trust}; mode {settings.mode}, autonomy {settings.autonomy}")
     ripgrep = find_program("rg", os.environ.get("PATH"))
     report.row(bool(ripgrep) or None, f"Search uses {ripgrep}" if ripgrep else "Search is slower without ripgrep (rg)")
-    fault = await parts.runner.why_no_sandbox()
+    fault = (await parts.runner.confinement(settings)).fault
     without = f"Commands run on a copy of the project, with no sandbox ({fault}); on Linux, install bubblewrap 0.11"
     report.row(None if fault else True, without if fault else "Commands run in a sandbox")
     for name, server in settings.mcp_servers.items():

@@ -21,7 +21,7 @@ from kognisant_lsp.core.turn.actions import all_actions
 from kognisant_lsp.core.turn.commands.table import parse_command
 from kognisant_lsp.core.turn.instruction_comment import instruction_in
 from kognisant_lsp.core.turn.revision import revision_request
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.code_actions import COMMENT_ACTION
 from kognisant_lsp.lsp.connection import Connection

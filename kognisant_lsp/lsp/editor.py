@@ -17,7 +17,8 @@ from kognisant_lsp.core.text.positions import width
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.file_draft import same_text
-from kognisant_lsp.core.workspace.folders import Folders, is_secret
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.lsp.client import path_of
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents

@@ -11,7 +11,8 @@ from kognisant_lsp.core.text.lines import Lines, content, line_end, split_lines
 from kognisant_lsp.core.text.positions import Encoding, index_in_line
 from kognisant_lsp.core.text.renames import only_renames
 from kognisant_lsp.core.workspace.disk import has_bom
-from kognisant_lsp.core.workspace.folders import Folders, is_secret
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.walking import not_ignored
 from kognisant_lsp.lsp.client import path_of
 from kognisant_lsp.lsp.protocol import LookedUp, Position, TextEdit

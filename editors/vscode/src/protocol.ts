@@ -20,6 +20,11 @@ export const SETTING_KEYS: readonly string[] = [
   "sampling_seconds",
   "allow_commands",
   "sandbox_network",
+  "sandbox",
+  "sandbox_read",
+  "sandbox_memory_gb",
+  "sandbox_processes",
+  "sandbox_copy_gb",
   "mcp_servers",
   "allow_mcp_tools",
   "swarm_models",
@@ -42,6 +47,11 @@ export const USER_ONLY_KEYS: readonly string[] = [
   "autonomy",
   "allow_commands",
   "sandbox_network",
+  "sandbox",
+  "sandbox_read",
+  "sandbox_memory_gb",
+  "sandbox_processes",
+  "sandbox_copy_gb",
   "mcp_servers",
   "allow_mcp_tools"
 ];

@@ -11,14 +11,14 @@ from kognisant_lsp.core.base.errors import Refusal, UsageError
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.session import Session
+from kognisant_lsp.core.turn.command_report import command_spec
 from kognisant_lsp.core.turn.conversation import Conversation
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.permission import may_run_on_draft
-from kognisant_lsp.core.turn.shell import order_for
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.commands.process import Ended
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.process import Ended
 
 MOST_OUTPUT_BYTES = 60_000
 MOST_COMMAND_CHARACTERS = 800
@@ -60,10 +60,14 @@ class BackgroundCommands:
         allowed = self._allowed_here.intersection(await asyncio.to_thread(parts.stores.permits.all, "commands"))
         turn = self._turn(command, StandIn(parts, pipeline, allowed.__contains__))
         if not await may_run_on_draft(turn, command, is_check=command == turn.settings.check_command):
-            raise NotAllowed(self.offer(pipeline, command, await parts.runner.why_no_sandbox() is None).sentence)
+            raise NotAllowed(
+                self.offer(
+                    pipeline, command, (await parts.runner.confinement(parts.loaded.settings)).is_confined
+                ).sentence
+            )
         self.refused = [each for each in self.refused if each.command != command]
-        order = order_for(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
-        return (await parts.runner.run_on_draft(order, Draft(Buffers()), keeps_writes=False)).ended
+        spec = command_spec(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
+        return (await parts.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
 
     def offer(self, pipeline: str, command: str, has_sandbox: bool) -> Refused:
         """A pipeline gets one notice while a command of its waits. `/jobs` lists them all."""

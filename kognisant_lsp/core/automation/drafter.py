@@ -132,7 +132,7 @@ class Drafter:
 
     async def _draft(self, background: BackgroundTurn, task: _Task) -> None:
         record, parts = task.record, self._parts
-        has_sandbox = await parts.runner.why_no_sandbox() is None
+        has_sandbox = (await parts.runner.confinement(parts.loaded.settings)).is_confined
 
         def refuse(command: str) -> bool:
             # Without a sandbox, unreviewed code never runs unattended, so there is nothing to offer.

@@ -117,7 +117,7 @@ async def _run(engine: Engine, call: Invocation, name: str) -> str:
 
 async def _allow(engine: Engine, call: Invocation, number: str) -> str:
     refused = await engine.allow(number)
-    has_sandbox = await call.parts.runner.why_no_sandbox() is None
+    has_sandbox = (await call.parts.runner.confinement(call.turn.settings)).is_confined
     how = (
         "in the sandbox from now on" if has_sandbox else "on your saved files, with no sandbox, until this server ends"
     )

@@ -16,6 +16,7 @@ def _http_address(url: str) -> str:
 Url = Annotated[str, AfterValidator(_http_address)]
 Count = Annotated[int, Field(ge=1, strict=True)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Gigabytes = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 ToolProtocol = Literal["auto", "native", "text", "schema"]
 Mode = Literal["execute", "plan"]
 Autonomy = Literal["ask", "draft", "full"]
@@ -129,6 +130,16 @@ class Settings(Section):
     """Commands that run in the sandbox unasked. `pytest` also allows `pytest -q`, but not `pytest; rm x`."""
     sandbox_network: list[str] = []
     """The project folders whose sandboxed commands may use the network."""
+    sandbox: Literal["auto", "overlay", "bound_copy", "restricted_copy", "bare_copy"] = "auto"
+    """The strongest method to try for running commands on the draft. A `bare_copy` confines nothing."""
+    sandbox_read: list[str] = []
+    """Files and folders that confined commands may read, beside the project, the system and toolchains."""
+    sandbox_memory_gb: Gigabytes | None = None
+    """The most memory that a command on the draft may use. Unset: half of the machine's."""
+    sandbox_processes: Count = 512
+    """The most processes that such a command may have at once."""
+    sandbox_copy_gb: Gigabytes = 5
+    """The most that a copy of the project may take on disk, where commands run on one."""
     mcp_servers: dict[Annotated[str, Field(min_length=1, max_length=64)], McpServerSettings] = {}
     """MCP servers whose tools the model may call, by name: each has a `command` and `args`, or a `url`."""
     allow_mcp_tools: list[str] = []

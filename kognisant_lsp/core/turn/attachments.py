@@ -18,7 +18,7 @@ from kognisant_lsp.core.turn.episodes import recalled_text
 from kognisant_lsp.core.turn.mentions import mentioned_files
 from kognisant_lsp.core.turn.tokens import Budget
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _MOST_FILES = 5
 

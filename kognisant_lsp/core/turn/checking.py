@@ -11,14 +11,14 @@ from kognisant_lsp.core.base.events import ToolEvent, ToolState
 from kognisant_lsp.core.base.wording import duration, one_line, without_middle
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
+from kognisant_lsp.core.turn.command_report import command_spec, verdict
 from kognisant_lsp.core.turn.live_output import newest_line
 from kognisant_lsp.core.turn.permission import may_run_on_draft
 from kognisant_lsp.core.turn.places_for_tests import is_test_file
-from kognisant_lsp.core.turn.shell import order_for, verdict
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.check import Check, digests
-from kognisant_lsp.core.workspace.commands.process import Ended
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.process import Ended
 
 MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 _MOST_OUTPUT_BYTES = 60_000
@@ -85,9 +85,9 @@ class Checker:
             show(newest_line(output), output=output)
 
         show("")
-        order = order_for(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
+        spec = command_spec(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
         try:
-            ended = (await turn.parts.runner.run_on_draft(order, draft, keeps_writes=False)).ended
+            ended = (await turn.parts.runner.run_on_draft(spec, draft, keeps_writes=False)).ended
         except BaseException:
             show("stopped", "failed")
             raise

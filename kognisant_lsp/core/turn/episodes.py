@@ -7,7 +7,7 @@ from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.classify import Classification, classify
 from kognisant_lsp.core.turn.classify_words import ASSENT, PLEASANTRIES
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 HEADING = "Notes from earlier, which may be out of date:"
 MOST_RECALLED = 3

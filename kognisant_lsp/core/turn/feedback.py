@@ -11,8 +11,8 @@ from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import Lines, clipped, content
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.workspace.draft import Draft
-from kognisant_lsp.core.workspace.folders import is_secret
 from kognisant_lsp.core.workspace.review import Decided
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 UNDONE = "The user undid the last changes that were applied."
 _MOST_NEWS = 12

@@ -20,7 +20,7 @@ from kognisant_lsp.core.turn.mcp_offer import offer
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, message_tokens, tool_tokens
 from kognisant_lsp.core.workspace.disk import read_lines
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.walking import list_entries
 
 INSTRUCTION_FILES = ("agents.md", "claude.md", ".koda.md", ".kognisant.md")

@@ -19,7 +19,7 @@ from kognisant_lsp.core.tools.mcp.target import Surroundings
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
 from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.commands.runner import Runner
+from kognisant_lsp.core.workspace.execution.runner import Runner
 from kognisant_lsp.core.workspace.folders import Folders
 
 

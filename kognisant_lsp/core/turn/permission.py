@@ -4,7 +4,6 @@ import asyncio
 import re
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.front_door import Decision
@@ -12,8 +11,8 @@ from kognisant_lsp.core.base.wording import printable
 from kognisant_lsp.core.memory.permits import Kind
 from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.turn.catching_up import offer_to_catch_up, unseen_files
+from kognisant_lsp.core.turn.command_report import has_network
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.folders import real_path
 
 # Whatever could start a second command, redirect, or expand to other words, in sh or in cmd.exe.
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$()\n\r{}\\%!^]")
@@ -27,13 +26,9 @@ def matches_rule(command: str, rules: Sequence[str]) -> bool:
     return any(wanted and words[: len(wanted)] == wanted for wanted in map(_plain_words, rules))
 
 
-def has_network(turn: Turn) -> bool:
-    return any(real_path(Path(each).expanduser()) == turn.parts.folders.first for each in turn.settings.sandbox_network)
-
-
 async def may_run_on_draft(turn: Turn, command: str, *, is_check: bool = False) -> bool:
     settings, permits = turn.settings, turn.parts.stores.permits
-    fault = await turn.parts.runner.why_no_sandbox()
+    fault = (await turn.parts.runner.confinement(settings)).fault
     is_allowed = (
         is_check
         or matches_rule(command, settings.allow_commands)

@@ -20,6 +20,8 @@ class Check:
     failed_before: bool = False
     """It fails the same way without the draft."""
     edits_tests: bool = False
+    doubt: str | None = None
+    """Why the command may have tested something other than the draft. Its exit code then proves nothing."""
 
     def described(self, draft: Draft) -> ProposedCheck:
         paths = {*map(Path, self.texts), *(path for each in draft.changes() for path in (each.path, each.to) if path)}

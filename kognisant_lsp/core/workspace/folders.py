@@ -1,28 +1,11 @@
 """The workspace folders, and the rule that file tools stay inside them."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.workspace.spelling import as_on_disk, is_valid
-
-_SECRET_NAME = re.compile(
-    r"(?:.*\.)?env|\.env[-_.](?!(?:.*\.)?(?:example|sample|template|dist)$).*|\.envrc"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)[-\w]*|.*\.(?:pem|key|p12|pfx|jks|keystore|tfvars)|[._]netrc|\.npmrc|\.pypirc"
-    r"|\.pgpass|\.git-credentials|credentials(?:\.json)?|secrets?\.(?:json|ya?ml|toml)",
-    re.IGNORECASE,
-)
-_SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kognisant_core"}
-
-
-def is_secret(path: Path) -> bool:
-    return bool(_SECRET_NAME.fullmatch(path.name)) or not _SECRET_FOLDERS.isdisjoint(map(str.lower, path.parts))
-
-
-def is_secret_name(name: str, *, is_folder: bool) -> bool:
-    return name.lower() in _SECRET_FOLDERS if is_folder else bool(_SECRET_NAME.fullmatch(name))
 
 
 def real_path(path: Path) -> Path:

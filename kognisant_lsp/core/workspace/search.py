@@ -16,7 +16,7 @@ from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.text.lines import content
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Layer
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.walking import ALWAYS_IGNORED, not_ignored, walk
 
 MOST_SECONDS = 15.0

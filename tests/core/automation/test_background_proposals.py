@@ -39,7 +39,7 @@ async def test_a_fix_waits_unapplied_and_is_drafted_once_even_after_a_restart(ag
     assert waiting.pipeline == "keep_green" and agent.read("a.txt") == "wrong\n" and not agent.approvals
     assert [(each.type, each.turn_id) for each in agent.events] == [("proposal", None)]
     assert [each.event for each in green.engine.events()] == ["file_saved"]
-    if await agent.runtime.parts.runner.why_no_sandbox() is None:
+    if (await agent.runtime.parts.runner.confinement(agent.runtime.settings)).is_confined:
         assert waiting.checks[0].passed
     await green.start()
     await agent.runtime.resume_proposals()
@@ -173,7 +173,9 @@ async def test_allowing_a_command_clears_the_error_of_every_pipeline_that_it_sto
 
 async def test_what_jobs_allow_cannot_grant_is_not_offered_to_it(agent, cycle):
     await cycle.start(ASKS, mcp_servers={"s": raw()}, allow_commands=["sh offline.sh"])
-    if fault := await agent.runtime.parts.runner.why_no_sandbox():  # Without one, nothing at all is offered.
+    if fault := (
+        await agent.runtime.parts.runner.confinement(agent.runtime.settings)
+    ).fault:  # Without one, nothing at all is offered.
         unavailable(fault)
     agent.model.will(
         calls("s__act"),

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.workspace.folders import is_secret
 from kognisant_lsp.core.workspace.search import search
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 
 @pytest.fixture(params=["with rg", "without rg"])

@@ -13,7 +13,7 @@ from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.text.renames import in_draft, whole_word
 from kognisant_lsp.core.tools.tool import Bench, Outcome, Tool
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 MOST_SPOTS = 12
 _LAST_NAME = re.compile(r"([^\s.:()]+)(?:\(.*\))?\s*$")

@@ -10,7 +10,7 @@ from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import Lines, clipped, content
 from kognisant_lsp.core.text.renames import in_draft, whole_word
 from kognisant_lsp.core.tools.tool import Bench
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _MOST_ROWS, _MOST_LINE_CHARACTERS = 100, 160
 

@@ -6,7 +6,7 @@ from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.tools.editor.asking import EditorTool, known_file
 from kognisant_lsp.core.tools.editor.listing import Listing, fitted
 from kognisant_lsp.core.tools.tool import Bench, Outcome
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 
 class Symbols(EditorTool):

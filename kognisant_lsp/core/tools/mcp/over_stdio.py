@@ -20,7 +20,7 @@ from kognisant_lsp.core.models.loose_json import compact, parse
 from kognisant_lsp.core.models.surrogates import mend
 from kognisant_lsp.core.tools.mcp.target import Target, program_of
 from kognisant_lsp.core.tools.mcp.watch import Watch
-from kognisant_lsp.core.workspace.commands.process import end_group
+from kognisant_lsp.core.workspace.execution.process import end_group
 
 Incoming = SessionMessage | Exception
 Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]

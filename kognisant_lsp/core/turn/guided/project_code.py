@@ -13,7 +13,8 @@ from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.text.passage import Passage, is_python
 from kognisant_lsp.core.turn.places_for_tests import is_test_file, tested_stem
 from kognisant_lsp.core.workspace.draft import Draft
-from kognisant_lsp.core.workspace.folders import Folders, is_secret
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.walking import walk
 
 _CODE_SUFFIX = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|lua|[ch](?:pp)?|cs|swift)", re.IGNORECASE)

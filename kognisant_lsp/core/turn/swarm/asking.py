@@ -18,7 +18,7 @@ from kognisant_lsp.core.turn.swarm.plans import PLAN_SCHEMA, VERDICT_SCHEMA, Bad
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, Budget, message_tokens
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.describe import patch_of
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.walking import list_entries
 
 _MOST_FILES_LISTED = 80

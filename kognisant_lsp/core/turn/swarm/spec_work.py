@@ -21,7 +21,7 @@ from kognisant_lsp.core.turn.swarm.crew import Crew
 from kognisant_lsp.core.turn.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
 from kognisant_lsp.core.turn.swarm.rounds import Rounds, announce, close_exchange, open_exchange
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.folders import is_secret
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 MOST_OPEN_TASKS = 200
 _PHASES_SCHEMA = object_schema(phases=list_schema(object_schema(title=TEXT_SCHEMA, tasks=list_schema(TEXT_SCHEMA))))

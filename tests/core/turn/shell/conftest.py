@@ -20,7 +20,7 @@ def mirrored(agent):
 @pytest.fixture
 async def sandboxed(agent):
     await agent.start()
-    if fault := await agent.runtime.parts.runner.why_no_sandbox():
+    if fault := (await agent.runtime.parts.runner.confinement(agent.runtime.settings)).fault:
         unavailable(fault)
     return agent
 

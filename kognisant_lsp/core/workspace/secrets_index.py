@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from kognisant_lsp.core.workspace.commands.stage import entries_of
-from kognisant_lsp.core.workspace.folders import is_secret_name
+from kognisant_lsp.core.workspace.execution.stage import entries_of
+from kognisant_lsp.core.workspace.secret_files import is_secret_name
 from kognisant_lsp.core.workspace.walking import ALWAYS_IGNORED
 
 # A change within one tick of the file system's clock leaves a folder's time as it was.

@@ -14,9 +14,10 @@ from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from kognisant_lsp.core.text.lines import Lines
-from kognisant_lsp.core.workspace.commands.process import Launch
-from kognisant_lsp.core.workspace.commands.stage import Overrides, Writes, entries_of, is_link, write_override
-from kognisant_lsp.core.workspace.folders import is_secret_name, real_path
+from kognisant_lsp.core.workspace.execution.process import Launch
+from kognisant_lsp.core.workspace.execution.stage import Overrides, Writes, entries_of, is_link, write_override
+from kognisant_lsp.core.workspace.folders import real_path
+from kognisant_lsp.core.workspace.secret_files import is_secret_name
 from kognisant_lsp.core.workspace.walking import walk
 
 _LEFT_OUT = (".git", ".kognisant", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")

@@ -6,11 +6,12 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.workspace import disk
-from kognisant_lsp.core.workspace.commands.ignore_rules import would_be_kept
-from kognisant_lsp.core.workspace.commands.stage import Overrides, Writes
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.ignore_rules import would_be_kept
+from kognisant_lsp.core.workspace.execution.stage import Overrides, Writes
 from kognisant_lsp.core.workspace.file_draft import FileDraft
-from kognisant_lsp.core.workspace.folders import Folders, is_secret
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.walking import walk
 
 MOST_FILES_TAKEN = 500

@@ -11,14 +11,16 @@ from typing import TypeVar
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.key_names import is_api_key_variable
-from kognisant_lsp.core.workspace.commands.harvest import Harvest, harvest
-from kognisant_lsp.core.workspace.commands.mirror import Mirror
-from kognisant_lsp.core.workspace.commands.process import Ended, Launch, run_process
-from kognisant_lsp.core.workspace.commands.sandbox import Sandbox, why_no_sandbox
-from kognisant_lsp.core.workspace.commands.secrets_index import SecretsIndex
-from kognisant_lsp.core.workspace.commands.stage import Stage, overrides_of
+from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.confinement import ALL_REACH, Confinement
+from kognisant_lsp.core.workspace.execution.harvest import Harvest, harvest
+from kognisant_lsp.core.workspace.execution.mirror import Mirror
+from kognisant_lsp.core.workspace.execution.process import Ended, Launch, run_process
+from kognisant_lsp.core.workspace.execution.sandbox import Sandbox, why_no_sandbox
+from kognisant_lsp.core.workspace.execution.stage import Stage, overrides_of
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 
 T = TypeVar("T")
 _WINDOWS_FORBIDS_LINKS = 1314
@@ -36,8 +38,9 @@ _QUIET = {
 
 
 @dataclass(frozen=True)
-class Order:
+class CommandSpec:
     command: str
+    settings: Settings
     seconds: float
     most_bytes: int
     on_output: Callable[[bytes], None] = lambda _: None
@@ -48,7 +51,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     ended: Ended
     files: Harvest = field(default_factory=Harvest)
 
@@ -63,55 +66,59 @@ class Runner:
         self._mirror: Mirror | None = None
         self._mirror_lock = asyncio.Lock()
 
-    async def why_no_sandbox(self) -> str | None:
+    async def confinement(self, settings: Settings) -> Confinement:
+        fault = "the sandbox setting" if settings.sandbox == "bare_copy" else await self._why_no_sandbox()
+        return Confinement("bare_copy", ALL_REACH, fault) if fault else Confinement("overlay", frozenset())
+
+    async def _why_no_sandbox(self) -> str | None:
         roots = tuple(self._outermost_roots())
         if roots not in self._faults:
             self._faults[roots] = await _to_the_end(lambda: why_no_sandbox(roots, self._home, self._environ))
         return self._faults[roots]
 
-    async def run_on_draft(self, order: Order, draft: Draft, *, keeps_writes: bool) -> Ran:
+    async def run_on_draft(self, spec: CommandSpec, draft: Draft, *, keeps_writes: bool) -> CommandResult:
         """With `keeps_writes`, the text files that a command which ran to its end has changed join `draft`."""
         roots = self._outermost_roots()
         try:
-            if await self.why_no_sandbox() is None:
-                sandbox = Sandbox(roots, self._home, self._secrets, network=order.network)
-                return await self._run(sandbox, order, draft, keeps_writes)
+            if (await self.confinement(spec.settings)).is_confined:
+                sandbox = Sandbox(roots, self._home, self._secrets, network=spec.network)
+                return await self._run(sandbox, spec, draft, keeps_writes)
             async with self._mirror_lock:
                 if self._mirror is None or self._mirror.roots != roots:
                     await self.close()
                     self._mirror = Mirror(roots)
-                return await self._run(self._mirror, order, draft, keeps_writes)
+                return await self._run(self._mirror, spec, draft, keeps_writes)
         except OSError as error:
             lacks_links = getattr(error, "winerror", None) == _WINDOWS_FORBIDS_LINKS
             why = "it needs symbolic links, so turn on Developer Mode in Windows" if lacks_links else error
             raise Refusal(f"The draft could not be laid out for the command: {why}.") from error
 
-    async def run_in_project(self, order: Order) -> Ran:
-        launch = Launch(order.command, self._folders.first, self._environ_for(order))
-        return Ran(await run_process(launch, order.seconds, order.most_bytes, order.on_output))
+    async def run_in_project(self, spec: CommandSpec) -> CommandResult:
+        launch = Launch(spec.command, self._folders.first, self._environ_for(spec))
+        return CommandResult(await run_process(launch, spec.seconds, spec.most_bytes, spec.on_output))
 
     async def close(self) -> None:
         if mirror := self._mirror:
             self._mirror = None
             await asyncio.to_thread(mirror.remove)
 
-    async def _run(self, stage: Stage, order: Order, draft: Draft, keeps_writes: bool) -> Ran:
+    async def _run(self, stage: Stage, spec: CommandSpec, draft: Draft, keeps_writes: bool) -> CommandResult:
         started_ns = time.time_ns()
         shown = await asyncio.to_thread(overrides_of, draft, self._folders)
         try:
-            launch = await _to_the_end(lambda: stage.set_up(shown, order.command, self._environ_for(order)))
-            ended = await run_process(launch, order.seconds, order.most_bytes, order.on_output)
+            launch = await _to_the_end(lambda: stage.set_up(shown, spec.command, self._environ_for(spec)))
+            ended = await run_process(launch, spec.seconds, spec.most_bytes, spec.on_output)
             ended = replace(ended, output=stage.in_project_terms(ended.output))
             if ended.stopped_for or not keeps_writes:
-                return Ran(ended)
-            return Ran(
+                return CommandResult(ended)
+            return CommandResult(
                 ended, await _to_the_end(lambda: harvest(stage.writes(), shown, started_ns, draft, self._folders))
             )
         finally:
             await _to_the_end(stage.tear_down)
 
-    def _environ_for(self, order: Order) -> dict[str, str]:
-        keys = {name.upper() for name in order.key_variables}  # On Windows their case does not count.
+    def _environ_for(self, spec: CommandSpec) -> dict[str, str]:
+        keys = {name.upper() for name in spec.key_variables}  # On Windows their case does not count.
         names = (name for name in self._environ if name.upper() not in keys and not is_api_key_variable(name))
         return {name: self._environ[name] for name in names} | _QUIET
 

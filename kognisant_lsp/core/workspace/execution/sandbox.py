@@ -10,10 +10,10 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kognisant_lsp.core.workspace.commands.process import Launch
-from kognisant_lsp.core.workspace.commands.secrets_index import SecretsIndex
-from kognisant_lsp.core.workspace.commands.stage import Overrides, Writes, entries_of, write_override
+from kognisant_lsp.core.workspace.execution.process import Launch
+from kognisant_lsp.core.workspace.execution.stage import Overrides, Writes, entries_of, write_override
 from kognisant_lsp.core.workspace.folders import real_path
+from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 from kognisant_lsp.core.workspace.walking import ALWAYS_IGNORED
 
 _KEYS_IN_HOME = (

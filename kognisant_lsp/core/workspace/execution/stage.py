@@ -13,10 +13,11 @@ from typing import Protocol
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.workspace import disk
-from kognisant_lsp.core.workspace.commands.process import Launch
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.process import Launch
 from kognisant_lsp.core.workspace.file_draft import same_text
-from kognisant_lsp.core.workspace.folders import Folders, is_secret
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 Overrides = Mapping[Path, Lines | None]
 """The files that differ from the disk, with None for one that the draft removes."""
