@@ -5,12 +5,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from kognisant_lsp.core.workspace.execution.stage import entries_of
-from kognisant_lsp.core.workspace.secret_files import is_secret_name
-from kognisant_lsp.core.workspace.walking import ALWAYS_IGNORED
+from kognisant_lsp.core.workspace.folders import real_path
+from kognisant_lsp.core.workspace.secret_files import is_secret_name, is_template_name, note_link_targets
 
 # A change within one tick of the file system's clock leaves a folder's time as it was.
-_SETTLED_NANOSECONDS = 2_000_000_000
+SETTLED_NANOSECONDS = 2_000_000_000
+# The .pem files of dependencies are public certificates that their programs need.
+_NOT_SEARCHED = {".git", ".kognisant", "__pycache__", "node_modules", ".venv", "site-packages"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,23 @@ class SecretsIndex:
         self._listings: dict[str, _Listing] = {}
 
     def find(self, root: Path) -> list[Path]:
-        """Files and folders, but none inside another."""
+        """The real files and folders inside `root`, but none inside another. A link stands for its target."""
+        return [path for path in self.find_with_outside_targets(root) if path.is_relative_to(root)]
+
+    def find_with_outside_targets(self, root: Path) -> list[Path]:
+        """As `find`, with what links lead to outside `root`. From now on, `is_secret` knows the links' targets."""
+        named = self._named(root)
+        links = {path for path in named if os.path.islink(path)}  # noqa: PTH114 - this one never raises.
+        targets = {
+            target
+            for target in map(real_path, links)
+            if os.path.lexists(target) and not root.is_relative_to(target) and not is_template_name(target.name)
+        }
+        note_link_targets(root, targets)
+        found = {*named, *targets} - links
+        return sorted(path for path in found if not targets or found.isdisjoint(path.parents))
+
+    def _named(self, root: Path) -> list[Path]:
         found: list[str] = []
         waiting = [str(root)]
         while waiting:
@@ -41,12 +58,23 @@ class SecretsIndex:
             return None
         if (known := self._listings.get(folder)) and known.modified == modified:
             return known
-        entries = [entry for entry in entries_of(Path(folder)) if entry.name not in ALWAYS_IGNORED]
+        try:
+            with os.scandir(folder) as scan:
+                entries = [entry for entry in scan if entry.name not in _NOT_SEARCHED]
+        except OSError:
+            return None
         if any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
-            entries = []  # An environment's .pem files are public certificates that its programs need.
-        secrets = [entry.path for entry in entries if is_secret_name(entry.name, is_folder=entry.is_dir())]
+            entries = []
+        secrets = [entry.path for entry in entries if is_secret_name(entry.name, is_folder=_is_folder(entry))]
         folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False) and entry.path not in secrets]
         listing = _Listing(modified, secrets, folders)
-        if time.time_ns() - modified > _SETTLED_NANOSECONDS:
+        if time.time_ns() - modified > SETTLED_NANOSECONDS:
             self._listings[folder] = listing
         return listing
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # A loop of links.
+        return False
