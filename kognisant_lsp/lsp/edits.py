@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import stat
 from pathlib import Path
 
 from lsprotocol import types
@@ -17,7 +18,7 @@ from kognisant_lsp.core.base.operations import (
     Operation,
 )
 from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines
+from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines, set_mode
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
@@ -38,7 +39,7 @@ class EditSender:
 
     async def apply(self, operation: Operation) -> None:
         needed = next((name for kind, name in _NEEDS.items() if isinstance(operation, kind)), None)
-        if needed and needed not in self._client.file_operations:
+        if (needed and needed not in self._client.file_operations) or _is_program_or_private(operation):
             await asyncio.to_thread(self._apply_on_disk, operation)
             return
         self._refuse_if_stale(operation)
@@ -50,6 +51,8 @@ class EditSender:
             # With no reason, it is nearly always a keystroke that crossed the edit.
             reason = str(reply.get("failureReason") or "accept it again").rstrip(".")
             raise Refusal(f"The editor did not change {operation.path.name}: {reason}.")
+        if isinstance(operation, CreateFile):
+            set_mode(operation.path, operation.mode)
 
     def _refuse_if_stale(self, operation: Operation) -> None:
         """Nothing is awaited between this and the change: Neovim says yes to a stale edit, and creates over a file."""
@@ -60,7 +63,7 @@ class EditSender:
                 raise Refusal(f"{path.name} already exists.")
 
     def _apply_on_disk(self, operation: Operation) -> None:
-        """Only for an editor that cannot create, move or delete a file itself."""
+        """For what the editor cannot create, move or delete itself."""
         self._refuse_if_stale(operation)
         held = self.buffers.read(operation.path) if isinstance(operation, MoveFile) else None
         apply_on_disk(operation)
@@ -94,6 +97,13 @@ class EditSender:
             return None
         # Neovim opens buffers at 0 but checks only versions above it. Its first change takes them past 1.
         return max(1, buffer.version) if self._client.is_neovim else buffer.version
+
+
+def _is_program_or_private(operation: Operation) -> bool:
+    """Whether it creates a file with a mode that LSP cannot ask for, and that must hold from the first moment."""
+    if not isinstance(operation, CreateFile) or operation.mode is None:
+        return False
+    return bool(operation.mode & stat.S_IXUSR) or not operation.mode & stat.S_IROTH
 
 
 def _document_edit(uri: str, version: int | None, edits: list[types.TextEdit]) -> types.TextDocumentEdit:

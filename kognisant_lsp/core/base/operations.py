@@ -24,6 +24,8 @@ class EditFile:
 class CreateFile:
     path: Path
     text: str
+    mode: int | None = None
+    """Its permission bits. None leaves them to the umask."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class StoredFile(Stored):
     whole: Hunk | None = None
     to: Path | None = None
     tasks: dict[str, tuple[str, ...]] = {}
+    mode: int | None = None
 
     @classmethod
     def of(cls, file: FileDraft) -> "StoredFile":
@@ -43,7 +44,7 @@ class StoredFile(Stored):
 
     def restored(self) -> FileDraft:
         base = None if self.base is None else split_lines(self.base)
-        return FileDraft(self.path, self.kind, base, self.hunks, self.whole, self.to, self.tasks)
+        return FileDraft(self.path, self.kind, base, self.hunks, self.whole, self.to, self.tasks, self.mode)
 
     def is_consistent(self) -> bool:
         """A hand-edited hunk that no longer matches its base would be applied to the wrong lines."""

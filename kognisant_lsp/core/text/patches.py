@@ -10,12 +10,23 @@ _UNPRINTABLE = (*range(32), 127, *range(0xDC80, 0xDD00))  # The last stand for b
 _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\", **{code: f"\\{code % 256:03o}" for code in _UNPRINTABLE}}
 
 
-def patch_header(old_name: str | None, new_name: str | None, *, has_hunks: bool, mode: str = "100644") -> str:
+def patch_header(
+    old_name: str | None,
+    new_name: str | None,
+    *,
+    has_hunks: bool,
+    old_mode: int | None = None,
+    new_mode: int | None = None,
+) -> str:
     """The lines above a file's hunks. A name is None on the side where the file does not exist."""
     header = f"diff --git {_quoted(f'a/{old_name or new_name}')} {_quoted(f'b/{new_name or old_name}')}\n"
-    if old_name is None or new_name is None:
-        header += f"{'new' if old_name is None else 'deleted'} file mode {mode}\n"
-    elif old_name != new_name:
+    if old_name is None:
+        header += f"new file mode {_git_mode(new_mode)}\n"
+    elif new_name is None:
+        header += f"deleted file mode {_git_mode(old_mode)}\n"
+    elif new_mode is not None and _git_mode(old_mode) != _git_mode(new_mode):
+        header += f"old mode {_git_mode(old_mode)}\nnew mode {_git_mode(new_mode)}\n"
+    if old_name and new_name and old_name != new_name:
         header += f"rename from {_quoted(old_name)}\nrename to {_quoted(new_name)}\n"
     return header + f"--- {_side('a', old_name)}\n+++ {_side('b', new_name)}\n" if has_hunks else header
 
@@ -45,6 +56,11 @@ def section(lines: Lines, hunks: Sequence[Hunk], shift: int = 0, context: int = 
 
 def patch_body(lines: Lines, hunks: Sequence[Hunk]) -> str:
     return "".join(text for _, text in sections(lines, hunks))
+
+
+def _git_mode(bits: int | None) -> str:
+    """Git records only whether the owner may run a file."""
+    return "100755" if bits is not None and bits & 0o100 else "100644"
 
 
 def _marked(sign: str, lines: Lines) -> list[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -33,10 +34,12 @@ class Applier:
                 raise Refusal(f"{path.name} has become a link to another file.")
         lines = change.base or ()
         if hunks := [hunk for hunk in change.hunks if hunk.id in ids and not hunk.conflict]:
-            await self._door.apply(EditFile(change.path, lines, line_edits(hunks)))
-            await self._confirm(change.path, lines, hunks)
+            earlier_mode = None if change.mode is None else disk.mode(change.path)
+            with _with_mode(change.path, change.mode):
+                await self._door.apply(EditFile(change.path, lines, line_edits(hunks)))
+                await self._confirm(change.path, lines, hunks)
             lines = apply_hunks(lines, hunks)
-            yield hunks, FileDraft.editing(change.path, lines, reverse(hunks))
+            yield hunks, replace(FileDraft.editing(change.path, lines, reverse(hunks)), mode=earlier_mode)
         if change.whole and change.whole.id in ids and not change.whole.conflict:
             yield [change.whole], await self._apply_whole(change, change.whole, lines)
 
@@ -45,7 +48,7 @@ class Applier:
         if not same_text(self._buffers.read(path), None if change.kind == "create" else lines):
             raise Refusal(f"{path.name} changed just now.")
         if change.kind == "create":
-            await self._create(path, whole.new)
+            await self._create(path, whole.new, change.mode)
             return FileDraft.deleting(path, whole.new)
         if change.to:
             await self._door.apply(MoveFile(path, change.to))
@@ -54,14 +57,15 @@ class Applier:
             if self._buffers.get(change.to) is None:
                 self._buffers.assume(change.to, lines)
             return FileDraft.editing(change.to, lines, ()).moving(path)
-        return FileDraft.creating(path, await self._delete(path, lines))
+        mode = disk.mode(path)
+        return FileDraft.creating(path, await self._delete(path, lines, mode), mode)
 
-    async def _create(self, path: Path, lines: Lines) -> None:
-        await self._door.apply(CreateFile(path, "".join(lines)))
+    async def _create(self, path: Path, lines: Lines, mode: int | None) -> None:
+        await self._door.apply(CreateFile(path, "".join(lines), mode))
         _expect(path, exists=True)
         await self._confirm(path, (), [Hunk(0, 0, (), tuple(lines))])
 
-    async def _delete(self, path: Path, lines: Lines) -> Lines:
+    async def _delete(self, path: Path, lines: Lines, mode: int | None) -> Lines:
         """Gives the lines that would bring the file back."""
         mark = "\ufeff" if disk.has_bom(path) else ""
         with self._watching(path) as texts:
@@ -73,7 +77,7 @@ class Applier:
             last = texts.get_nowait() or last
         whole = split_lines(mark + "".join(last))
         if not same_text(last, lines):  # A deletion has no version, so the editor could not refuse it.
-            await self._create(path, whole)
+            await self._create(path, whole, mode)
             raise Refusal(f"{path.name} was typed in as it was being deleted, so it has been put back.")
         return whole
 
@@ -115,6 +119,21 @@ def line_edits(hunks: Sequence[Hunk]) -> list[LineEdit]:
         earlier = edits.pop() if edits and edits[-1].end == hunk.start else LineEdit(hunk.start, hunk.start, "")
         edits.append(LineEdit(earlier.start, hunk.end, earlier.text + "".join(hunk.new)))
     return edits
+
+
+@contextlib.contextmanager
+def _with_mode(path: Path, mode: int | None) -> Iterator[None]:
+    """Gives the file its new mode around an edit. While either text may be in it, it has what both modes allow."""
+    if mode is None or (earlier := disk.mode(path)) is None:
+        yield
+        return
+    disk.set_mode(path, earlier & (mode | 0o700))
+    try:
+        yield
+    except Refusal:
+        disk.set_mode(path, earlier)
+        raise
+    disk.set_mode(path, mode)
 
 
 def _expect(path: Path, *, exists: bool) -> None:

@@ -53,6 +53,9 @@ class Buffers:
             return assumed[0]
         return disk.read_lines(path)
 
+    def mode(self, path: Path) -> int | None:
+        return disk.mode(path)
+
     def paths(self) -> set[Path]:
         """The files that may differ from the disk."""
         return {*self._open.copy(), *self._assumed.copy()}

@@ -1,7 +1,5 @@
 """A draft's changes as a proposal and as a patch."""
 
-import os
-import sys
 from collections.abc import Sequence
 
 from kognisant_lsp.core.base.proposal import ChangeKind, ProposedFile, ProposedHunk
@@ -37,12 +35,12 @@ def patch_of(change: FileDraft, folders: Folders, *, for_git: bool = False) -> s
         body = patch_body(change.base or (), hunks)
     name = folders.name(change.path)
     new_name = folders.name(change.to) if change.to and change.effect == "move" else name
-    is_program = change.effect == "delete" and sys.platform != "win32" and os.access(change.path, os.X_OK)
     header = patch_header(
         None if change.effect == "create" else name,
         None if change.effect == "delete" else new_name,
         has_hunks=bool(body),
-        mode="100755" if is_program else "100644",
+        old_mode=disk.mode(change.path),
+        new_mode=change.mode,
     )
     return header + body
 

@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+import tempfile
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -47,6 +48,22 @@ def has_bom(path: Path) -> bool:
         return False
 
 
+def mode(path: Path) -> int | None:
+    """The permission bits, or None if there is no such file."""
+    try:
+        return path.stat().st_mode & 0o777
+    except OSError:
+        return None
+
+
+def set_mode(path: Path, bits: int | None) -> None:
+    if bits is not None and bits != mode(path):
+        try:
+            path.chmod(bits & 0o777)
+        except OSError as error:
+            raise Refusal(f"The mode of {path.name} cannot be set: {error.strerror}.") from error
+
+
 def signature(path: Path) -> tuple[int, int] | None:
     """Changes whenever the file does."""
     try:
@@ -61,9 +78,8 @@ def apply_on_disk(operation: Operation) -> None:
         match operation:
             case EditFile():
                 _edit(operation)
-            case CreateFile(path, text):
-                _refuse_existing(path)
-                write_whole(path, text.encode())
+            case CreateFile():
+                _create(operation)
             case DeleteFile(path):
                 path.unlink()
             case MoveFile(path, to):
@@ -72,6 +88,20 @@ def apply_on_disk(operation: Operation) -> None:
                 path.rename(to)
     except OSError as error:
         raise Refusal(f"{operation.path.name} cannot be changed: {error.strerror}.") from error
+
+
+def _create(operation: CreateFile) -> None:
+    path, data = operation.path, operation.text.encode()
+    _refuse_existing(path)
+    if operation.mode is None:
+        write_whole(path, data)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Only its owner can enter this folder, so a private text is never open to others.
+    with tempfile.TemporaryDirectory(prefix=".", suffix=".tmp", dir=path.parent) as folder:
+        write_whole(staged := Path(folder, path.name), data)
+        set_mode(staged, operation.mode)
+        staged.rename(path)
 
 
 def _edit(operation: EditFile) -> None:

@@ -26,6 +26,9 @@ class Layer(Protocol):
     def paths(self) -> set[Path]:
         """The files that may differ from the disk."""
 
+    def mode(self, path: Path) -> int | None:
+        """The permission bits that the file has or will have, if they are known."""
+
 
 class _Still:
     """A layer as it was when each file was first read. The user types while a worker thread changes a draft."""
@@ -33,12 +36,16 @@ class _Still:
     def __init__(self, layer: Layer) -> None:
         self._read = cache(layer.read)
         self._paths = cache(layer.paths)
+        self._mode = cache(layer.mode)
 
     def read(self, path: Path) -> Lines | None:
         return self._read(path)
 
     def paths(self) -> set[Path]:
         return self._paths()
+
+    def mode(self, path: Path) -> int | None:
+        return self._mode(path)
 
 
 class Draft:
@@ -98,15 +105,23 @@ class Draft:
             return self._beneath.read(path)
         return None if change.effect == "move" and origin == path else change.text
 
-    def write(self, path: Path, lines: Lines, conflicts: Sequence[Hunk] = ()) -> None:
+    def mode(self, path: Path) -> int | None:
+        """The permission bits that the draft's file should have, if they are known. A moved file keeps its own."""
+        origin = self._origin(path)
+        change = self.change(origin)
+        return change.mode if change and change.mode is not None else self._beneath.mode(origin)
+
+    def write(self, path: Path, lines: Lines, conflicts: Sequence[Hunk] = (), mode: int | None = None) -> None:
         """Make `lines` the file's text. `conflicts`, which count in `lines`, are kept beside it."""
         self._split_move_from(path)
         origin = self._origin(path)
         current = self._beneath.read(origin)
-        if current is None:
-            self._store(FileDraft.creating(origin, lines))
-            return
         earlier = self.change(origin)
+        if mode is None and earlier:
+            mode = earlier.mode
+        if current is None:
+            self._store(FileDraft.creating(origin, lines, mode))
+            return
         earlier_hunks = earlier.hunks if earlier else ()
         ids = {replace(hunk, id=""): hunk.id for hunk in earlier_hunks}
         hunks = [replace(hunk, id=ids.get(hunk, "")) for hunk in diff(current, lines)]
@@ -115,15 +130,20 @@ class Draft:
         file = FileDraft.editing(origin, current, [*hunks, *unresolved, *place(lines, conflicts, current)])
         if earlier and earlier.to:
             file = replace(file, kind="move", whole=earlier.whole, to=earlier.to)
-        self._store(file)
+        self._store(replace(file, mode=None if mode == self._beneath.mode(origin) else mode))
 
-    def revise(self, path: Path, seen: Lines | None, lines: Lines) -> None:
-        """Draft the change from `seen`, or from no file, to `lines`. What the user typed since is not undone."""
+    def revise(self, path: Path, seen: Lines | None, lines: Lines, mode: int | None = None) -> None:
+        """Draft the change from `seen`, or from no file, to `lines`. What the user typed since is not undone.
+
+        `mode` counts for a file that this draft creates, now or earlier.
+        """
         hunks = [] if seen is None else diff(seen, lines)
         _refuse_too_many(len(hunks))
-        file = FileDraft.creating(path, lines) if seen is None else FileDraft.editing(path, seen, hunks)
+        file = FileDraft.creating(path, lines, mode) if seen is None else FileDraft.editing(path, seen, hunks)
         revised = self.copy()
         revised.absorb(Draft(revised, [file]))
+        if mode is not None and (created := revised._files.get(path)) and created.kind == "create":
+            revised._store(replace(created, mode=mode))
         if revised._hunks_in_all_layers() > MOST_HUNKS:  # Those of two layers may be the same hunks.
             _refuse_too_many(revised._flattened()._hunks_in_all_layers())
         self.restore(revised.files)
@@ -140,13 +160,14 @@ class Draft:
         if current is None or (to != origin and self._is_taken(to)):
             # No rename does this: the file is new, or it takes the place of one that the draft removes.
             still = self._held_still()
-            lines = still.read(path) or ()
+            lines, mode = still.read(path) or (), still.mode(path)
             still.delete(path)
-            still.write(to, lines)
+            still.write(to, lines, mode=mode)
             self.restore(still.files)
             return
         earlier = self.change(origin)
         file = FileDraft.editing(origin, current, earlier.hunks if earlier else ())
+        file = replace(file, mode=earlier.mode if earlier else None)
         self._store(file if to == origin else file.moving(to))
 
     def absorb(self, fork: "Draft") -> None:
@@ -206,11 +227,11 @@ class Draft:
         if change.base is not None and change.hunks:
             lines = apply_hunks(change.base, change.hunks)
             conflicts = [hunk for hunk in change.hunks if hunk.conflict]
-            self.write(change.path, lines, place(change.base, conflicts, lines))
+            self.write(change.path, lines, place(change.base, conflicts, lines), change.mode)
         if change.whole is None:
             return
         if change.effect == "create":
-            self.write(change.path, change.whole.new)
+            self.write(change.path, change.whole.new, mode=change.mode)
         elif change.effect == "delete":
             self.delete(change.path)
         elif change.effect == "move" and change.to:
@@ -231,7 +252,7 @@ class Draft:
         """A path that is written after its file was moved away: the move becomes a new file."""
         change = self.change(path)
         if change and change.to and change.effect == "move":
-            self._store(FileDraft.creating(change.to, change.text or ()))
+            self._store(FileDraft.creating(change.to, change.text or (), self.mode(change.to)))
             self._store(FileDraft.deleting(path, change.base or ()))
 
     def _is_taken(self, path: Path) -> bool:

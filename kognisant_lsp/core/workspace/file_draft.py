@@ -50,10 +50,12 @@ class FileDraft:
     to: Path | None = None
     tasks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The goals of the swarm's tasks that made each hunk, by its id."""
+    mode: int | None = None
+    """The permission bits of a file to create, or of one that takes the place of another. None leaves the usual."""
 
     @classmethod
-    def creating(cls, path: Path, lines: Lines) -> "FileDraft":
-        return cls(path, "create", None, whole=with_new_id(Hunk(0, 0, (), tuple(lines))))
+    def creating(cls, path: Path, lines: Lines, mode: int | None = None) -> "FileDraft":
+        return cls(path, "create", None, whole=with_new_id(Hunk(0, 0, (), tuple(lines))), mode=mode)
 
     @classmethod
     def deleting(cls, path: Path, lines: Lines) -> "FileDraft":

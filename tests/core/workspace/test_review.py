@@ -7,6 +7,7 @@ from kognisant_lsp.core.base.operations import CreateFile
 from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.workspace import applying
 from kognisant_lsp.core.workspace.branch import current_branch
+from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.draft import MOST_HUNKS, Draft
 from tests.core.text.strategies import ODD_WORDS, revisions
 from tests.core.workspace.project import Project, write_files
@@ -106,7 +107,7 @@ def test_a_whole_file_change_gives_way_to_the_user(tmp_path, change, saved):
 def test_typing_at_any_moment_of_a_merge_is_not_undone(tmp_path):
     path = tmp_path / "a"
 
-    class Typist:
+    class Typist(Buffers):
         def __init__(self, reads_before_typing):
             self.left = reads_before_typing
 
