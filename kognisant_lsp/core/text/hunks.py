@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -30,6 +30,10 @@ class Hunk:
     id: str = ""
     conflict: bool = False
     """The text there is no longer `old`. Such a hunk is never applied, and its range is only where to show it."""
+    holds_insertion: bool = field(default=False, compare=False)
+    """Some of `new` was drafted as an insertion, so a line that appears at an edge may belong on either side."""
+    is_undo: bool = field(default=False, compare=False)
+    """It puts back lines that an accept removed, which a dropped buffer may have brought back in another form."""
 
     @property
     def growth(self) -> int:

@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise, product
 
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff, reverse
@@ -27,7 +28,7 @@ def place(base: Lines, hunks: Sequence[Hunk], current: Lines) -> list[Hunk]:
     for hunk in hunks:
         if since.include(hunk):
             continue
-        if hunk.conflict or since.overlap(hunk) or since.may_include(hunk):
+        if hunk.conflict or since.overlap(hunk) or since.may_include(hunk) or since.may_have_restored(hunk):
             start, end = since.cover(hunk)
             placed.append(replace(hunk, start=start, end=end, conflict=True))
         elif (moved := ends.fit(hunk.shifted(since.shift_at(hunk.start)))).new != moved.old:
@@ -50,6 +51,46 @@ def were_applied(before: Lines, hunks: Sequence[Hunk], now: Lines) -> bool:
     return len(undone) == len(visible) and not any(hunk.conflict for hunk in undone)
 
 
+def undoing(before: Lines, hunks: Sequence[Hunk], texts: Iterable[Lines]) -> list[Hunk]:
+    """The hunks that take an accept back. `texts` are those that the buffer held from the sending of its edit on.
+
+    An editor skips an edit that typing has overtaken, and may still say yes. If the change shows after such typing,
+    it may be the user's own, so taking it back is a conflict.
+    """
+    is_doubtful = _was_overtaken(before, hunks, texts)
+    return [replace(hunk, is_undo=True, conflict=is_doubtful) for hunk in reverse(hunks)]
+
+
+def with_history(hunks: Iterable[Hunk], sources: Sequence[Hunk]) -> list[Hunk]:
+    """`hunks`, which a new diff has made of `sources`, with what was known of the lines that they bring."""
+    inserted = _lines_brought(source for source in sources if source.holds_insertion or not source.old)
+    restored = _lines_brought(source for source in sources if source.is_undo)
+    marked = []
+    for hunk in hunks:
+        lines = _lines_brought([hunk])
+        marked.append(replace(hunk, holds_insertion=bool(lines & inserted), is_undo=bool(lines & restored)))
+    return marked
+
+
+def _lines_brought(hunks: Iterable[Hunk]) -> set[str]:
+    return {content(line) for hunk in hunks if not hunk.conflict for line in hunk.new if _has_words(line)}
+
+
+def _was_overtaken(before: Lines, hunks: Sequence[Hunk], texts: Iterable[Lines]) -> bool:
+    """Whether the buffer changed outside the hunks before it held them. An editor may report an edit in steps."""
+    ends = [0, *(hunk.end for hunk in hunks)]
+    starts = [*(hunk.start for hunk in hunks), len(before)]
+    untouched = [content(line) for end, start in zip(ends, starts, strict=True) for line in before[end:start]]
+    involved = {content(line) for hunk in hunks for line in (*hunk.old, *hunk.new)}
+    expected = [line for line in untouched if line not in involved]
+    for text in texts:
+        if were_applied(before, hunks, text):
+            return False
+        if [line for line in map(content, text) if line not in involved] != expected:
+            return True
+    return False
+
+
 @dataclass(frozen=True)
 class _Zone:
     """Base lines that a change touched, or may have: among repeated lines, nobody can tell which was meant."""
@@ -67,6 +108,7 @@ class _Zone:
 class _ChangesSince:
     def __init__(self, base: Lines, current: Lines) -> None:
         self._base = base
+        self._current = current
         self._length = len(current)
         self._changes = diff(base, current)
         self._starts = [change.start for change in self._changes]
@@ -74,7 +116,7 @@ class _ChangesSince:
         self._shifts = [0, *accumulate(change.growth for change in self._changes)]
         self._made = {self._earliest_form(change) for change in self._changes}
         zones = [_Zone(change.start, change.end, not change.old) for change in self._changes]
-        zones += [*self._doubtful_matches(current), *self._chance_matches(current)]
+        zones += [*self._doubtful_matches(current), *self._chance_matches()]
         self._zones = sorted(zones, key=lambda zone: zone.start)
         self._reach = list(accumulate((zone.end for zone in self._zones), max))
 
@@ -85,10 +127,25 @@ class _ChangesSince:
         """Lines that were added, and then typed in or next to, show only as part of a larger change."""
         first = bisect_left(self._ends, hunk.start - _CHANCE_MATCH_LINES)
         near = self._changes[first : bisect_right(self._starts, hunk.end + _CHANCE_MATCH_LINES)]
-        if not hunk.old and any(change.growth > 0 and hunk.start in (change.start, change.end) for change in near):
+        if (not hunk.old or hunk.holds_insertion) and any(change.growth > 0 and _meet(change, hunk) for change in near):
             return True
         telling = _telling(hunk) if near else []
         return any(_brings_any(change, telling) or _brings_most_of_one(change, telling) for change in near)
+
+    def may_have_restored(self, hunk: Hunk) -> bool:
+        """Whether other lines have come to stand where an undo would put its own back.
+
+        An undo that replaces a line of the accept's needs no such care: that line shows that the accept still holds.
+        """
+        if not hunk.is_undo or not all(self._is_common(content(line)) for line in hunk.old):
+            return False
+        start, end = hunk.start, hunk.end
+        while start > 0 and self._is_common(self._base[start - 1]):
+            start -= 1
+        while end < len(self._base) and self._is_common(self._base[end]):
+            end += 1
+        near = self._changes[bisect_left(self._ends, start) : bisect_right(self._starts, end)]
+        return any(map(_telling, near))
 
     def overlap(self, hunk: Hunk) -> bool:
         first = bisect_left(self._reach, hunk.start)
@@ -133,22 +190,32 @@ class _ChangesSince:
             if first < last:
                 yield _Zone(number, number + 1, is_insertion=True)
 
-    def _chance_matches(self, current: Lines) -> list[_Zone]:
+    def _chance_matches(self) -> list[_Zone]:
         gaps = [(a.end, b.start) for a, b in pairwise(self._changes) if b.start - a.end <= _CHANCE_MATCH_LINES]
-        counts = Counter([*self._base, *current] if gaps else ())
-
-        def is_common(line: str) -> bool:
-            return counts[line] > 2 or not any(map(str.isalnum, line))
-
-        doubtful = (gap for gap in gaps if all(map(is_common, self._base[slice(*gap)])))
+        doubtful = (gap for gap in gaps if all(map(self._is_common, self._base[slice(*gap)])))
         return [_Zone(start, end, is_insertion=True) for start, end in doubtful]  # Nor is their edge a sure place.
+
+    def _is_common(self, line: str) -> bool:
+        return self._counts[line] > 2 or not _has_words(line)
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter([*self._base, *self._current])
+
+
+def _meet(one: Hunk, other: Hunk) -> bool:
+    return one.start <= other.end and other.start <= one.end
+
+
+def _has_words(line: str) -> bool:
+    return any(map(str.isalnum, line))
 
 
 def _telling(change: Hunk) -> list[str]:
     """The lines that it adds, without those that say too little to be known again."""
     old = {line.strip() for line in change.old}
     added = (line.strip() for line in change.new)
-    return [line for line in added if line not in old and any(map(str.isalnum, line))][:_MOST_LINES_SOUGHT]
+    return [line for line in added if line not in old and _has_words(line)][:_MOST_LINES_SOUGHT]
 
 
 def _brings_any(change: Hunk, texts: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kognisant_lsp.core.text.hunks import apply_hunks, diff, reverse
 from kognisant_lsp.core.text.lines import content, split_lines
-from kognisant_lsp.core.text.merge import carry_span, place, were_applied
+from kognisant_lsp.core.text.merge import carry_span, place, undoing, were_applied, with_history
 from tests.core.text.strategies import REPEATED_LINES, edited, revisions, texts
 
 
@@ -124,3 +124,54 @@ def test_a_span_follows_its_lines(current, carried):
 def test_an_edit_that_the_editor_skipped_is_noticed(now, applied):
     before, after, now = (split_lines(letters(text)) for text in ("abc", "aXc", now))
     assert were_applied(before, diff(before, after), now) == applied
+
+
+def lines(text):
+    return split_lines(letters(text))
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_conflict"),
+    [
+        pytest.param(["abcde", "acXe"], False, id="the edit alone"),
+        pytest.param(["abcXe", "acXe"], False, id="the edit, hunk by hunk"),
+        pytest.param(["abce", "abcXe", "acXe"], False, id="the edit, as a deletion and an insertion"),
+        pytest.param(["acXeY"], False, id="the edit and typing in one batch"),
+        pytest.param(["acXe", "acXeY"], False, id="typing after the edit"),
+        pytest.param(["abcdeY", "acXeY"], True, id="typing first"),
+        pytest.param(["abcd", "acX"], True, id="erasing first"),
+    ],
+)
+def test_a_change_that_the_user_may_have_made_is_not_undone(texts, is_conflict):
+    before = lines("abcde")
+    undo = undoing(before, diff(before, lines("acXe")), map(lines, texts))
+    assert [hunk.conflict for hunk in undo] == [is_conflict, is_conflict]
+
+
+@pytest.mark.parametrize(
+    ("before", "accepted", "current", "undone"),
+    [
+        pytest.param("aBtc", "atc", "abc", None, id="another form in place of a typed line"),
+        pytest.param("atBc", "atc", "abc", None, id="another form, above"),
+        pytest.param("aB}tc", "a}tc", "a}bc", None, id="another form beyond a brace"),
+        pytest.param("aBc", "a}c", "ab}c", None, id="a brace that only looks like the accept's"),
+        pytest.param("aBcd", "acd", "acY", "aBcY", id="typing a line further on"),
+        pytest.param("aBcd", "acd", "ad", "aBd", id="the next line is erased"),
+        pytest.param("aBc", "aXc", "aXY", "aBY", id="the accept's own line is still there"),
+    ],
+)
+def test_an_undo_adds_no_line_beside_what_may_be_another_form_of_it(before, accepted, current, undone):
+    before, accepted, current = map(lines, (before, accepted, current))
+    (hunk,) = place(accepted, undoing(before, diff(before, accepted), []), current)
+    assert hunk.conflict == (undone is None)
+    assert undone is None or apply_hunks(current, [hunk]) == lines(undone)
+
+
+@pytest.mark.parametrize(
+    ("current", "is_conflict"), [("abtc", True), ("atbc", True), ("abY", False), ("tabc", False), ("abct", False)]
+)
+def test_an_insertion_that_joins_another_hunk_still_has_no_order_with_a_line_at_its_edge(current, is_conflict):
+    base = lines("abc")
+    joined = with_history(diff(base, lines("aXc")), diff(base, lines("abXc")))
+    grown = with_history(diff(base, lines("aXZc")), joined)
+    assert [hunk.conflict for hunk in place(base, grown, lines(current))] == [is_conflict]
