@@ -76,6 +76,11 @@ def reverse(hunks: Iterable[Hunk]) -> list[Hunk]:
     return undone
 
 
+def has_words(line: str) -> bool:
+    """Whether the line says enough to be known again, as a blank or a brace does not."""
+    return any(map(str.isalnum, line))
+
+
 def _common_runs(old: Lines, new: Lines) -> Iterator[_Run]:
     """The common start comes first and the common end last, even if they are empty."""
     head = _common_length(old, new)
@@ -120,8 +125,9 @@ def _aligned(old: Lines, new: Lines) -> list[_Run]:
 
 
 def _unique_lines_in_order(old: Lines, new: Lines) -> list[tuple[int, int]]:
+    """A lone blank is left out. Paired across a line of text, it would show that line as deleted and added."""
     in_old, in_new = Counter(old), Counter(new)
-    places = {line: index for index, line in enumerate(new) if in_new[line] == 1 and in_old[line] == 1}
+    places = {line: index for index, line in enumerate(new) if in_new[line] == in_old[line] == 1 and has_words(line)}
     return _longest_rising([(index, places[line]) for index, line in enumerate(old) if line in places])
 
 

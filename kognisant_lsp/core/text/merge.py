@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise, product
 
-from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff, reverse
+from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff, has_words, reverse
 from kognisant_lsp.core.text.lines import Lines, content, lacks_final_newline, line_end, usual_line_end
 
 # Up to this many common lines, such as a blank or a brace, may match by chance inside a passage that was rewritten.
@@ -73,7 +73,7 @@ def with_history(hunks: Iterable[Hunk], sources: Sequence[Hunk]) -> list[Hunk]:
 
 
 def _lines_brought(hunks: Iterable[Hunk]) -> set[str]:
-    return {content(line) for hunk in hunks if not hunk.conflict for line in hunk.new if _has_words(line)}
+    return {content(line) for hunk in hunks if not hunk.conflict for line in hunk.new if has_words(line)}
 
 
 def _was_overtaken(before: Lines, hunks: Sequence[Hunk], texts: Iterable[Lines]) -> bool:
@@ -196,7 +196,7 @@ class _ChangesSince:
         return [_Zone(start, end, is_insertion=True) for start, end in doubtful]  # Nor is their edge a sure place.
 
     def _is_common(self, line: str) -> bool:
-        return self._counts[line] > 2 or not _has_words(line)
+        return self._counts[line] > 2 or not has_words(line)
 
     @cached_property
     def _counts(self) -> Counter[str]:
@@ -207,15 +207,11 @@ def _meet(one: Hunk, other: Hunk) -> bool:
     return one.start <= other.end and other.start <= one.end
 
 
-def _has_words(line: str) -> bool:
-    return any(map(str.isalnum, line))
-
-
 def _telling(change: Hunk) -> list[str]:
     """The lines that it adds, without those that say too little to be known again."""
     old = {line.strip() for line in change.old}
     added = (line.strip() for line in change.new)
-    return [line for line in added if line not in old and _has_words(line)][:_MOST_LINES_SOUGHT]
+    return [line for line in added if line not in old and has_words(line)][:_MOST_LINES_SOUGHT]
 
 
 def _brings_any(change: Hunk, texts: Sequence[str]) -> bool:

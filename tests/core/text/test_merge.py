@@ -29,6 +29,12 @@ def test_hunks_give_the_new_text_and_their_reverse_the_old(revision):
     assert all(first.end < second.start for first, second in pairwise(hunks))
 
 
+@pytest.mark.parametrize(("old", "new"), [("aK b", "x K"), ("a Kb", "xK y")])
+def test_a_kept_line_is_in_no_hunk_though_a_blank_has_crossed_it(old, new):
+    hunks = diff(*(split_lines(letters(text)) for text in (old, new)))
+    assert not any("K\n" in hunk.old for hunk in hunks)
+
+
 @pytest.mark.parametrize(
     ("base", "draft", "current", "merged", "conflicts"),
     [
