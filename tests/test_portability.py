@@ -13,7 +13,7 @@ from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import McpServerSettings, Settings
 from kognisant_lsp.core.memory.trust import project_key
 from kognisant_lsp.core.tools.mcp.target import Surroundings, target_of
-from kognisant_lsp.core.workspace.execution.mirror import with_folder_replaced
+from kognisant_lsp.core.workspace.execution.relocation import Relocation
 from kognisant_lsp.core.workspace.execution.runner import CommandSpec, Runner
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -125,9 +125,9 @@ def test_a_folder_behind_a_link_is_known_by_both_names(tmp_path):
 
 def test_a_command_reaches_the_copy_by_any_spelling_of_the_project():
     command = r"type C:\My Shop\a c:/my shop/b C:\\My Shop\\c C:\My Shop2\d"
-    replaced = with_folder_replaced(command, PureWindowsPath("C:/My Shop"), PureWindowsPath("T:/copy"))
+    replaced = Relocation({PureWindowsPath("C:/My Shop"): PureWindowsPath("T:/copy")}).text(command)
     assert replaced == r"type T:\copy\a T:\copy/b T:\copy\\c C:\My Shop2\d"
-    assert with_folder_replaced("ls /shop /SHOP", PurePosixPath("/shop"), PurePosixPath("/copy")) == "ls /copy /SHOP"
+    assert Relocation({PurePosixPath("/shop"): PurePosixPath("/copy")}).text("ls /shop /SHOP") == "ls /copy /SHOP"
 
 
 def test_a_program_is_found_by_its_suffix_and_never_in_the_current_folder(tmp_path, project, monkeypatch):

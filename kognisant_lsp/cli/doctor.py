@@ -27,6 +27,12 @@ from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.workspace.folders import Folders
 
 _MOST_MODELS_CHECKED = 8
+_METHODS = {
+    "overlay": "on an overlay",
+    "bound_copy": "on a bound copy",
+    "restricted_copy": "on a restricted copy",
+    "bare_copy": "on a bare copy",
+}
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("·", "dim")}
 
 
@@ -56,9 +62,7 @@ async def examine() -> int:
     report.row(None, f"Project {parts.folders.first}: {trust}; mode {settings.mode}, autonomy {settings.autonomy}")
     ripgrep = find_program("rg", os.environ.get("PATH"))
     report.row(bool(ripgrep) or None, f"Search uses {ripgrep}" if ripgrep else "Search is slower without ripgrep (rg)")
-    fault = (await parts.runner.confinement(settings)).fault
-    without = f"Commands run on a copy of the project, with no sandbox ({fault}); on Linux, install bubblewrap 0.11"
-    report.row(None if fault else True, without if fault else "Commands run in a sandbox")
+    await _check_commands(report, parts)
     for name, server in settings.mcp_servers.items():
         is_fine, state = await asyncio.to_thread(server_state, parts, name, server)
         report.row(None if is_fine else False, state)
@@ -79,6 +83,17 @@ def _check_home(report: _Report, home: Path) -> None:
         report.row(True, f"Settings: {config}" + ("" if config.exists() else " (not there, so the defaults hold)"))
     else:
         report.row(False, f"{home} cannot be written, so nothing is remembered; set KOGNISANT_HOME to another folder.")
+
+
+async def _check_commands(report: _Report, parts: Parts) -> None:
+    try:
+        confinement = await parts.runner.confinement(parts.loaded.settings)
+    except KognisantError as error:
+        report.row(False, str(error))
+        return
+    line = f"Commands run {_METHODS[confinement.method]}"
+    line += ", confined" if confinement.is_confined else ", not confined, so each one asks"
+    report.row(confinement.is_confined or None, f"{line} ({confinement.fault})" if confinement.fault else line)
 
 
 async def _check_models(report: _Report, parts: Parts) -> None:

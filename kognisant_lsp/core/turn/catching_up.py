@@ -6,7 +6,7 @@ from kognisant_lsp.core.base.wording import listed
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.draft import Draft
-from kognisant_lsp.core.workspace.execution.stage import overrides_of
+from kognisant_lsp.core.workspace.execution.draft_view import overrides_of
 
 _MOST_FILES_NAMED = 8
 

@@ -4,7 +4,6 @@ import asyncio
 import re
 import secrets
 from dataclasses import dataclass
-from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import ToolEvent, ToolState
@@ -16,9 +15,10 @@ from kognisant_lsp.core.turn.live_output import newest_line
 from kognisant_lsp.core.turn.permission import may_run_on_draft
 from kognisant_lsp.core.turn.places_for_tests import is_test_file
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace.check import Check, digests
+from kognisant_lsp.core.workspace.check import Check, digests_of_others, digests_of_texts
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.process import Ended
+from kognisant_lsp.core.workspace.execution.runner import CommandResult
 
 MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 _MOST_OUTPUT_BYTES = 60_000
@@ -58,22 +58,25 @@ class Checker:
         try:
             if not await may_run_on_draft(turn, self._command, is_check=True):
                 return None
-            texts = await asyncio.to_thread(digests, draft)
-            ended = await self._run(draft, "Check")
-            if not texts:
+            roots, drafted = turn.parts.folders.roots, draft.drafted_paths()
+            texts = await asyncio.to_thread(digests_of_texts, draft, roots)
+            others = await asyncio.to_thread(digests_of_others, roots, texts)
+            result = await self._run(draft, "Check")
+            ended = result.ended
+            if not drafted:
                 self._without_draft = ended
             if ended.exit_code != 0 and self._without_draft is None:
-                self._without_draft = await self._run(Draft(turn.parts.buffers), "Check without the draft:")
+                self._without_draft = (await self._run(Draft(turn.parts.buffers), "Check without the draft:")).ended
         except Refusal as refusal:
             turn.notice("warning", f"The check did not run. {refusal}")
             return None
-        edits_tests = any(is_test_file(Path(name)) or Path(name).name == "conftest.py" for name in texts)
+        edits_tests = any(is_test_file(path) or path.name == "conftest.py" for path in drafted)
         before = self._without_draft if ended.exit_code != 0 else None
         failed_before = before is not None and _essence(before) == _essence(ended)
-        check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests)
+        check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests, result.doubt, others)
         return Finding(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
 
-    async def _run(self, draft: Draft, verb: str) -> Ended:
+    async def _run(self, draft: Draft, verb: str) -> CommandResult:
         turn, box = self._turn, secrets.token_hex(5)
         started = turn.parts.clock.monotonic()
 
@@ -87,15 +90,15 @@ class Checker:
         show("")
         spec = command_spec(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
         try:
-            ended = (await turn.parts.runner.run_on_draft(spec, draft, keeps_writes=False)).ended
+            result = await turn.parts.runner.run_on_draft(spec, draft, keeps_writes=False)
         except BaseException:
             show("stopped", "failed")
             raise
         show(
-            f"{duration(turn.parts.clock.monotonic() - started)} | {verdict(ended)}",
-            "failed" if ended.exit_code != 0 else "done",
+            f"{duration(turn.parts.clock.monotonic() - started)} | {verdict(result.ended)}",
+            "failed" if result.ended.exit_code != 0 else "done",
         )
-        return ended
+        return result
 
 
 def _essence(ended: Ended) -> tuple[int | None, str]:

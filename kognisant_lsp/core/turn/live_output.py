@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.workspace.execution.process import readable
+from kognisant_lsp.core.workspace.execution.output import readable
 
 _PAUSE_SECONDS = 0.2
 _MOST_BYTES_AT_ONCE, _MOST_BYTES_IN_ALL, _BYTES_AFTER_THAT = 16_000, 200_000, 200

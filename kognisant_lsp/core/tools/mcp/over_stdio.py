@@ -6,6 +6,10 @@ the children of a server that has exited.
 
 import asyncio
 import contextlib
+import os
+import signal
+import subprocess
+import sys
 from collections.abc import AsyncIterator
 from typing import cast
 
@@ -20,7 +24,6 @@ from kognisant_lsp.core.models.loose_json import compact, parse
 from kognisant_lsp.core.models.surrogates import mend
 from kognisant_lsp.core.tools.mcp.target import Target, program_of
 from kognisant_lsp.core.tools.mcp.watch import Watch
-from kognisant_lsp.core.workspace.execution.process import end_group
 
 Incoming = SessionMessage | Exception
 Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]
@@ -87,7 +90,7 @@ class _Child(asyncio.SubprocessProtocol):
                     self._process.terminate()
                 await asyncio.wait([self._exited], timeout=_LEAVING_SECONDS)
         finally:
-            end_group(self._process.get_pid())
+            _end_group(self._process.get_pid())
             try:
                 await asyncio.wait([self._exited], timeout=_LEAVING_SECONDS)
             finally:
@@ -140,3 +143,13 @@ def _message_in(line: bytes) -> SessionMessage | None:
     with contextlib.suppress(ValueError, RecursionError):  # A server in JavaScript may have cut a character in half.
         return SessionMessage(jsonrpc_message_adapter.validate_json(mend(compact(parse(text))), by_name=False))
     return None
+
+
+def _end_group(pid: int) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            # By its whole path, or one in the current folder would come first.
+            command = [os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe"), "/F", "/T", "/PID", str(pid)]
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        else:
+            os.killpg(pid, signal.SIGKILL)

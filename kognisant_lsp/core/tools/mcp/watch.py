@@ -3,7 +3,7 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.workspace.execution.process import readable
+from kognisant_lsp.core.workspace.execution.output import readable
 
 MOST_BYTES = 20_000_000
 MOST_MESSAGES = 5000

@@ -1,1 +1,1 @@
-"""Running a command on a draft: in a sandbox with an overlay, or else in a mirror folder."""
+"""Running shell commands on a draft, by the strongest method that a probe finds, or in the project itself."""

@@ -1,18 +1,24 @@
-"""Taking what a command wrote into the draft: text files that no rule ignores."""
+"""Taking what a command wrote into the draft: the project's text files, and never half of a change."""
 
+import contextlib
+import filecmp
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.text.lines import Lines
+from kognisant_lsp.core.text.lines import Lines, split_lines
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.draft import Draft
-from kognisant_lsp.core.workspace.execution.ignore_rules import would_be_kept
-from kognisant_lsp.core.workspace.execution.stage import Overrides, Writes
+from kognisant_lsp.core.workspace.execution.draft_view import DraftView, Writes
+from kognisant_lsp.core.workspace.execution.other_halves import carried_off
 from kognisant_lsp.core.workspace.file_draft import FileDraft
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.project_files import belonging_among
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.walking import walk
 
 MOST_FILES_TAKEN = 500
 
@@ -21,49 +27,147 @@ MOST_FILES_TAKEN = 500
 class Harvest:
     taken: list[Path] = field(default_factory=list)
     dropped: list[Path] = field(default_factory=list)
+    """Ignored, binary, too large, a link, a secrets file, a change of mode alone, or saved by the user meanwhile."""
+    not_deleted: list[Path] = field(default_factory=list)
+    """What the command deleted, but may have put into a file that is dropped."""
+    refusal: str | None = None
+    """Why nothing at all was taken."""
 
 
-def harvest(writes: Writes, shown: Overrides, started_ns: int, draft: Draft, folders: Folders) -> Harvest:
-    """`shown` is what the command saw in place of the disk, when it started at `started_ns`."""
-    removed = {file for path in writes.removed for file in _files_at(path, shown)} - writes.written.keys()
-    touched = {*writes.written, *removed}
-    wanted = {path for root in folders.roots for path in would_be_kept(root, touched)}
-    if len(wanted) > MOST_FILES_TAKEN:
-        raise Refusal(
-            f"The command changed {len(wanted):,} files, over the limit of {MOST_FILES_TAKEN}, so none is kept."
-        )
-    result = Harvest(dropped=sorted(touched - wanted))
-    for path in sorted(wanted):
-        try:
-            before = _as_shown(path, shown, started_ns, folders)
-            after = _as_written(writes.written.get(path))
-        except Refusal:
-            result.dropped.append(path)
-            continue
-        if after is not None and after != before:
-            draft.revise(path, before, after)
-        elif after is None and before is not None:
-            draft.absorb(Draft(draft, [FileDraft.deleting(path, before)]))
-        result.taken += [path] * (after != before)
-    return result
+@dataclass(frozen=True)
+class _Change:
+    before: Lines | None
+    after: Lines | None
+    mode: int | None
 
 
-def _as_shown(path: Path, shown: Overrides, started_ns: int, folders: Folders) -> Lines | None:
-    if is_secret(path) or folders.resolve(path) != path:
-        raise Refusal(f"{path.name} is a secrets file or a link.")
-    if path in shown:
-        return shown[path]
-    if (disk.signature(path) or (0, 0))[0] > started_ns:
-        raise Refusal(f"{path.name} was saved meanwhile, and the command's version would undo that.")
-    return disk.read_lines(path)
+class Harvester:
+    """For one command. It blocks on the disk."""
+
+    def __init__(self, view: DraftView, folders: Folders, started_ns: int, restored: Callable[[str], str]) -> None:
+        """`restored` puts the project's real path in place of its copy's."""
+        self._view = view
+        self._folders = folders
+        self._started_ns = started_ns
+        self._restored = restored
+
+    def take(self, writes: Writes, private: Path, draft: Draft) -> Harvest:
+        """`private` is the folder that holds what the command wrote outside the project."""
+        removed = {file for path in writes.removed for file in self._files_at(path)} - writes.written.keys()
+        touched = {path for path in (*writes.written, *removed) if ".git" not in path.parts}
+        wanted = self._projects_own(touched, writes.written)
+        changes, unusable = self._changes(wanted, writes.written)
+        if len(changes) > MOST_FILES_TAKEN:
+            return Harvest(refusal=f"it changed {len(changes):,} files, over the limit of {MOST_FILES_TAKEN}")
+        if changes and any(_moves_a_git_reference(*each) for each in writes.written.items()):
+            return Harvest(refusal="it also changed git's branches or stash, which needs in_project")
+        moves = _moves(changes)
+        deleted = {
+            path: each.before or () for path, each in changes.items() if each.after is None and path not in moves
+        }
+        if unusable.isdisjoint(writes.written):
+            elsewhere = (writes.written[path] for path in touched - wanted if path in writes.written)
+            held_back = carried_off(deleted, [*elsewhere, *(_files_below(private) if deleted else ())])
+        else:
+            held_back = set(deleted)
+        for path in sorted(changes.keys() - held_back - set(moves.values())):
+            _draft(draft, path, changes[path], moves.get(path))
+        return Harvest(sorted(changes.keys() - held_back), sorted(touched - wanted | unusable), sorted(held_back))
+
+    def _projects_own(self, paths: set[Path], written: Mapping[Path, Path]) -> set[Path]:
+        rules: dict[Path, bytes | None] = {}
+        for path in (path for path in (*self._view.texts, *paths) if path.name == ".gitignore"):
+            with contextlib.suppress(Refusal):
+                lines = self._as_written(written.get(path)) if path in paths else self._view.texts[path]
+                rules[path] = None if lines is None else "".join(lines).encode(errors="replace")
+        return {
+            path
+            for root in self._folders.roots
+            for path in belonging_among(root, [path for path in paths if self._folders.root_of(path) == root], rules)
+        }
+
+    def _changes(self, paths: set[Path], written: Mapping[Path, Path]) -> tuple[dict[Path, _Change], set[Path]]:
+        """Give the changes that a draft can hold, and the paths of those that it cannot."""
+        changes, unusable = {}, set()
+        for path in paths:
+            location = written.get(path)
+            try:
+                before, after = self._as_shown(path), self._as_written(location)
+            except Refusal:
+                if not (location and _is_only_touched(path, location)):
+                    unusable.add(path)
+                continue
+            mode = stat.S_IMODE(location.stat().st_mode) & 0o777 if location else None
+            is_new = after is not None and not path.exists()
+            if after != before or (is_new and _is_program(mode) != _is_program(self._view.modes.get(path))):
+                changes[path] = _Change(before, after, mode if is_new else None)
+            elif location and not is_new and _is_program(mode) != _is_program(path.stat().st_mode):
+                unusable.add(path)
+        return changes, unusable
+
+    def _as_shown(self, path: Path) -> Lines | None:
+        if is_secret(path) or self._folders.resolve(path) != path:
+            raise Refusal(f"{path.name} is a secrets file or a link.")
+        if path in self._view.texts:
+            return self._view.texts[path]
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            status = path.stat()
+            if (status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns) > self._started_ns:
+                raise Refusal(f"{path.name} was saved meanwhile, and the command's version would undo that.")
+        return disk.read_lines(path)
+
+    def _as_written(self, location: Path | None) -> Lines | None:
+        if location and location.is_symlink():
+            raise Refusal(f"{location.name} is a link, which could lead anywhere.")
+        lines = disk.read_lines(location) if location else None
+        return None if lines is None else split_lines(self._restored("".join(lines)))
+
+    def _files_at(self, path: Path) -> set[Path]:
+        if path in self._view.texts or (os.path.lexists(path) and (path.is_symlink() or not path.is_dir())):
+            return {path}
+        drafted = (each for each in self._view.texts if each.is_relative_to(path))
+        return {*_files_below(path), *drafted}.difference(self._view.secrets)
 
 
-def _as_written(location: Path | None) -> Lines | None:
-    if location and location.is_symlink():
-        raise Refusal(f"{location.name} is a link, which could lead anywhere.")
-    return disk.read_lines(location) if location else None
+def _draft(draft: Draft, path: Path, change: _Change, moved_to: Path | None) -> None:
+    if moved_to and draft.read(path) is not None and draft.read(moved_to) is None:
+        draft.move(path, moved_to)
+    elif change.after is not None:
+        draft.revise(path, change.before, change.after, change.mode)
+    elif change.before is not None and not moved_to:
+        draft.absorb(Draft(draft, [FileDraft.deleting(path, change.before)]))
 
 
-def _files_at(path: Path, shown: Overrides) -> set[Path]:
-    on_disk = [each for each in walk(path) if not each.is_dir()] if path.is_dir() and not path.is_symlink() else [path]
-    return {*on_disk, *(each for each in shown if each.is_relative_to(path))}
+def _moves(changes: Mapping[Path, _Change]) -> dict[Path, Path]:
+    """Pair each deleted file with a new one of the same text, first with one of the same name."""
+    new = sorted(path for path, change in changes.items() if change.before is None)
+    moves: dict[Path, Path] = {}
+    for needs_the_name in (True, False):
+        for path in sorted(path for path, change in changes.items() if change.after is None and path not in moves):
+            twins = (each for each in new if changes[each].after == changes[path].before)
+            if twin := next((each for each in twins if each.name == path.name or not needs_the_name), None):
+                moves[path] = twin
+                new.remove(twin)
+    return moves
+
+
+def _moves_a_git_reference(path: Path, location: Path) -> bool:
+    """Tell a commit, checkout or stash, whose changes to the files are only half of what it did."""
+    inside = path.parts[path.parts.index(".git") :] if ".git" in path.parts else ()
+    is_reference = "logs" not in inside and (inside[-1:] in (("HEAD",), ("stash",)) or "heads" in inside)
+    is_old_repository = bool(inside) and Path(*path.parts[: -len(inside) + 1]).exists()
+    return is_reference and is_old_repository and not _is_only_touched(path, location)
+
+
+def _is_only_touched(path: Path, location: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return not location.is_symlink() and filecmp.cmp(path, location, shallow=False)
+    return False
+
+
+def _is_program(mode: int | None) -> bool:
+    return bool((mode or 0) & stat.S_IXUSR)
+
+
+def _files_below(folder: Path) -> Iterable[Path]:
+    return (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)

@@ -1,32 +1,49 @@
-"""One child process with its whole group: no input, bounded output, and an end that nothing outlives."""
+"""Running one command through its supervisor: no input, bounded output, and an end that nothing outlives."""
 
 import asyncio
 import contextlib
-import os
-import re
-import signal
+import json
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.wording import printable
+from kognisant_lsp.core.workspace.execution import supervisor
+from kognisant_lsp.core.workspace.execution.output import ClippedOutput
 
 MOST_OUTPUT_BYTES = 100_000_000
-_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-_DRAINING_SECONDS = 0.3
+_ENDING_SECONDS, _DRAINING_SECONDS = 1.5, 0.3
+
+
+@dataclass(frozen=True)
+class Limits:
+    processes: int
+    memory_bytes: int | None
+    """None for half of the machine's."""
+    folder: Path
+    """Where the command's writes go, on a disk that it may not fill."""
+
+
+@dataclass(frozen=True)
+class LandlockRules:
+    readable: Sequence[Path]
+    writable: Sequence[Path]
+    shared_memory: Sequence[Path]
+    network: bool
 
 
 @dataclass(frozen=True)
 class Launch:
-    command: str
+    arguments: Sequence[str]
+    """The last is the command. On Windows it alone counts, and `cmd.exe` reads it."""
     folder: Path
-    environ: Mapping[str, str]
-    wrapper: Sequence[str] = ()
-    """The program, with its arguments, that the shell runs inside."""
+    environ: dict[str, str]
+    limits: Limits | None = None
+    """With none, a daemon that the command starts, such as git's upkeep, may live on."""
+    landlock: LandlockRules | None = None
 
 
 @dataclass(frozen=True)
@@ -36,90 +53,97 @@ class Ended:
     exit_code: int | None
     stopped_for: str | None = None
     """Why it was ended from outside. It then has no exit code."""
+    left_running: Sequence[str] = ()
+    """The programs that it left in the background, which were ended."""
 
 
-def readable(output: bytes) -> str:
-    return printable(_ESCAPE_SEQUENCE.sub("", output.decode(errors="replace")))
+class Supervisor(asyncio.SubprocessProtocol):
+    """The server's end of one supervisor process, which runs one command."""
 
+    _transport: asyncio.SubprocessTransport
 
-async def run_process(launch: Launch, seconds: float, most_bytes: int, on_output: Callable[[bytes], None]) -> Ended:
-    watcher = _Watcher(most_bytes, on_output)
-    transport = await _start(launch, watcher)
-    try:
-        await asyncio.wait([watcher.over], timeout=seconds)
-        stopped_for = watcher.over.result() if watcher.over.done() else f"timed out after {seconds:g} s"
-    finally:
-        # Also after a normal end: a child left in the background would hold the output open.
-        end_group(transport.get_pid())
-        try:
-            await asyncio.wait([watcher.drained], timeout=_DRAINING_SECONDS)
-        finally:
-            transport.close()
-            watcher.finish()
-    return Ended(watcher.text(), None if stopped_for else transport.get_returncode(), stopped_for)
-
-
-async def _start(launch: Launch, watcher: "_Watcher") -> asyncio.SubprocessTransport:
-    loop = asyncio.get_running_loop()
-    try:
-        if launch.wrapper:
-            arguments = [*launch.wrapper, "/bin/sh", "-c", launch.command]
-            starting = loop.subprocess_exec(lambda: watcher, *arguments, **_options(launch))
-        else:
-            starting = loop.subprocess_shell(lambda: watcher, launch.command, **_options(launch))
-        return (await starting)[0]
-    except (OSError, ValueError) as error:
-        raise Refusal(f"The command could not be started: {getattr(error, 'strerror', error)}.") from error
-
-
-def _options(launch: Launch) -> dict[str, Any]:
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return {**streams, "cwd": launch.folder, "env": launch.environ, "start_new_session": True}
-
-
-def end_group(pid: int) -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            # By its whole path, or one in the current folder would come first.
-            command = [os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe"), "/F", "/T", "/PID", str(pid)]
-            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        else:
-            os.killpg(pid, signal.SIGKILL)
-
-
-class _Watcher(asyncio.SubprocessProtocol):
     def __init__(self, most_bytes: int, on_output: Callable[[bytes], None]) -> None:
-        loop = asyncio.get_running_loop()
-        self.over: asyncio.Future[str | None] = loop.create_future()
-        self.drained: asyncio.Future[None] = loop.create_future()
+        self._output = ClippedOutput(most_bytes)
         self._on_output = on_output
-        self._head_bytes, self._tail_bytes = most_bytes // 3, most_bytes - most_bytes // 3
-        self._head = self._tail = b""
-        self._total = 0
+        self._report = b""
+        self._is_over, self._has_exited, self._is_drained = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def started(cls, most_bytes: int, on_output: Callable[[bytes], None]) -> AsyncIterator["Supervisor"]:
+        """Start it before the draft is laid out, so that the two waits overlap."""
+        self = cls(most_bytes, on_output)
+        arguments = sys.executable, "-P", "-m", supervisor.__name__  # With -P, no project's file is imported.
+        try:
+            self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self, *arguments, stdin=subprocess.PIPE, start_new_session=True
+            )
+        except OSError as error:
+            raise Refusal(f"The command could not be started: {error.strerror}.") from error
+        try:
+            yield self
+        finally:
+            await self._end()
+
+    async def run(self, launch: Launch, seconds: float) -> Ended:
+        self._input().write(json.dumps(asdict(launch), default=str).encode() + b"\n")
+        try:
+            is_in_time = await _wait(self._is_over, seconds)
+        finally:
+            await self._end()
+        if self._output.total_bytes > MOST_OUTPUT_BYTES:
+            return Ended(self._output.text(), None, f"printed over {MOST_OUTPUT_BYTES // 1_000_000} MB")
+        if not is_in_time:
+            return Ended(self._output.text(), None, f"timed out after {seconds:g} s")
+        report = self._read_report()
+        if "error" in report:
+            raise Refusal(f"The command could not be run: {report['error']}.")
+        exit_code = None if report["stopped_for"] else report["exit_code"]
+        return Ended(self._output.text(), exit_code, report["stopped_for"], report["left_running"])
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        room = self._head_bytes - len(self._head)
-        self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-self._tail_bytes :]
-        self._total += len(data)
+        if fd == 2:
+            self._report += data
+            return
+        self._output.feed(data)
         self._on_output(data)
-        if self._total > MOST_OUTPUT_BYTES and not self.over.done():
-            self.over.set_result(f"printed over {MOST_OUTPUT_BYTES // 1_000_000} MB")
-
-    def finish(self) -> None:
-        on_output, self._on_output = self._on_output, lambda _: None
-        on_output(b"")
+        if self._output.total_bytes > MOST_OUTPUT_BYTES:
+            self._is_over.set()
 
     def process_exited(self) -> None:
-        if not self.over.done():
-            self.over.set_result(None)
+        self._is_over.set()
+        self._has_exited.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.drained.set_result(None)
+        self._is_drained.set()
 
-    def text(self) -> str:
-        if b"\0" in self._head + self._tail:
-            return f"[{self._total:,} bytes of binary output.]"
-        left_out = self._total - len(self._head) - len(self._tail)
-        gap = f"\n[{left_out:,} bytes left out.]\n".encode() if left_out else b""
-        return readable(self._head + gap + self._tail).rstrip()
+    def _input(self) -> asyncio.WriteTransport:
+        pipe = self._transport.get_pipe_transport(0)
+        assert isinstance(pipe, asyncio.WriteTransport)
+        return pipe
+
+    def _read_report(self) -> Mapping[str, Any]:
+        last_line = self._report.decode(errors="replace").strip().rpartition("\n")[2]
+        try:
+            return dict(json.loads(last_line))
+        except ValueError:
+            return {"error": last_line or "its supervisor was killed"}
+
+    async def _end(self) -> None:
+        if self._transport.is_closing():
+            return
+        self._input().close()
+        try:
+            await _wait(self._has_exited, _ENDING_SECONDS)
+            await _wait(self._is_drained, _DRAINING_SECONDS)
+        finally:
+            self._transport.close()
+            on_output, self._on_output = self._on_output, lambda _: None
+            on_output(b"")
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> bool:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

@@ -1,40 +1,36 @@
-"""Running a command on a draft by the safest way that this machine has, or in the project itself."""
+"""Running a command on a draft by the strongest method that this machine has, or in the project itself."""
 
 import asyncio
 import contextlib
-import sys
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.key_names import is_api_key_variable
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.workspace.draft import Draft
-from kognisant_lsp.core.workspace.execution.confinement import ALL_REACH, Confinement
-from kognisant_lsp.core.workspace.execution.harvest import Harvest, harvest
-from kognisant_lsp.core.workspace.execution.mirror import Mirror
-from kognisant_lsp.core.workspace.execution.process import Ended, Launch, run_process
-from kognisant_lsp.core.workspace.execution.sandbox import Sandbox, why_no_sandbox
-from kognisant_lsp.core.workspace.execution.stage import Stage, overrides_of
+from kognisant_lsp.core.workspace.execution.confinement import Confinement, Method
+from kognisant_lsp.core.workspace.execution.doubts import doubts_of_the_copy, doubts_of_the_view
+from kognisant_lsp.core.workspace.execution.draft_view import DraftView, staged_roots, view_of
+from kognisant_lsp.core.workspace.execution.environment import command_environ, shell_arguments
+from kognisant_lsp.core.workspace.execution.harvest import Harvest, Harvester
+from kognisant_lsp.core.workspace.execution.launching import Surroundings, launch_for
+from kognisant_lsp.core.workspace.execution.overlay import Overlay
+from kognisant_lsp.core.workspace.execution.probe import probe
+from kognisant_lsp.core.workspace.execution.process import Ended, Launch, Limits, Supervisor
+from kognisant_lsp.core.workspace.execution.project_copy import ProjectCopy
+from kognisant_lsp.core.workspace.execution.scratch import Scratch, remove_tree, temporary_folder
+from kognisant_lsp.core.workspace.execution.visibility import user_home
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 
 T = TypeVar("T")
 _WINDOWS_FORBIDS_LINKS = 1314
-_QUIET = {
-    **dict.fromkeys(("PAGER", "GIT_PAGER"), "cat"),
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_EDITOR": "true",
-    "NO_COLOR": "1",
-    "PYTHONUNBUFFERED": "1",
-    # Python trusts cached bytecode whose source has the same size and second, as two drafts can.
-    "PYTHONDONTWRITEBYTECODE": "1",
-    # Output is read as UTF-8, and on Windows Python would write to a pipe in a code page.
-    **({"PYTHONIOENCODING": "utf-8"} if sys.platform == "win32" else {}),
-}
+_GIGABYTE = 1e9
+_PROBE_SECONDS, _PROBE_BYTES = 20, 4000
 
 
 @dataclass(frozen=True)
@@ -54,6 +50,10 @@ class CommandSpec:
 class CommandResult:
     ended: Ended
     files: Harvest = field(default_factory=Harvest)
+    method: Method | None = None
+    """None for a command in the project itself."""
+    doubt: str | None = None
+    """Why it may have run on something other than the draft."""
 
 
 class Runner:
@@ -62,73 +62,144 @@ class Runner:
         self._home = home
         self._environ = environ
         self._secrets = SecretsIndex()
-        self._faults: dict[tuple[Path, ...], str | None] = {}
-        self._mirror: Mirror | None = None
-        self._mirror_lock = asyncio.Lock()
+        self._probed: dict[object, Confinement] = {}
+        self._probe_lock = asyncio.Lock()
+        self._scratches: dict[Path, Scratch] = {}
+        self._scratch_lock = asyncio.Lock()
+        self._copy: ProjectCopy | None = None
+        self._copy_lock = asyncio.Lock()
 
     async def confinement(self, settings: Settings) -> Confinement:
-        fault = "the sandbox setting" if settings.sandbox == "bare_copy" else await self._why_no_sandbox()
-        return Confinement("bare_copy", ALL_REACH, fault) if fault else Confinement("overlay", frozenset())
-
-    async def _why_no_sandbox(self) -> str | None:
-        roots = tuple(self._outermost_roots())
-        if roots not in self._faults:
-            self._faults[roots] = await _to_the_end(lambda: why_no_sandbox(roots, self._home, self._environ))
-        return self._faults[roots]
+        """Say how commands run here. The first call probes the machine."""
+        strongest = "overlay" if settings.sandbox == "auto" else settings.sandbox
+        key = strongest, *self._folders.roots
+        async with self._probe_lock:
+            if key not in self._probed:
+                roots = await asyncio.to_thread(staged_roots, self._folders, user_home(self._environ))
+                with _explaining_the_disk():
+                    async with self._new_folder("bare_copy") as folder:
+                        self._probed[key] = await probe(strongest, folder, roots, self._run_probe)
+        return self._probed[key]
 
     async def run_on_draft(self, spec: CommandSpec, draft: Draft, *, keeps_writes: bool) -> CommandResult:
         """With `keeps_writes`, the text files that a command which ran to its end has changed join `draft`."""
-        roots = self._outermost_roots()
-        try:
-            if (await self.confinement(spec.settings)).is_confined:
-                sandbox = Sandbox(roots, self._home, self._secrets, network=spec.network)
-                return await self._run(sandbox, spec, draft, keeps_writes)
-            async with self._mirror_lock:
-                if self._mirror is None or self._mirror.roots != roots:
-                    await self.close()
-                    self._mirror = Mirror(roots)
-                return await self._run(self._mirror, spec, draft, keeps_writes)
-        except OSError as error:
-            lacks_links = getattr(error, "winerror", None) == _WINDOWS_FORBIDS_LINKS
-            why = "it needs symbolic links, so turn on Developer Mode in Windows" if lacks_links else error
-            raise Refusal(f"The draft could not be laid out for the command: {why}.") from error
+        method = (await self.confinement(spec.settings)).method
+        async with contextlib.AsyncExitStack() as stack:
+            stack.enter_context(_explaining_the_disk())
+            if method != "overlay":
+                await stack.enter_async_context(self._copy_lock)
+            folder = await stack.enter_async_context(self._new_folder(method))
+            supervisor = await stack.enter_async_context(Supervisor.started(spec.most_bytes, spec.on_output))
+            started_ns = time.time_ns()
+            view = await asyncio.to_thread(view_of, draft, self._folders, self._secrets, user_home(self._environ))
+            stage = await _to_the_end(lambda: self._lay_out(method, view, folder, spec.settings))
+            if isinstance(stage, ProjectCopy):
+                stack.push_async_callback(_to_the_end, stage.forget_writes)
+            surroundings = await _to_the_end(lambda: self._surroundings(spec, view, folder, self._environ))
+            ended = await supervisor.run(await _launch(method, spec, view, stage, surroundings), spec.seconds)
+            doubts = doubts_of_the_view(view, self._folders, surroundings.variables)
+            restored: Callable[[str], str] = str
+            if isinstance(stage, ProjectCopy):
+                of_copy = doubts_of_the_copy(stage, method, view, self._folders, spec.command, ended.output)
+                doubts, restored = chain(doubts, of_copy), stage.from_copy.text
+            doubt = await asyncio.to_thread(next, doubts, None)
+            files = Harvest()
+            if keeps_writes and not ended.stopped_for:
+                harvester = Harvester(view, self._folders, started_ns, restored)
+                files = await _to_the_end(lambda: harvester.take(stage.writes(), surroundings.private, draft))
+        return CommandResult(replace(ended, output=restored(ended.output)), files, method, doubt)
 
     async def run_in_project(self, spec: CommandSpec) -> CommandResult:
-        launch = Launch(spec.command, self._folders.first, self._environ_for(spec))
-        return CommandResult(await run_process(launch, spec.seconds, spec.most_bytes, spec.on_output))
+        folder = self._folders.first
+        async with Supervisor.started(spec.most_bytes, spec.on_output) as supervisor:
+            variables = await asyncio.to_thread(command_environ, self._environ, spec.key_variables, [folder])
+            launch = Launch(shell_arguments(spec.command, self._environ), folder, variables)
+            return CommandResult(await supervisor.run(launch, spec.seconds))
 
     async def close(self) -> None:
-        if mirror := self._mirror:
-            self._mirror = None
-            await asyncio.to_thread(mirror.remove)
+        self._copy, scratches, self._scratches = None, self._scratches, {}
+        for scratch in scratches.values():
+            await asyncio.to_thread(scratch.remove)
 
-    async def _run(self, stage: Stage, spec: CommandSpec, draft: Draft, keeps_writes: bool) -> CommandResult:
-        started_ns = time.time_ns()
-        shown = await asyncio.to_thread(overrides_of, draft, self._folders)
+    async def _run_probe(self, method: Method, command: str, view: DraftView, home: Path) -> Ended:
+        spec = CommandSpec(command, Settings(), _PROBE_SECONDS, _PROBE_BYTES)
+        async with (
+            self._new_folder(method) as folder,
+            Supervisor.started(spec.most_bytes, spec.on_output) as supervisor,
+        ):
+
+            def lay_out() -> tuple[Overlay | ProjectCopy, Surroundings]:
+                surroundings = self._surroundings(spec, view, folder, {**self._environ, "HOME": str(home)})
+                if method == "overlay":
+                    return Overlay(view, folder), surroundings
+                copy = ProjectCopy(method, view, folder)
+                copy.update(view, spec.settings.sandbox_copy_gb)
+                return copy, surroundings
+
+            return await supervisor.run(await _launch(method, spec, view, *await _to_the_end(lay_out)), spec.seconds)
+
+    def _lay_out(self, method: Method, view: DraftView, folder: Path, settings: Settings) -> Overlay | ProjectCopy:
+        if method == "overlay":
+            return Overlay(view, folder)
+        if self._copy is None or not self._copy.fits(method, view) or not self._copy.folder.exists():
+            if self._copy:
+                remove_tree(self._copy.folder)
+            self._copy = ProjectCopy(method, view, self._scratches[self._scratch_parent(method)].new_folder())
+        self._copy.update(view, settings.sandbox_copy_gb)
+        return self._copy
+
+    def _surroundings(
+        self, spec: CommandSpec, view: DraftView, folder: Path, environ: Mapping[str, str]
+    ) -> Surroundings:
+        private, build_cache = folder / "own", folder.parent / "build-cache"
+        for each in (private, build_cache):
+            each.mkdir(exist_ok=True)
+        nearest_first = [
+            each for each in (view.folder, *view.folder.parents) if any(map(each.is_relative_to, view.roots))
+        ]
+        variables = command_environ(environ, spec.key_variables, nearest_first)
+        ours = [self._home, temporary_folder(environ)]
+        return Surroundings(environ, variables, private, build_cache, ours, spec.settings.sandbox_read, spec.network)
+
+    def _scratch_parent(self, method: Method) -> Path:
+        # An overlay needs extended attributes, which a temporary folder may lack. A copy must not lie below the
+        # home folder, where tools that look upwards for their settings would meet files that they cannot read.
+        return self._home / "scratch" if method == "overlay" else temporary_folder(self._environ)
+
+    @contextlib.asynccontextmanager
+    async def _new_folder(self, method: Method) -> AsyncIterator[Path]:
+        parent = self._scratch_parent(method)
+        async with self._scratch_lock:
+            if parent not in self._scratches or not self._scratches[parent].path.exists():
+                await _to_the_end(lambda: self._scratches.update({parent: Scratch(parent)}))
+        folder = self._scratches[parent].new_folder()
         try:
-            launch = await _to_the_end(lambda: stage.set_up(shown, spec.command, self._environ_for(spec)))
-            ended = await run_process(launch, spec.seconds, spec.most_bytes, spec.on_output)
-            ended = replace(ended, output=stage.in_project_terms(ended.output))
-            if ended.stopped_for or not keeps_writes:
-                return CommandResult(ended)
-            return CommandResult(
-                ended, await _to_the_end(lambda: harvest(stage.writes(), shown, started_ns, draft, self._folders))
-            )
+            yield folder
         finally:
-            await _to_the_end(stage.tear_down)
+            await _to_the_end(lambda: remove_tree(folder))
 
-    def _environ_for(self, spec: CommandSpec) -> dict[str, str]:
-        keys = {name.upper() for name in spec.key_variables}  # On Windows their case does not count.
-        names = (name for name in self._environ if name.upper() not in keys and not is_api_key_variable(name))
-        return {name: self._environ[name] for name in names} | _QUIET
 
-    def _outermost_roots(self) -> list[Path]:
-        first, *others = self._folders.roots
-        return [first, *(root for root in others if not any(each in root.parents for each in (first, *others)))]
+async def _launch(
+    method: Method, spec: CommandSpec, view: DraftView, stage: Overlay | ProjectCopy, surroundings: Surroundings
+) -> Launch:
+    launch = await _to_the_end(lambda: launch_for(method, spec.command, view, stage, surroundings))
+    gigabytes = spec.settings.sandbox_memory_gb
+    memory_bytes = round(gigabytes * _GIGABYTE) if gigabytes else None
+    return replace(launch, limits=Limits(spec.settings.sandbox_processes, memory_bytes, surroundings.private))
+
+
+@contextlib.contextmanager
+def _explaining_the_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        lacks_links = getattr(error, "winerror", None) == _WINDOWS_FORBIDS_LINKS
+        why = "it needs symbolic links, so turn on Developer Mode in Windows" if lacks_links else error
+        raise Refusal(f"The draft could not be laid out for the command: {why}.") from error
 
 
 async def _to_the_end(work: Callable[[], T]) -> T:
-    """In a thread that even a cancel waits for, since the next step works on the same folders."""
+    """Run it in a thread that even a cancel waits for, since the next step works on the same folders."""
     task = asyncio.ensure_future(asyncio.to_thread(work))
     try:
         return await asyncio.shield(task)

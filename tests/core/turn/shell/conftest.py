@@ -1,30 +1,40 @@
-"""A test that takes `either` holds in the sandbox and in the mirror alike."""
-
-import os
-import shutil
+"""Agents whose commands run by one method. A test that takes `any_method` holds under all four."""
 
 import pytest
 
 from tests.support.availability import unavailable
 
+CONFINING = ["overlay", "bound_copy", "restricted_copy"]
 
-@pytest.fixture
-def mirrored(agent):
-    """A machine without bubblewrap: its PATH leads only to one that does not work."""
-    (programs := agent.root.parent / "programs").mkdir()
-    (programs / "bwrap").symlink_to(shutil.which("false"))
-    agent.environ["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
+
+async def by_method(agent, method):
+    (agent.home / "config.toml").write_text(f'sandbox = "{method}"\n')
+    (user := agent.root.parent / "user").mkdir()
+    (temporary := agent.root.parent / "temporary").mkdir()
+    agent.environ |= {"HOME": str(user), "TMPDIR": str(temporary)}
+    agent.method = method
+    if method not in _working:
+        await agent.start()
+        confinement = await agent.runtime.parts.runner.confinement(agent.runtime.settings)
+        if confinement.method != method:
+            unavailable(confinement.fault)
+        _working.add(method)
     return agent
 
 
+_working = set()
+
+
 @pytest.fixture
-async def sandboxed(agent):
-    await agent.start()
-    if fault := (await agent.runtime.parts.runner.confinement(agent.runtime.settings)).fault:
-        unavailable(fault)
-    return agent
+async def unconfined(agent):
+    return await by_method(agent, "bare_copy")
 
 
-@pytest.fixture(params=["sandboxed", "mirrored"])
-def either(request):
-    return request.getfixturevalue(request.param)
+@pytest.fixture(params=CONFINING)
+async def confined(agent, request):
+    return await by_method(agent, request.param)
+
+
+@pytest.fixture(params=[*CONFINING, "bare_copy"])
+async def any_method(agent, request):
+    return await by_method(agent, request.param)
