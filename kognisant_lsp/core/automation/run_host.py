@@ -97,10 +97,12 @@ class RunHost:
         return {"ok": ended.exit_code == 0, "output": ended.output + f"\n[{verdict(ended)}]" * bool(ended.stopped_for)}
 
     async def agent(self, task: str, /) -> Value:
+        task = await asyncio.to_thread(self._parts.gate.for_storage, task)
         return self._means.drafter.take(self._name, task, self._failed_command)
 
     def _read(self, name: str) -> str:
         folders = self._parts.folders
+        self._parts.gate.refresh()
         path = folders.resolve(name)
         if is_secret(path) or is_secret(folders.first / name):
             raise Refusal(f"{name} may hold secrets, which a pipeline does not read.")

@@ -29,7 +29,8 @@ class LogEntry:
 
 
 class Reporter:
-    def __init__(self, door: FrontDoor, clock: Clock) -> None:
+    def __init__(self, door: FrontDoor, clock: Clock, mask: Callable[[str], str]) -> None:
+        self._mask = mask
         self._door = door
         self._clock = clock
         self._loop = asyncio.get_running_loop()
@@ -44,7 +45,7 @@ class Reporter:
         self.emit(NoticeEvent(level=level, text=text))
 
     def log(self, text: str, detail: str = "") -> None:
-        self.entries.append(LogEntry(self._clock.now(), text, detail))
+        self.entries.append(LogEntry(self._clock.now(), self._mask(text), self._mask(detail)))
 
     def log_once(self, text: str) -> None:
         if text not in self._said:

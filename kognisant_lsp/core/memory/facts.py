@@ -29,7 +29,7 @@ class Facts:
         return [item.text for item in _commands_in(self._read())]
 
     def record_command(self, command: str, *, passed: bool) -> None:
-        name = f"`{bullet_text(command, 120)}`"
+        name = f"`{bullet_text(self._state.mask(command), 120)}`"
 
         def count(document: str) -> str:
             passes, failures = int(passed), int(not passed)
@@ -49,7 +49,7 @@ class Facts:
 
     def add(self, facts: Sequence[str]) -> None:
         # Read back as the file will be, so that "- a fact" and "a fact" are the same one.
-        lines = (bullet_text(fact, LONGEST_FACT).lstrip("#").strip() for fact in facts)
+        lines = (bullet_text(self._state.mask(fact), LONGEST_FACT).lstrip("#").strip() for fact in facts)
         offered = [item.text for line in lines for item in items_of(line)]
 
         def append(document: str) -> str:

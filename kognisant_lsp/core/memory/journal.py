@@ -57,10 +57,12 @@ class Journal:
     def __init__(self, state: ProjectState, clock: Clock, warn: Warn) -> None:
         self._file = JournalFile(state, warn)
         self._clock = clock
+        self._mask = state.mask
 
     def add(self, content: str, tags: Sequence[str], importance: float, kind: Kind = "episodic") -> None:
         """Raises a Refusal for an entry past a limit, and a StorageError if it cannot be saved."""
         _refuse_unfit(content, tags, importance)
+        content, tags = self._mask(content), [*map(self._mask, tags)]
         now = self._now()
         row = (kind, encodable(content), "\n".join(sorted(set(map(_tag, tags)) - {""})), importance, now, now)
 
@@ -96,7 +98,7 @@ class Journal:
 
     def has_seen(self, text: str) -> bool:
         """Whether an entry contains exactly this text."""
-        return bool(self._select("entries WHERE instr(content, ?)", [encodable(text)], 1))
+        return bool(self._select("entries WHERE instr(content, ?)", [encodable(self._mask(text))], 1))
 
     def count_episodes(self) -> int:
         count = "SELECT count(*) FROM entries WHERE kind = 'episodic'"

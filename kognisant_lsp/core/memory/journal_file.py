@@ -96,7 +96,7 @@ class JournalFile:
 
     def write(self, work: Callable[[Connection], bool]) -> None:
         """Change the journal, which is started if it is missing or damaged. `work` gives True."""
-        self._state.ensure()
+        self._state.writable(_FILE)
         with locked(path := self._path()):
             for _ in range(2):
                 if not path.exists():

@@ -53,7 +53,8 @@ class Learning:
         """Paths are relative to the project. Call it for each hunk."""
         lesson = _lesson(kind, subject, old, new, exit_code)
         supported, contradicted = (
-            {bullet_text(text, LONGEST_RULE) for text in texts} for texts in (lesson.supports, lesson.contradicts)
+            {bullet_text(self._state.mask(text), LONGEST_RULE) for text in texts}
+            for texts in (lesson.supports, lesson.contradicts)
         )
         now = self._clock.now()
         # Most accepted hunks contradict nothing that was seen, and would only crowd the log.

@@ -1,4 +1,4 @@
-"""`context.md`: the user's notes on a project, with one bounded section that lists the changes accepted."""
+"""The user's notes on a project in `context.md`, and the list of accepted changes, which git must not see."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ VERSION = 1
 MOST_CHANGES = 12
 MOST_PATHS = 4
 LONGEST_SUMMARY = 120
-_FILE = "context.md"
+_NOTES_FILE = ("context.md",)
+_CHANGES_FILE = ("history", "changes.md")
 _MARKER = re.compile(r"<!--\s*kognisant changes\b[^>\n]*-->[ \t\r]*\n?", re.IGNORECASE)
 _ENTRY = re.compile(r"^[-*] \d{4}-\d\d-\d\d · .*\n?", re.MULTILINE)
 # The section ends at the first line that is not ours, so there is no closing marker for the user to lose.
@@ -27,16 +28,19 @@ class ProjectNotes:
         self._warn = warn
 
     def read(self) -> str:
-        return _MARKER.sub("", read_text(self._state.readable(_FILE, warn=self._warn), self._warn)).strip()
+        paths = (self._state.readable(*name, warn=self._warn) for name in (_NOTES_FILE, _CHANGES_FILE))
+        return "\n\n".join(_MARKER.sub("", read_text(path, self._warn)).strip() for path in paths).strip()
 
     def record_change(self, summary: str, paths: Sequence[str]) -> None:
         names = [bullet_text(path, LONGEST_SUMMARY) for path in paths[:MOST_PATHS]]
         if len(paths) > MOST_PATHS:
             names.append(f"{len(paths) - MOST_PATHS} more")
-        entry = f"- {self._clock.now():%Y-%m-%d} · {bullet_text(summary, LONGEST_SUMMARY)}"
+        entry = f"- {self._clock.now():%Y-%m-%d} · {bullet_text(self._state.mask(summary), LONGEST_SUMMARY)}"
         if names:
             entry += f" ({', '.join(names)})"
-        update_text(self._state.writable(_FILE), lambda document: _with_entry(document, entry), version=VERSION)
+        update_text(
+            self._state.writable(*_CHANGES_FILE), lambda document: _with_entry(document, entry), version=VERSION
+        )
 
 
 def _with_entry(document: str, entry: str) -> str:

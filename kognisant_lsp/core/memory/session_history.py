@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from kognisant_lsp.core.memory.store import ProjectState, Warn, append_lines, read_lines
+from kognisant_lsp.core.memory.store import Json, ProjectState, Warn, append_lines, read_lines, with_texts_changed
 from kognisant_lsp.core.models.messages import Echo, Message, ToolCall
 
 VERSION = 1
@@ -50,9 +50,17 @@ class SessionHistory:
         self._warn = warn
 
     def append(self, session_id: str, title: str, lines: Sequence[HistoryLine], now: datetime) -> None:
+        title = self._state.mask(title)
         header = {"version": VERSION, "session_id": session_id, "created_at": now.isoformat(), "title": title}
-        records = [{**line.model_dump(exclude_defaults=True), "time": now.isoformat()} for line in lines]
+        records = [{**self._masked(line), "time": now.isoformat()} for line in lines]
         append_lines(self._state.writable("history", f"session_{session_id}.jsonl"), records, header=header)
+
+    def _masked(self, line: HistoryLine) -> Json:
+        record = line.model_dump(exclude_defaults=True)
+        masked = with_texts_changed(record, self._state.mask)
+        if masked.get("echo") != record.get("echo"):
+            del masked["echo"]  # A provider may have signed it, and would refuse it changed.
+        return masked
 
     def lines(self, session_id: str) -> list[HistoryLine]:
         path = self._state.readable("history", f"session_{session_id}.jsonl", warn=self._warn)

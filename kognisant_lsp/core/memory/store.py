@@ -13,15 +13,19 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pydantic_core import from_json
 
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.core.base.files import write_whole
+from kognisant_lsp.core.base.files import close_to_others, write_whole
+from kognisant_lsp.core.memory.git_visibility import hide_from_git, tracked_state
 
 Warn = Callable[[str], None]
 Json = dict[str, Any]
+Mask = Callable[[str], str]
+"""Takes the secrets out of a text that is about to be stored."""
+T = TypeVar("T")
 
 LOCK_SECONDS = 10
 _VERSION_COMMENT = re.compile(r"<!--\s*kognisant\b[^>\n]*?\bversion\s+(\d{1,9})\s*-->", re.IGNORECASE)
@@ -37,6 +41,7 @@ _GITIGNORE = """\
 .*.tmp
 *.damaged*
 """
+_HOLDERS_OF_REQUESTS = ("history", "journal.db")
 _CAUSES = {
     errno.ENOSPC: "the disk is full",
     errno.EDQUOT: "the disk quota is used up",
@@ -55,8 +60,10 @@ class StorageError(KognisantError):
 class ProjectState:
     """A project's `.kognisant/` folder. A cloned repository may have put anything there, links included."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, mask: Mask = str) -> None:
         self.root = root
+        self.mask = mask
+        self._tracked: set[Path] | None = None
 
     def path(self, *parts: str) -> Path:
         relative = Path(*parts)
@@ -69,16 +76,22 @@ class ProjectState:
                 raise StorageError(f"{path} is a symbolic link, which is not followed; replace it with the real thing.")
         return path
 
-    def ensure(self) -> None:
-        ignore_file = self.path(".gitignore")
-        with saving(ignore_file):
+    def writable(self, *parts: str) -> Path:
+        """The path, once the folder and its .gitignore exist. One for the user's requests must be hidden from git."""
+        ignore_file, path = self.path(".gitignore"), self.path(*parts)
+        with _naming_failures(ignore_file):
             if not ignore_file.exists():
                 write_whole(ignore_file, _GITIGNORE.encode())
-
-    def writable(self, *parts: str) -> Path:
-        """The path, once the folder and its .gitignore exist."""
-        self.ensure()
-        return self.path(*parts)
+            is_hidden = ignore_file.read_bytes() == _GITIGNORE.encode() or hide_from_git(self.root, path)
+        if parts[0] in _HOLDERS_OF_REQUESTS:
+            if self._tracked is None or path in self._tracked:
+                self._tracked = tracked_state(self.root)
+            if not is_hidden or path in self._tracked:
+                raise StorageError(
+                    f"{path} is not written, because git would see your requests in it; "
+                    "have git ignore it, and untrack it with `git rm --cached`."
+                )
+        return path
 
     def readable(self, *parts: str, warn: Warn) -> Path | None:
         """The path, or None and a warning if it may not be used."""
@@ -89,9 +102,27 @@ class ProjectState:
             return None
 
 
+def with_texts_changed(value: T, change: Callable[[str], str]) -> T:
+    """A copy of a JSON value, with `change` applied to each string that is not a key."""
+    if isinstance(value, str):
+        return cast("T", change(value))
+    if isinstance(value, dict):
+        return cast("T", {key: with_texts_changed(each, change) for key, each in value.items()})
+    if isinstance(value, list | tuple):
+        return cast("T", [with_texts_changed(each, change) for each in value])
+    return value
+
+
 @contextlib.contextmanager
 def saving(path: Path) -> Iterator[None]:
-    """Turn the system's errors into a StorageError that names `path`."""
+    """Around a write: `path` is left to its owner alone, and the system's errors become a StorageError."""
+    with _naming_failures(path):
+        yield
+    close_to_others(path)
+
+
+@contextlib.contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -105,7 +136,7 @@ def locked(path: Path) -> Iterator[None]:
 
     lock_file = path.with_name(".lock")
     with saving(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         if lock_file.is_symlink():
             raise StorageError(f"{path} could not be saved: {lock_file} is a symbolic link.")
         try:
@@ -117,7 +148,7 @@ def locked(path: Path) -> Iterator[None]:
 
 def set_aside(path: Path, warn: Warn) -> None:
     """Copy a damaged file to a name that is not taken, before it is written anew. The caller holds the lock."""
-    write_whole(aside_name(path), path.read_bytes())
+    write_whole(aside_name(path), path.read_bytes(), private=True)
     warn(_damaged(path))
 
 
@@ -167,7 +198,7 @@ def update_text(path: Path, change: Callable[[str], str], *, version: int) -> No
         if comment := _VERSION_COMMENT.search(text):
             refuse_newer(path, int(comment[1]), version)
         if (changed := change(text)) != text:
-            write_whole(path, changed.encode(errors="replace"))
+            write_whole(path, changed.encode(errors="replace"), private=True)
 
 
 def read_json(path: Path | None, warn: Warn, *, is_sound: Callable[[Json], bool] = lambda _: True) -> Json:
@@ -191,7 +222,8 @@ def update_json(
         refuse_newer(path, document.get("version"), version)
         if not (is_whole and is_sound(document)):
             set_aside(path, warn)
-        write_whole(path, encode_json({"version": version} | change(document) | {"version": version}, indent=2))
+        changed = {"version": version} | change(document) | {"version": version}
+        write_whole(path, encode_json(changed, indent=2), private=True)
 
 
 def read_lines(path: Path | None, warn: Warn) -> list[Json]:

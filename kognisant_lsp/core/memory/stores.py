@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from kognisant_lsp.core.base.clock import Clock
+from kognisant_lsp.core.base.files import close_to_others
 from kognisant_lsp.core.memory.added_models import AddedModels
 from kognisant_lsp.core.memory.facts import Facts
 from kognisant_lsp.core.memory.journal import Journal
@@ -12,15 +13,19 @@ from kognisant_lsp.core.memory.permits import Permits
 from kognisant_lsp.core.memory.self_model import SelfModelStore
 from kognisant_lsp.core.memory.session_drafts import drafts_folder
 from kognisant_lsp.core.memory.session_history import SessionHistory
-from kognisant_lsp.core.memory.store import ProjectState, Warn
+from kognisant_lsp.core.memory.store import Mask, ProjectState, Warn
 from kognisant_lsp.core.memory.thinking import ThinkingRecords
 from kognisant_lsp.core.memory.traces import Traces
 from kognisant_lsp.core.memory.trust import TrustStore
 
+_PRIVATE_IN_HOME = ("traces", "drafts", "permits", "automation", "logs")
+_PRIVATE_IN_PROJECT = ("history", "learning", "review", "journal.db*", "memory.md*")
+
 
 class Stores:
-    def __init__(self, home: Path, root: Path, clock: Clock, warn: Warn) -> None:
-        self.project = ProjectState(root)
+    def __init__(self, home: Path, root: Path, clock: Clock, warn: Warn, mask: Mask = str) -> None:
+        self._home = home
+        self.project = ProjectState(root, mask)
         self.history = SessionHistory(self.project, warn)
         self.thinking = ThinkingRecords(self.project, clock, warn)
         self.facts = Facts(self.project, warn)
@@ -31,5 +36,13 @@ class Stores:
         self.added_models = AddedModels(home, warn)
         self.trust = TrustStore(home, warn)
         self.permits = Permits(home, root, warn)
-        self.traces = Traces(home, root, warn)
+        self.traces = Traces(home, root, warn, mask)
         self.drafts_folder = drafts_folder(home, root)
+
+    def close_to_others(self) -> None:
+        """Leave what is already stored, by any release, to its owner alone."""
+        for name in _PRIVATE_IN_HOME:
+            close_to_others(self._home / name)
+        if folder := self.project.readable(warn=lambda _: None):
+            for path in (path for pattern in _PRIVATE_IN_PROJECT for path in folder.glob(pattern)):
+                close_to_others(path)

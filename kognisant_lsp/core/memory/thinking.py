@@ -41,8 +41,8 @@ class ThinkingRecords:
         entry = ThinkingEntry(
             timestamp=self._clock.now().replace(microsecond=0),
             duration_ms=round(duration_ms),
-            steps=list(steps),
-            user_message_preview=_preview(user_message),
+            steps=[*map(self._state.mask, steps)],
+            user_message_preview=_preview(self._state.mask(user_message)),
         )
 
         def append(document: Json) -> Json:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from kognisant_lsp.core.base.files import write_whole
-from kognisant_lsp.core.memory.store import Json, Warn, locked, read_json
+from kognisant_lsp.core.memory.store import Json, Mask, Warn, locked, read_json, with_texts_changed
 from kognisant_lsp.core.memory.trust import project_digest
 
 VERSION = 1
@@ -12,17 +12,18 @@ TURNS_KEPT = 50
 
 
 class Traces:
-    def __init__(self, home: Path, root: Path, warn: Warn) -> None:
+    def __init__(self, home: Path, root: Path, warn: Warn, mask: Mask = str) -> None:
+        self._mask = mask
         self._folder = home / "traces" / project_digest(root)
         self._warn = warn
 
     def add(self, trace: Json) -> None:
         # In ASCII, since one emoji would make the whole conversation take four bytes a character.
-        data = json.dumps({"version": VERSION, "trace": trace}, default=str).encode()
+        data = json.dumps({"version": VERSION, "trace": with_texts_changed(trace, self._mask)}, default=str).encode()
         with locked(self._folder / "trace.json"):
             files = self._files()
             number = int(files[0].stem) + 1 if files else 1
-            write_whole(self._folder / f"{number:08}.json", data)
+            write_whole(self._folder / f"{number:08}.json", data, private=True)
             for old in files[TURNS_KEPT - 1 :]:
                 old.unlink(missing_ok=True)
 

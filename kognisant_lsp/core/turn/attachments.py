@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
@@ -15,12 +16,14 @@ from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.tools.tool import Sight
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.episodes import recalled_text
+from kognisant_lsp.core.turn.masking import known_text, recipient_of
 from kognisant_lsp.core.turn.mentions import mentioned_files
 from kognisant_lsp.core.turn.tokens import Budget
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _MOST_FILES = 5
+_denied_reads: WeakKeyDictionary[Turn, set[Path]] = WeakKeyDictionary()
 
 
 async def add_user_message(turn: Turn, request: TurnRequest) -> Message:
@@ -28,6 +31,7 @@ async def add_user_message(turn: Turn, request: TurnRequest) -> Message:
     session = turn.session
     room = _room(turn)
     focus = request.focus
+    await asyncio.to_thread(turn.parts.gate.refresh)
     attached = [await focus_text(turn, focus)]
     mentions = await asyncio.to_thread(mentioned_files, request.message, turn.fork, turn.parts.folders)
     for missing in (each.path for each in mentions if each.is_explicit and not each.exists):
@@ -58,9 +62,20 @@ def close_stopped_attempt(turn: Turn) -> None:
 
 
 async def may_read(turn: Turn, path: Path) -> bool:
+    """Whether the turn's model may have this file. A yes is for that model alone, and a no lasts the whole turn."""
+    gate, recipient = turn.parts.gate, recipient_of(turn)
+    await asyncio.to_thread(gate.refresh)
+    if not is_secret(path):
+        return True
+    if path in (denied := _denied_reads.setdefault(turn, set())):
+        return False
     name = turn.parts.folders.name(path)
     title = f"Send {name}, which may hold secrets, to {turn.model.name}?"
-    return not is_secret(path) or await turn.allows("read", title, name, scope=f"read {path}")
+    if not await turn.allows("read", title, name, scope=f"read {path} by {turn.model.name} at {turn.model.base_url}"):
+        denied.add(path)
+        return False
+    await asyncio.to_thread(lambda: gate.allow(recipient, known_text(turn, path)))
+    return True
 
 
 def focus_in_draft(turn: Turn, focus: Focus) -> tuple[Lines, range | None]:

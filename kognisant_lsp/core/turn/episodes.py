@@ -2,7 +2,6 @@
 
 from kognisant_lsp.core.memory.journal import TELEMETRY, Entry
 from kognisant_lsp.core.memory.journal_match import relevance, telling_words
-from kognisant_lsp.core.memory.journal_secrets import keyless_line, keys_in
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.classify import Classification, classify
 from kognisant_lsp.core.turn.classify_words import ASSENT, PLEASANTRIES
@@ -24,8 +23,7 @@ def record_episode(turn: Turn) -> None:
     if not turn.fork.files and (message.lstrip().startswith("/") or _is_small_talk(message)):
         return
     where = f" in {clipped(turn.parts.folders.name(focus.path), _LONGEST_NAMES)}" if focus else ""
-    keys = _keys(turn)
-    content = f'Asked{where}: "{keyless_line(message, keys, _LONGEST_PART)}" {_outcome(turn, keys)}'
+    content = f'Asked{where}: "{turn.parts.gate.for_note(message, _LONGEST_PART)}" {_outcome(turn)}'
     importance = _IMPORTANCE_OF_A_PROPOSAL if turn.fork.files else _IMPORTANCE_OF_AN_ANSWER
     turn.parts.stores.journal.add(content.strip(), ["turn", _session_tag(turn)], importance)
 
@@ -52,8 +50,7 @@ def _matches(turn: Turn, message: str) -> list[tuple[str, Entry]]:
     """Each with its text as it would be shown, which is all that is matched. The best first, then the newest."""
     query = " ".join(telling_words(message))
     found = turn.parts.stores.journal.search(query, _CANDIDATES, without=[TELEMETRY, _session_tag(turn)])
-    keys = _keys(turn) if found else []
-    notes = [(keyless_line(entry.content, keys, _LONGEST_NOTE), entry) for entry in found]
+    notes = [(turn.parts.gate.for_note(entry.content, _LONGEST_NOTE), entry) for entry in found]
     scores = {entry.id: relevance(message, note) for note, entry in notes}
     matches = [(note, entry) for note, entry in notes if scores[entry.id]]
     return sorted(matches, key=lambda match: (scores[match[1].id], match[1].id), reverse=True)
@@ -65,7 +62,7 @@ def _said_to_the_model(turn: Turn) -> str:
     return "\n".join(line.content for line in lines if line.role == "user" and HEADING in line.content)
 
 
-def _outcome(turn: Turn, keys: list[str]) -> str:
+def _outcome(turn: Turn) -> str:
     """About a change, only the draft is believed: a model says "I changed it" of a proposal, and even of nothing."""
     if paths := sorted(turn.fork.own_paths()):
         names = clipped(", ".join(map(turn.parts.folders.name, paths)), _LONGEST_NAMES)
@@ -75,21 +72,12 @@ def _outcome(turn: Turn, keys: list[str]) -> str:
     answers = [line.content for line in turn.unsaved if line.role == "assistant" and not line.internal]
     if not answers or any(map(is_secret, list(turn.conversation.seen))):
         return ""
-    return f'The model answered: "{keyless_line(answers[-1], keys, _LONGEST_PART)}"'
+    return f'The model answered: "{turn.parts.gate.for_note(answers[-1], _LONGEST_PART)}"'
 
 
 def _is_small_talk(message: str) -> bool:
     has_subject = any(word.casefold() not in PLEASANTRIES | ASSENT for word in telling_words(message))
     return not has_subject and classify(message, has_focus=False) is Classification.SIMPLE
-
-
-def _keys(turn: Turn) -> list[str]:
-    environ = turn.parts.environ
-    return [
-        *keys_in(environ),
-        *(environ.get(name, "") for name in turn.parts.key_variables()),
-        *(model.api_key.get_secret_value() for model in turn.settings.models if model.api_key),
-    ]
 
 
 def _session_tag(turn: Turn) -> str:

@@ -79,7 +79,7 @@ def _tell(session: Session, sentence: str) -> None:
 
 def _described(parts: Parts, decided: Decided) -> str:
     name = parts.folders.name(decided.path)
-    sample = "" if is_secret(decided.path) else _first_filled_line(decided.hunk)
+    sample = "" if is_secret(decided.path) else parts.gate.for_storage(_first_filled_line(decided.hunk))
     return f"{name} at line {decided.hunk.start + 1} (`{clipped(sample, 50)}`)" if sample else name
 
 

@@ -11,8 +11,10 @@ from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.front_door import FrontDoor
 from kognisant_lsp.core.base.reporter import Reporter
 from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
+from kognisant_lsp.core.memory.mask_salt import MaskSalt
 from kognisant_lsp.core.memory.stores import Stores
 from kognisant_lsp.core.models.pool import Pool
+from kognisant_lsp.core.permissions.secrets_gate import SecretsGate
 from kognisant_lsp.core.tools.editor.offer import editor_tools
 from kognisant_lsp.core.tools.mcp.servers import Servers
 from kognisant_lsp.core.tools.mcp.target import Surroundings
@@ -33,8 +35,9 @@ class Parts:
         self.environ = environ
         self.clock = clock
         self.home = home_folder(environ)
-        self.reporter = Reporter(door, clock)
-        self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once)
+        self.gate = SecretsGate(folders, buffers, self.home, MaskSalt(self.home).get)
+        self.reporter = Reporter(door, clock, self.gate.masks.masked)
+        self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once, self.gate.for_storage)
         self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
         self.applier = Applier(buffers, folders, door)
         self.runner = Runner(folders, self.home, environ)
@@ -73,6 +76,8 @@ class Parts:
         for problem in loaded.problems:
             self.reporter.warn_once(problem)
         self.loaded = loaded
+        self._configure_gate()
+        self.stores.close_to_others()
         return loaded
 
     def key_variables(self) -> set[str]:
@@ -87,6 +92,13 @@ class Parts:
 
     async def close(self) -> None:
         await asyncio.gather(self.pool.close(), self.runner.close(), self.mcp.close())
+
+    def _configure_gate(self) -> None:
+        settings = self.loaded.settings
+        keys = [self.environ.get(name, "") for name in self.key_variables()]
+        keys += [model.api_key.get_secret_value() for model in settings.models if model.api_key]
+        of_servers = [values for server in settings.mcp_servers.values() for values in (server.env, server.headers)]
+        self.gate.configure([self.environ, *of_servers], keys)
 
     def _is_trusted(self) -> bool:
         by_editor = any(values.get("trusted") is True for values in self.overrides.values())

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.turns import Status
@@ -21,12 +22,12 @@ async def persist(turn: Turn, status: Status) -> set[str]:
     """Gives the ids of the hunks that the turn added to the proposal."""
     turn.emit(PhaseEvent(phase="persist"))
     added: set[str] = set()
+    await asyncio.to_thread(_learn_secrets, turn)
     async with turn.session.changing(turn.could_not_save):
         if status == "completed":
             added = await asyncio.to_thread(_merge_fork, turn)
         elif turn.keeps_its_fork:
-            branch, files = turn.review.branch, turn.fork.files
-            turn.session.stopped = StoppedTurn.of(turn.request, branch, files, turn.facts, turn.agenda)
+            turn.session.stopped = await asyncio.to_thread(_stopped, turn)
             turn.conversation.seen = {}  # It may describe edits that are not in the draft.
         turn.session.news = [line for line in turn.session.news if line not in turn.news_told]
     await asyncio.to_thread(_save, turn, status)
@@ -36,8 +37,28 @@ async def persist(turn: Turn, status: Status) -> set[str]:
 def save_history(turn: Turn) -> None:
     if turn.unsaved:
         turn.unsaved[-1].classification = turn.conversation.level.value
-        title = clipped(one_line(turn.request.message), _MOST_TITLE_CHARACTERS)
+        title = clipped(one_line(_masked_message(turn)), _MOST_TITLE_CHARACTERS)
         turn.parts.stores.history.append(turn.session.id, title, turn.unsaved, turn.parts.clock.now())
+
+
+def _learn_secrets(turn: Turn) -> None:
+    """The turn may have met some since its last request."""
+    turn.parts.gate.refresh()
+    turn.parts.gate.learn_from_commands(turn.session.messages)
+
+
+def _masked_message(turn: Turn) -> str:
+    """It is masked before it is clipped, which could leave half a secret."""
+    return turn.parts.gate.for_storage(turn.request.message)
+
+
+def _stopped(turn: Turn) -> StoppedTurn:
+    mask, agenda = turn.parts.gate.for_storage, turn.agenda
+    if agenda:
+        tasks = [task.model_copy(update={"goal": mask(task.goal)}) for task in agenda.tasks]
+        agenda = agenda.model_copy(update={"job": mask(agenda.job), "tasks": tasks})
+    request = replace(turn.request, message=_masked_message(turn))
+    return StoppedTurn.of(request, turn.review.branch, turn.fork.files, [*map(mask, turn.facts)], agenda)
 
 
 def _merge_fork(turn: Turn) -> set[str]:
@@ -49,7 +70,7 @@ def _merge_fork(turn: Turn) -> set[str]:
         return set()
     review.check = turn.check or review.check
     review.draft.reject([turn.request.replaces_hunk or ""])
-    session.request, session.model_name = clipped(one_line(turn.request.message), 200), turn.model.name
+    session.request, session.model_name = clipped(one_line(_masked_message(turn)), 200), turn.model.name
     return {hunk.id for file in review.draft.files for hunk in file.all_hunks} - earlier
 
 
@@ -64,7 +85,7 @@ def _remember_commands(turn: Turn) -> None:
 
 
 def _save(turn: Turn, status: Status) -> None:
-    stores, tally, message = turn.parts.stores, turn.tally, turn.request.message
+    stores, tally, message = turn.parts.stores, turn.tally, _masked_message(turn)
     turn.trace.note(
         message=message[:_MOST_TRACED_CHARACTERS],
         error=str(turn.error) if turn.error else None,

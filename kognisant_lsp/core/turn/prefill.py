@@ -21,6 +21,7 @@ from kognisant_lsp.core.turn.conductor import Conductor
 from kognisant_lsp.core.turn.conversation import Conversations
 from kognisant_lsp.core.turn.guided.choice import is_small
 from kognisant_lsp.core.turn.head import head_for
+from kognisant_lsp.core.turn.masking import recipient_of
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.rewrite import prepare_rewrite
 from kognisant_lsp.core.turn.streaming import silence_seconds
@@ -98,6 +99,7 @@ class Prefiller:
 
 async def _send(turn: Turn, request: ChatRequest) -> None:
     with contextlib.suppress(KognisantError, Displaced):
+        request = await asyncio.to_thread(turn.parts.gate.for_model, request, recipient_of(turn))
         await turn.model.complete(request, lambda _: None, attempts=1)
 
 

@@ -17,6 +17,7 @@ from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt, may_read
 from kognisant_lsp.core.turn.calls import take_if_allowed
+from kognisant_lsp.core.turn.masking import fit_for_file, with_values_of
 from kognisant_lsp.core.turn.rewrite_target import Target, find_target
 from kognisant_lsp.core.turn.streaming import ask_model, asks_for_tools, silence_seconds
 from kognisant_lsp.core.turn.tokens import Budget, message_tokens, tokens_in
@@ -46,8 +47,11 @@ async def prepare_rewrite(turn: Turn, *, is_last_resort: bool = False) -> Rewrit
         return None
     if not await may_read(turn, target.path):
         raise Refusal(f"{target.passage.name} was not sent to the model.")
-    if not is_last_resort and turn.request.focus and target.path != turn.request.focus.path:
+    focus = turn.request.focus
+    if not is_last_resort and focus and target.path != focus.path:
         return None
+    if target.about and focus and not await may_read(turn, focus.path):
+        raise Refusal(f"{target.about.name} was not sent to the model.")
     system = prompts.REWRITE if target.passage.code else prompts.INSERT if target.passage.lines else prompts.CREATE
     if turn.request.style != "rewrite" and not is_last_resort:
         system += prompts.MAY_ASK_FOR_TOOLS
@@ -67,7 +71,7 @@ async def run_rewrite(turn: Turn, rewrite: Rewrite, temperatures: Sequence[float
         if reply.cut_off:
             raise TurnFailure(f"The reply of {turn.model.name} was cut off, so nothing is proposed; select less code.")
         try:
-            text = await asyncio.to_thread(rewrite.target.file_with, reply.message.content)
+            text = await asyncio.to_thread(_file_with, turn, rewrite.target, reply.message.content)
         except NoCode:
             if not reply.message.content.strip():
                 raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.") from None
@@ -90,6 +94,11 @@ def record_rewrite(turn: Turn, rewrite: Rewrite, reply: str) -> None:
     user = Message("user", f"{_shown(rewrite.target.passage)}\n\n{turn.request.message}" if is_first else prompts.GO_ON)
     turn.say(user, typed=turn.request.message if is_first else None, internal=not is_first)
     turn.say(Message("assistant", reply))
+
+
+def _file_with(turn: Turn, target: Target, reply: str) -> str:
+    """The secrets go back in first, so that the reply's unchanged lines are known as such."""
+    return fit_for_file(turn, target.path, target.file_with(with_values_of(turn, target.path, reply)))
 
 
 async def _draft(turn: Turn, target: Target, text: str) -> None:

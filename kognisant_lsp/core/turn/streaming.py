@@ -1,5 +1,6 @@
 """One model request, with its deltas turned into the turn's events."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from kognisant_lsp.core.models.messages import (
 from kognisant_lsp.core.turn.boxes import box_of
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.curation import Removal
+from kognisant_lsp.core.turn.masking import has_masked_calls, recipient_of, with_calls_unmasked
 from kognisant_lsp.core.turn.prompts import NEED_TOOLS
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, message_tokens, tokens_in, tool_tokens
 from kognisant_lsp.core.turn.trace import StepTrace
@@ -52,6 +54,7 @@ async def ask_model(
     turn: Turn, request: ChatRequest, *, hidden: bool = False, removed: Sequence[Removal] = ()
 ) -> Reply:
     """`hidden` keeps the answer from the user, though not the reasoning. `removed` is for the trace."""
+    request = await asyncio.to_thread(turn.parts.gate.for_model, request, recipient_of(turn))
     if turn.tally.input_tokens:
         turn.emit(StepEvent())
     step = _traced(turn, request, removed)
@@ -71,6 +74,8 @@ async def ask_model(
     deltas.flush()
     stream.finish(reply)
     step.answered(reply, _count(turn, request, reply))
+    if has_masked_calls(reply):
+        return await asyncio.to_thread(with_calls_unmasked, turn, reply)
     return reply
 
 

@@ -49,6 +49,7 @@ def test_a_file_that_is_not_utf8_is_named_once_and_left_alone(facts, put, notice
 def test_a_linked_file_is_neither_read_nor_written(notes, state, tmp_path, notices):
     (tmp_path / "private").write_text("private")
     state.writable("context.md").symlink_to(tmp_path / "private")
+    state.path("history").symlink_to(tmp_path)
     assert notes.read() == "" and "symbolic link" in notices[0]
     with pytest.raises(StorageError):
         notes.record_change("x", [])
@@ -57,7 +58,7 @@ def test_a_linked_file_is_neither_read_nor_written(notes, state, tmp_path, notic
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_changes_stay_in_one_bounded_section_between_the_users_text(notes, put, end):
     above, below = f"\ufeff# Notes  {end}no line end", f"{end}- 2026-01-01 my own entry{end}"
-    path = put("context.md", above)
+    path = put("history/changes.md", above)
     notes.record_change("first", ["a.py"])
     path.write_bytes(path.read_bytes() + below.encode())
     for n in range(30):

@@ -199,7 +199,7 @@ def test_maintenance_starts_no_file_in_place_of_a_damaged_one(journal, state, pu
 
 @pytest.mark.parametrize("name", ["journal.db", "journal.db-journal", "journal.db-wal"])
 def test_a_link_is_not_followed(journal, state, tmp_path, name):
-    state.ensure()
+    state.writable("memory.md")
     state.path(name).symlink_to(tmp_path / "outside")
     with pytest.raises(StorageError, match="symbolic link"):
         journal.add("heron", [], 0.5)

@@ -92,7 +92,7 @@ def test_a_file_where_the_folder_should_be(state, notices):
     (state.root / ".kognisant").write_text("mine")
     assert read_json(state.path("a.json"), notices.append) == {}
     with pytest.raises(StorageError, match="a file stands where its folder should be"):
-        state.ensure()
+        state.writable("memory.md")
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_a_name_cannot_lead_out_of_the_folder(state):
 
 
 def test_git_sees_only_what_a_team_would_share(state, put):
-    state.ensure()
+    state.writable("memory.md")
     for name in ("context.md", "skills/a.md", "memory.md", "history/a.jsonl", "learning/rules.md", ".lock"):
         put(name, "x")
     subprocess.run(["git", "init", "-q"], cwd=state.root, check=True)
@@ -124,5 +124,5 @@ def test_git_sees_only_what_a_team_would_share(state, put):
 
 def test_the_users_own_gitignore_stays(state, put):
     path = put(".gitignore", "mine\n")
-    state.ensure()
+    state.writable("memory.md")
     assert path.read_text() == "mine\n"

@@ -2,7 +2,6 @@ import pytest
 
 from kognisant_lsp.core.memory.journal import Journal
 from kognisant_lsp.core.memory.journal_match import relevance
-from kognisant_lsp.core.memory.journal_secrets import keyless_line
 from kognisant_lsp.core.memory.store import ProjectState
 from kognisant_lsp.core.turn.episodes import HEADING, MOST_RECALLED_CHARACTERS
 from tests.support.agent import edits
@@ -73,8 +72,10 @@ async def test_no_key_is_stored(agent, journal):
         ("fix test_utf8_names_are_kept in src/v2/key.py", "fix test_utf8_names_are_kept in src/v2/key.py"),
     ],
 )
-def test_what_counts_as_a_key(text, kept):
-    assert keyless_line(text, ["known-value", ""], 60) == kept
+async def test_what_counts_as_a_key(agent, text, kept):
+    agent.environ["KOGNISANT_API_KEY"] = "known-value"
+    await agent.start()
+    assert agent.runtime.parts.gate.for_note(text, 60) == kept
 
 
 @pytest.mark.parametrize(

@@ -182,7 +182,7 @@ async def test_a_significant_accepted_change_is_noted_for_later_sessions(agent):
     await agent.accept(await agent.turn("Add the WALRUS table."))
     agent.session = "later"
     await agent.turn()
-    assert "WALRUS" in agent.sent() and "big.txt" in agent.read(".kognisant/context.md")
+    assert "WALRUS" in agent.sent() and "big.txt" in agent.read(".kognisant/history/changes.md")
 
 
 @pytest.mark.parametrize("learning", [True, False])

@@ -1,7 +1,7 @@
 """The evidence as one request with no tools, and the reply to it as new text for the files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
@@ -26,6 +26,7 @@ class Brief:
     """The one block to give back. Without it, the reply is any functions, and each is placed by its name."""
     request: str
     symptoms: str
+    unmask: Callable[[Path, str], str]
 
     @property
     def code(self) -> str:
@@ -36,10 +37,13 @@ class Brief:
         """For the files that change, or a `Refusal`. A later reply corrects an earlier one."""
         if self.block:
             path, passage = self.block
-            text = passage.file_with(replies[-1])
+            text = passage.file_with(self.unmask(path, replies[-1]))
             return {} if text == "".join(passage.lines) else {path: text}
         texts = merged("\n".join(replies), list(self.shown.values()), self.request, self.symptoms)
-        return {path: texts[file.name] for path, file in self.shown.items() if file.name in texts}
+        unmasked = {
+            path: self.unmask(path, texts[file.name]) for path, file in self.shown.items() if file.name in texts
+        }
+        return {path: text for path, text in unmasked.items() if text != self.shown[path].text}
 
 
 def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt: int) -> Brief | None:
@@ -74,6 +78,7 @@ def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt
         block,
         request,
         evidence.symptoms,
+        evidence.unmask,
     )
 
 

@@ -1,13 +1,15 @@
 """What a developer would look at before making the change: the failing tests, and the code that they lead to."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from kognisant_lsp.core.text.failures import Place, places_in, symptoms_in
 from kognisant_lsp.core.text.passage import Passage
 from kognisant_lsp.core.turn.guided.project_code import Block, ProjectCode, is_test
+from kognisant_lsp.core.turn.masking import fit_for_file
 from kognisant_lsp.core.turn.mentions import defining_file, mentioned_files
 from kognisant_lsp.core.turn.turn import Turn
 
@@ -24,6 +26,8 @@ class Evidence:
     """The definitions in them that the request or the failure leads to, likeliest first."""
     tests: list[str]
     symptoms: str
+    unmask: Callable[[Path, str], str]
+    """Puts a file's own secrets back into text for it, or raises a `Refusal`."""
 
 
 def gather(turn: Turn, failure: str) -> Evidence | None:
@@ -51,7 +55,7 @@ def gather(turn: Turn, failure: str) -> Evidence | None:
     paths = list(dict.fromkeys(likely or reached))[:_MOST_FILES]
     files = {path: code.passage(Block(path, range(len(code.lines(path))))) for path in paths}
     suspects = [block for block in suspects if block.path in files]
-    return Evidence(files, suspects, tests[:_MOST_TESTS], symptoms) if files else None
+    return Evidence(files, suspects, tests[:_MOST_TESTS], symptoms, partial(fit_for_file, turn)) if files else None
 
 
 def _named_files(turn: Turn, code: ProjectCode) -> list[Path]:

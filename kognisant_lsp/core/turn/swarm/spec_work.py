@@ -11,6 +11,8 @@ from kognisant_lsp.core.memory.session_drafts import Agenda, Task
 from kognisant_lsp.core.memory.specs import DESIGN, REQUIREMENTS, SPECS, TASKS, document_path, items_in, open_items
 from kognisant_lsp.core.models.loose_json import mappings, string
 from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.permissions.secret_masks import MASK
+from kognisant_lsp.core.permissions.secrets_gate import STAND_IN
 from kognisant_lsp.core.text.lines import clipped, content, split_lines
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt
@@ -88,7 +90,7 @@ async def _draft(turn: Turn, agenda: Agenda, spec: str) -> str:
 
 async def _write(turn: Turn, messages: list[Message], spec: str, document: str) -> str:
     reply = await ask_aside(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
-    text = printable(reply.message.content).strip()
+    text = MASK.sub(STAND_IN, printable(reply.message.content)).strip()
     if fenced := _ALL_FENCED.fullmatch(text):
         text = fenced[2]
     if document == TASKS:
