@@ -12,8 +12,9 @@ from kognisant_lsp.core.text.positions import Encoding, index_in_line
 from kognisant_lsp.core.text.renames import only_renames
 from kognisant_lsp.core.workspace.disk import has_bom
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.hidden_files import hidden_by
+from kognisant_lsp.core.workspace.project_files import belonging_among
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.walking import not_ignored
 from kognisant_lsp.lsp.client import path_of
 from kognisant_lsp.lsp.protocol import LookedUp, Position, TextEdit
 
@@ -54,7 +55,7 @@ def renaming_of(
     touched = {*texts, *moves, *moves.values()}
     for root in folders.roots:
         within = {path for path in touched if folders.root_of(path) == root}
-        if within and (ignored := within - not_ignored(root, within)):
+        if ignored := within - belonging_among(root, [path for path in within if not folders.is_ours(path)], {}):
             raise Refusal(f"it would change {folders.name(min(ignored))}, which is ignored")
     return Renaming({path: sides for path, sides in texts.items() if sides[0] != sides[1]}, moves)
 
@@ -69,6 +70,8 @@ def _allowed(uri: str, folders: Folders) -> Path:
         raise Refusal("it would change something outside the workspace, or in .git")
     if is_secret(path) or is_secret(spelled):
         raise Refusal("it would change a secrets file")
+    if ignore_file := hidden_by(folders, path):
+        raise Refusal(f"it would change a file that {ignore_file} hides")
     return path
 
 

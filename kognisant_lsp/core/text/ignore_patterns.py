@@ -23,7 +23,7 @@ _NOTHING = "(?!)"
 class IgnorePatterns:
     """The patterns of one file. A name is relative to that file's folder, and a folder's name ends in `/`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, ignore_case: bool = False) -> None:
         lines = (line.removesuffix("\r") for line in text.removeprefix("\ufeff").split("\n"))
         trimmed = (_UP_TO_TRAILING_SPACES.findall(line)[0] for line in lines if not line.startswith("#"))
         # The last pattern that fits decides. Neighbours with the same verdict share one expression, which is faster.
@@ -33,7 +33,8 @@ class IgnorePatterns:
             if not runs or runs[-1][0] != ignores:
                 runs.append((ignores, []))
             runs[-1][1].append(pattern.removeprefix("!"))
-        self._runs = [(ignores, *_compiled(patterns)) for ignores, patterns in reversed(runs)]
+        flags = re.DOTALL | re.IGNORECASE if ignore_case else re.DOTALL
+        self._runs = [(ignores, *_compiled(patterns, flags)) for ignores, patterns in reversed(runs)]
 
     def verdict(self, name: str) -> bool | None:
         """Whether the patterns ignore this entry itself, or None if none fits. Its folders are not judged."""
@@ -44,7 +45,7 @@ class IgnorePatterns:
         return None
 
 
-def _compiled(patterns: list[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _compiled(patterns: list[str], flags: re.RegexFlag) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """One expression for whole names, and one for their last parts."""
     anchored, anywhere = [_NOTHING], [_NOTHING]
     for pattern in patterns:
@@ -54,7 +55,7 @@ def _compiled(patterns: list[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
             anchored.append(_path_expression(body.removeprefix("/").split("/")) + end)
         else:
             anywhere.append(_part_expression(body) + end)
-    return re.compile("|".join(anchored), re.DOTALL), re.compile("|".join(anywhere), re.DOTALL)
+    return re.compile("|".join(anchored), flags), re.compile("|".join(anywhere), flags)
 
 
 def _path_expression(parts: list[str]) -> str:

@@ -10,7 +10,7 @@ class DeleteFile(FileTool):
     changes_things = True
 
     def work(self, bench: Bench) -> Outcome:
-        path = bench.folders.resolve_entry(self.path)
+        path = bench.visible_entry(self.path)
         lines = bench.existing(path)
         bench.draft.delete(path)
         return Outcome(f"Deleted {self.path}.", counted(len(lines), "line"))

@@ -21,7 +21,7 @@ class EditFile(FileTool):
     replace_all: bool | None = None
 
     def work(self, bench: Bench) -> Outcome:
-        path = bench.folders.resolve(self.path)
+        path = bench.visible(self.path)
         if not self.old_text and not bench.draft.read(path):
             raise Refusal(f"{self.path} has no text to replace: use write_file.")
         before = bench.existing(path)

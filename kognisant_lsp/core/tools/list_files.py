@@ -1,7 +1,7 @@
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.wording import counted, encodable
 from kognisant_lsp.core.tools.tool import Bench, BlockingTool, Outcome
-from kognisant_lsp.core.workspace.walking import list_entries
+from kognisant_lsp.core.workspace.visible_files import list_entries
 
 _MOST_ENTRIES = 300
 _USUAL_NAME_CHARACTERS = 30
@@ -20,15 +20,16 @@ class ListFiles(BlockingTool):
         return self.path or "."
 
     def work(self, bench: Bench) -> Outcome:
-        folders = [bench.folders.resolve(self.path)] if self.path else bench.folders.roots
+        folders = [bench.visible(self.path)] if self.path else bench.folders.roots
         limit = min(_MOST_ENTRIES, bench.most_characters // _USUAL_NAME_CHARACTERS) // len(folders)
         names = []
         is_all = True
         for folder in folders:
-            entries, whole = list_entries(bench.draft, folder, max(1, limit))
+            root = bench.folders.root_of(folder) or folder
+            entries, whole = list_entries(bench.draft, root, folder, max(1, limit))
             if not entries and not folder.is_dir():
                 raise Refusal(f"{self.subject} is not a folder.")
-            prefix = "" if folder == bench.folders.first else bench.folders.name(folder) + "/"
+            prefix = "" if folder == bench.folders.first else encodable(bench.folders.name(folder)) + "/"
             names += [prefix + entry for entry in entries]
             is_all &= whole
         names = list(dict.fromkeys(names))  # One workspace folder may lie inside another.

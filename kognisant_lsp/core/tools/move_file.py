@@ -13,7 +13,7 @@ class MoveFile(FileTool):
     to: str
 
     def work(self, bench: Bench) -> Outcome:
-        source, target = bench.folders.resolve_entry(self.path), bench.folders.resolve_entry(self.to)
+        source, target = bench.visible_entry(self.path), bench.visible_entry(self.to)
         bench.existing(source)
         bench.refuse_unwritable(self.to)
         if exists_in(bench.draft, target):

@@ -16,7 +16,7 @@ class ReadFile(FileTool):
     limit: int | None = None
 
     def work(self, bench: Bench) -> Outcome:
-        path = bench.folders.resolve(self.path)
+        path = bench.visible(self.path)
         lines = bench.existing(path)
         first = max(0, (self.offset or 1) - 1)
         if lines and first >= len(lines):

@@ -1,5 +1,5 @@
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.wording import counted, encodable
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.tool import Bench, BlockingTool, Outcome
 from kognisant_lsp.core.workspace.search import Match, search
@@ -24,13 +24,13 @@ class Search(BlockingTool):
     def work(self, bench: Bench) -> Outcome:
         rows: list[str] = []
         room = bench.most_characters
-        for start in [bench.folders.resolve(self.path)] if self.path else bench.folders.roots:
+        for start in [bench.visible(self.path)] if self.path else bench.folders.roots:
             if not start.exists() and not any(path.is_relative_to(start) for path in bench.draft.paths()):
                 raise Refusal(f"{self.path} does not exist.")
             for match in search(bench.draft, bench.folders.root_of(start) or start, start, self.pattern):
                 if not self.path and bench.folders.root_of(match.path) != start:
                     continue  # It lies in a workspace folder inside this one, which has its own turn.
-                row = f"{bench.folders.name(match.path)}:{match.line_number}: {_around(match)}"
+                row = f"{encodable(bench.folders.name(match.path))}:{match.line_number}: {_around(match)}"
                 room -= len(row) + 1
                 if len(rows) == _MOST_MATCHES or (rows and room < 0):
                     more = "[There are more: narrow the pattern or give a path.]"

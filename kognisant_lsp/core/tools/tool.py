@@ -20,6 +20,7 @@ from kognisant_lsp.core.text.syntax import new_syntax_fault
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
 from kognisant_lsp.core.workspace.walking import exists_in
 
 TOO_LARGE = f"The file would be larger than the limit of {MOST_FILE_BYTES // 1_000_000} MB."
@@ -58,6 +59,16 @@ class Bench:
     """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
     editor: Editor | None = None
 
+    def visible(self, name: str) -> Path:
+        """The real path of a name that the model gave, unless an ignore file hides it from the model."""
+        refuse_hidden(self.folders, name)
+        return self.folders.resolve(name)
+
+    def visible_entry(self, name: str) -> Path:
+        """As `visible`, for a move or delete."""
+        refuse_hidden(self.folders, name)
+        return self.folders.resolve_entry(name)
+
     def existing(self, path: Path) -> Lines:
         lines = self.draft.read(path)
         if lines is None:
@@ -68,7 +79,7 @@ class Bench:
         """Refuse a new file that could not be made: one below another file, or where the draft has a folder."""
         if name.endswith("/"):
             raise Refusal(f"{name} names a folder: add the file's name.")
-        path = self.folders.resolve(name)
+        path = self.visible(name)
         related = (each for each in self.draft.paths() - {path} if each.is_relative_to(path) or each in path.parents)
         below_file = any(parent.exists() and not parent.is_dir() for parent in path.parents)
         if below_file or any(exists_in(self.draft, each) for each in related):

@@ -16,7 +16,7 @@ class WriteFile(FileTool):
     content: str
 
     def work(self, bench: Bench) -> Outcome:
-        path = bench.folders.resolve(self.path)
+        path = bench.visible(self.path)
         current = bench.draft.read(path)
         sight = bench.seen.get(path)
         if current is None or not "".join(current).strip():

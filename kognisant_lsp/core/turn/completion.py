@@ -7,12 +7,12 @@ from itertools import islice
 from kognisant_lsp.core.base.wire import WireModel
 from kognisant_lsp.core.turn.commands.command import Command
 from kognisant_lsp.core.workspace.folders import Folders
-from kognisant_lsp.core.workspace.walking import walk
+from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
 _COMMAND_NAME = re.compile(r"/(\w*)")
 _FIRST_ARGUMENT = re.compile(r"/(\w+) +(\S*)")
 _MENTION = re.compile(r"(?:^|\s)@(\S*)\Z")
-_MOST_ITEMS, _MOST_WALKED = 50, 20_000
+_MOST_ITEMS, _MOST_WALK_SECONDS = 50, 0.5
 
 
 class CompletionItem(WireModel):
@@ -46,7 +46,11 @@ def complete(text: str, commands: Sequence[Command], folders: Folders) -> Comple
 
 
 def _files_like(typed: str, folders: Folders) -> list[str]:
-    paths = (path for root in folders.roots for path in islice(walk(root), _MOST_WALKED))
-    found = [(path, name) for path in paths if typed in (name := folders.name(path)).lower()]
-    found.sort(key=lambda pair: (not pair[0].name.lower().startswith(typed), len(pair[1]), pair[1]))
-    return list(islice((name for path, name in found if path.is_file()), _MOST_ITEMS))
+    found: list[tuple[str, str, VisibleFiles]] = []
+    for root in folders.roots:
+        visible = VisibleFiles(root, _MOST_WALK_SECONDS)
+        prefix = "" if root == folders.first else f"{folders.name(root)}/"
+        found += [(full, name, visible) for name in visible.project.files() if typed in (full := prefix + name).lower()]
+    found.sort(key=lambda each: (not each[0].rpartition("/")[2].lower().startswith(typed), len(each[0]), each[0]))
+    shown = (full for full, name, visible in found if visible.shows(name) and can_be_named(full))
+    return list(dict.fromkeys(islice((full for full in shown if (folders.first / full).is_file()), _MOST_ITEMS)))

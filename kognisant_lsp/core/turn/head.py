@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.settings import Settings
+from kognisant_lsp.core.base.wording import encodable
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.models.messages import Message, ToolSchema
 from kognisant_lsp.core.text.lines import clipped, content
@@ -21,7 +22,7 @@ from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, message_tokens, tool_tokens
 from kognisant_lsp.core.workspace.disk import read_lines
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.walking import list_entries
+from kognisant_lsp.core.workspace.visible_files import list_entries
 
 INSTRUCTION_FILES = ("agents.md", "claude.md", ".koda.md", ".kognisant.md")
 _PROJECT_TYPES = {
@@ -100,7 +101,7 @@ def head_for(parts: Parts, level: Classification, window: int, skills: Sequence[
 def _environment(parts: Parts) -> str:
     first, *others = parts.folders.roots
     kinds = dict.fromkeys(kind for name, kind in _PROJECT_TYPES.items() if (first / name).exists())
-    names, whole = list_entries(parts.buffers, first, _MOST_LISTED_FILES)
+    names, whole = list_entries(parts.buffers, first, first, _MOST_LISTED_FILES)
     listed = [name for name in names if not name.startswith(".")]
     files = clipped(", ".join(listed + ["…"] * (not whole)), _MOST_LISTING_CHARACTERS)
     lines = [
@@ -111,7 +112,7 @@ def _environment(parts: Parts) -> str:
         *["Shell: cmd.exe"] * (sys.platform == "win32"),
         f"Files: {files or 'none'}",
     ]
-    return "\n".join(lines)
+    return encodable("\n".join(lines))
 
 
 def _memory(parts: Parts, window: int, skills: Sequence[Skill], *, has_tools: bool) -> list[str]:

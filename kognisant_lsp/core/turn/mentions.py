@@ -10,8 +10,10 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
 from kognisant_lsp.core.workspace.search import search
-from kognisant_lsp.core.workspace.walking import exists_in, files_named, has_name
+from kognisant_lsp.core.workspace.visible_files import can_be_named, files_named, has_name
+from kognisant_lsp.core.workspace.walking import exists_in
 
 _FILE = re.compile(
     r'(?<![\w@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()]{1,300}))'
@@ -56,6 +58,8 @@ def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mentio
                 if len(fitting) > 1:
                     continue
                 path = folders.resolve(fitting[0]) if fitting else path
+            if match["bare"]:  # With `@`, the user hands the file over.
+                refuse_hidden(folders, str(path))
             exists = exists_in(draft, path)
             if not path.is_dir() and (exists or _SOURCE_SUFFIX.fullmatch(path.suffix)):
                 found[path] = Mention(path, exists, not match["bare"] or (path in found and found[path].is_explicit))
@@ -73,4 +77,4 @@ def defining_file(message: str, draft: Draft, folders: Folders) -> Path | None:
         paths = {match.path for match in islice(matches, _MOST_MENTIONS)} if names else set()
     except Refusal:
         return None
-    return paths.pop() if len(paths) == 1 else None
+    return paths.pop() if len(paths) == 1 and can_be_named(folders.name(*paths)) else None

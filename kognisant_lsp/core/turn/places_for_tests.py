@@ -1,13 +1,12 @@
 """Where a source file's tests are, or would be."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
-from kognisant_lsp.core.workspace.walking import walk
+from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
 _TEST_STEM = re.compile(r"test_(.+)|(.+?)(?:[_.](?:test|spec)|Tests?)")
-_MOST_WALKED = 20_000
+_MOST_WALK_SECONDS = 0.5
 
 
 def is_test_file(path: Path) -> bool:
@@ -24,8 +23,11 @@ def place_for_tests(source: Path, root: Path) -> Path | None:
     """The existing file that is named after `source`, or else the usual place in languages that have one."""
     if is_test_file(source):
         return source
-    for path in islice(walk(root), _MOST_WALKED):
-        if path.suffix == source.suffix and tested_stem(path) == source.stem:
+    visible = VisibleFiles(root, _MOST_WALK_SECONDS)
+    similar = (name for name in visible.project.files() if name.endswith(source.suffix) and source.stem in name)
+    for name in sorted(filter(can_be_named, similar), key=lambda name: (name.count("/"), name)):
+        path = root / name
+        if path.suffix == source.suffix and tested_stem(path) == source.stem and visible.shows(name):
             return path
     if source.suffix == ".py":
         return root / ("test" if (root / "test").is_dir() else "tests") / f"test_{source.name}"

@@ -3,9 +3,13 @@
 All of it blocks. Paths are real and absolute. Names are as in `rule_files`: a folder's ends in `/`.
 """
 
+import contextlib
+import math
 import os
+import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from kognisant_lsp.core.workspace.git import git_names
@@ -60,30 +64,33 @@ def names_of(folder: Path, paths: Iterable[Path]) -> dict[str, Path]:
     return {name[len(start) :]: path for path in paths if (name := path.as_posix()).startswith(start)}
 
 
-def entries_in(root: Path, folder: str) -> list[str]:
+def entries_in(root: Path, folder: str) -> Iterator[str]:
     """The names of a folder's files, links and folders on disk. One that cannot be read hides only itself."""
-    try:
-        with os.scandir(f"{root}/{folder}") as entries:
-            return [
-                folder + entry.name if is_file else f"{folder}{entry.name}/"
-                for entry in entries
-                if (is_file := entry.is_file(follow_symlinks=False) or entry.is_symlink()) or entry.is_dir()
-            ]
-    except OSError:
-        return []
+    with contextlib.suppress(OSError), os.scandir(f"{root}/{folder}") as entries:
+        for entry in entries:
+            if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                yield folder + entry.name
+            elif entry.is_dir():
+                yield f"{folder}{entry.name}/"
 
 
 class Project:
     """A folder's files, for one request: it keeps what it has learned, and does not notice later changes."""
 
-    def __init__(self, root: Path, rule_files: Mapping[Path, bytes | None] | None = None) -> None:
+    def __init__(
+        self, root: Path, rule_files: Mapping[Path, bytes | None] | None = None, *, deadline: float = math.inf
+    ) -> None:
         self.root = root
-        self.repository = repository_of(root)
+        self._deadline = deadline
         self._rule_files = {path: rules for path, rules in (rule_files or {}).items() if path.name == GITIGNORE}
         self._replaced_rules = {name: self._rule_files[path] for name, path in names_of(root, self._rule_files).items()}
         self._own_rules = RuleTree(self._gitignore_in)
         self._inner: dict[str, Project | None] = {"": None}
         self._foreign = {"": False}
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        return repository_of(self.root)
 
     def files(self, below: str = "") -> list[str]:
         """All of them, or those below one folder, in no order."""
@@ -115,7 +122,7 @@ class Project:
 
     def _belonging_here(self, names: Collection[str]) -> set[str]:
         candidates = [name for name in names if not self._is_foreign(name)]
-        if self.repository is None:
+        if not names or self.repository is None:
             return {name for name in candidates if not self._own_rules.ignores(name)}
         passed = set(candidates) - ignored_names(self.repository, self.root, candidates, self._rule_files)
         return passed | tracked_names(self.root, set(names) - passed)
@@ -139,6 +146,8 @@ class Project:
         files: list[str] = []
         waiting = [below]
         for folder in waiting:
+            if time.monotonic() > self._deadline:
+                break
             if self._inner_project(folder):
                 files += self._inner_files(folder, folder)
                 continue
@@ -184,7 +193,7 @@ class Project:
         if folder not in self._inner:
             self._inner[folder] = None
             if has_git_entry(f"{self.root}/{folder}") and (path := self.root / folder).resolve() == path:
-                project = Project(path, self._rule_files)
+                project = Project(path, self._rule_files, deadline=self._deadline)
                 is_own = project.repository is None or project.repository.top == path
                 if is_own and not (self.repository and tracked_names(self.root, [folder])):
                     self._inner[folder] = project

@@ -19,7 +19,8 @@ _MOST_RULE_BYTES = 1_000_000
 class RuleTree:
     """The rules of one kind of ignore file. Each folder's file is read once, when it is first needed."""
 
-    def __init__(self, read_in: Callable[[str], bytes | None]) -> None:
+    def __init__(self, read_in: Callable[[str], bytes | None], *, ignore_case: bool = False) -> None:
+        self._ignore_case = ignore_case
         self._read_in = read_in
         self._in_force: dict[str, list[tuple[int, IgnorePatterns]]] = {}
         self._ignored_folders = {"": False}
@@ -40,15 +41,15 @@ class RuleTree:
         if folder not in self._in_force:
             above = self._patterns_in(folder_of(folder)) if folder else []
             rules = self._read_in(folder)
-            self._in_force[folder] = [(len(folder), _patterns(rules)), *above] if rules else above
+            self._in_force[folder] = [(len(folder), _patterns(rules, self._ignore_case)), *above] if rules else above
         return self._in_force[folder]
 
 
 @lru_cache(maxsize=256)
-def _patterns(rules: bytes) -> IgnorePatterns:
-    if rules.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As PowerShell's `>` writes it.
-        return IgnorePatterns(rules.decode("utf-16", "replace"))
-    return IgnorePatterns(rules.decode(errors="surrogateescape"))
+def _patterns(rules: bytes, ignore_case: bool) -> IgnorePatterns:
+    is_wide = rules.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell's `>` writes it.
+    text = rules.decode("utf-16", "replace") if is_wide else rules.decode(errors="surrogateescape")
+    return IgnorePatterns(text, ignore_case=ignore_case)
 
 
 def read_rule_file(path: str | Path, *, follow_link: bool = False) -> bytes | None:

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +16,16 @@ from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.text.lines import content
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Layer
+from kognisant_lsp.core.workspace.project_files import names_of
+from kognisant_lsp.core.workspace.rule_files import folder_of
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.walking import ALWAYS_IGNORED, not_ignored, walk
+from kognisant_lsp.core.workspace.visible_files import VisibleFiles
 
 MOST_SECONDS = 15.0
 _MOST_PATTERN_CHARACTERS = 2000
 _MOST_REPEATS = 100_000
+_MOST_ARGUMENT_CHARACTERS = 24_000
+"""Windows takes 32,767 for a whole command."""
 _REPEAT_COUNT = re.compile(r"\{(\d+)")
 _READ_OTHERWISE_BY_RIPGREP = re.compile(r"\\[<>Az]|\\b\{|\[[^\]]*(?:\[|&&|--|~~)|\(\?[a-zA-Z]*[xU]")
 
@@ -34,14 +38,23 @@ class Match(NamedTuple):
 
 
 def search(layer: Layer, root: Path, start: Path, pattern: str, seconds: float = MOST_SECONDS) -> Iterator[Match]:
-    """Matching lines at or below `start`, by file name. Ignored, secret and binary files are left out."""
+    """Matching lines at or below `start`, by file name. Ignored, hidden, secret and binary files are left out."""
     expression = _compiled(pattern)
-    if not not_ignored(root, [start]):
-        raise Refusal(f"{start.name} is ignored, so it is not searched.")
     deadline = time.monotonic() + seconds
-    layered = not_ignored(root, [path for path in layer.paths() if path.is_relative_to(start)])
+    visible = VisibleFiles(root, seconds)
+    name = "" if start == root else start.relative_to(root).as_posix()
+    layered = names_of(root, [path for path in layer.paths() if path.is_relative_to(start)])
+    is_folder = start.is_dir() or any(each != name for each in layered)
+    if name and is_folder:
+        name += "/"
+    if name and (not visible.among([name]) or visible.hidden.is_unsearched(name)):
+        raise Refusal(f"{start.name} is ignored, so it is not searched.")
     try:
-        for path in sorted({*layered, *_candidates(start, pattern, seconds)}):
+        on_disk = _candidates(root, visible.project.files(name), pattern, deadline) if is_folder else [name]
+        for candidate in sorted({*visible.among(layered), *on_disk}, key=lambda each: each.replace("/", "\0")):
+            if not visible.shows(candidate) or visible.hidden.is_unsearched(candidate):
+                continue
+            path = root / candidate
             for number, line in enumerate(_searchable_lines(layer, path), 1):
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError
@@ -70,16 +83,40 @@ def _searchable_lines(layer: Layer, path: Path) -> Iterator[str]:
         return iter(())
 
 
-def _candidates(start: Path, pattern: str, seconds: float) -> list[Path]:
-    """Files on disk that may match. ripgrep narrows them down, where it is installed and knows the syntax."""
-    if not start.is_dir():
-        return [start]
+def _candidates(root: Path, names: list[str], pattern: str, deadline: float) -> list[str]:
+    """Those files that may match. ripgrep narrows them down, where it is installed and knows the syntax."""
+    if time.monotonic() > deadline:  # The walk was cut short.
+        raise TimeoutError
     ripgrep = find_program("rg", os.environ.get("PATH"))
-    if ripgrep and pattern.isprintable() and not _READ_OTHERWISE_BY_RIPGREP.search(pattern):
-        options = ["--no-config", "--files-with-matches", "--null", "--hidden", "--no-require-git", "--crlf"]
-        options += [f"--max-filesize={MOST_FILE_BYTES}", *(f"--glob=!{name}" for name in ALWAYS_IGNORED)]
-        command = [ripgrep, *options, f"--regexp={pattern}", "--", str(start)]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=False)
-        if done.returncode in (0, 1):
-            return [Path(os.fsdecode(name)) for name in done.stdout.split(b"\0") if name]
-    return list(walk(start))
+    if not ripgrep or not pattern.isprintable() or _READ_OTHERWISE_BY_RIPGREP.search(pattern):
+        return names
+    # It is given each folder, and none of its own ignore rules, which are not quite git's.
+    options = ["--no-config", "--files-with-matches", "--null", "--hidden", "--no-ignore", "--max-depth=1", "--crlf"]
+    options += ["--path-separator=/", f"--max-filesize={MOST_FILE_BYTES}", f"--regexp={pattern}"]
+    matching: set[str] = set()
+    for folders in _in_batches(f"./{folder}" for folder in set(map(folder_of, names))):
+        done = subprocess.run(
+            [ripgrep, *options, "--", *folders],
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=deadline - time.monotonic(),
+            check=False,
+        )
+        if done.returncode not in (0, 1):
+            return names
+        matching.update(name.removeprefix("./") for name in os.fsdecode(done.stdout).split("\0"))
+    return [name for name in names if name in matching]
+
+
+def _in_batches(arguments: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    length = 0
+    for argument in arguments:
+        if batch and length + len(argument) > _MOST_ARGUMENT_CHARACTERS:
+            yield batch
+            batch, length = [], 0
+        batch.append(argument)
+        length += len(argument) + len(' ""')
+    if batch:
+        yield batch

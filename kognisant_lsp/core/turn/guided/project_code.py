@@ -14,12 +14,15 @@ from kognisant_lsp.core.text.passage import Passage, is_python
 from kognisant_lsp.core.turn.places_for_tests import is_test_file, tested_stem
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.hidden_files import hidden_by, refuse_hidden
+from kognisant_lsp.core.workspace.project_files import names_of
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.walking import walk
+from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
 _CODE_SUFFIX = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|lua|[ch](?:pp)?|cs|swift)", re.IGNORECASE)
 _IMPORT_LINE = re.compile(r"\s*(?:import|from|use|mod|#include|export\b.*\bfrom)\b|.*\brequire(?:_relative)?\b")
-_MOST_WALKED, _MOST_FILES, _MOST_LINES = 20_000, 24, 20_000
+_MOST_KNOWN, _MOST_FILES, _MOST_LINES = 20_000, 24, 20_000
+_MOST_WALK_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -29,22 +32,31 @@ class Block:
 
 
 class ProjectCode:
-    """It blocks on the disk. It knows only the code that no rule ignores."""
+    """It blocks on the disk. It knows only the code that is the project's and is not hidden."""
 
     def __init__(self, draft: Draft, folders: Folders) -> None:
         self._draft = draft
         self._folders = folders
-        walked = (path for root in folders.roots for path in islice(walk(root), _MOST_WALKED))
-        self.files = sorted({path for path in (*walked, *draft.paths()) if self.is_code(path)})
+        self.files = list(dict.fromkeys(path for root in folders.roots for path in self._code_in(root)))
         self._lines: dict[Path, Lines] = {}
 
+    def _code_in(self, root: Path) -> list[Path]:
+        visible = VisibleFiles(root, _MOST_WALK_SECONDS)
+        drafted = visible.among(names_of(root, self._draft.paths()))
+        names = [*sorted(drafted), *sorted(sorted(visible.project.files()), key=lambda name: name.count("/"))]
+        code = (name for name in names if _CODE_SUFFIX.fullmatch(name, max(0, name.rfind("."))))
+        known = islice((name for name in code if visible.shows(name) and can_be_named(name)), _MOST_KNOWN)
+        return [path for name in sorted(known) if not is_secret(path := root / name)]
+
     def is_code(self, path: Path) -> bool:
-        return is_code_name(path) and not is_secret(path) and not self._folders.is_ours(path)
+        is_open_to_model = not is_secret(path) and not hidden_by(self._folders, path)
+        return is_code_name(path) and is_open_to_model and not self._folders.is_ours(path)
 
     def lines(self, path: Path) -> Lines:
         if path not in self._lines:
             self._lines[path] = ()
             with contextlib.suppress(Refusal):
+                refuse_hidden(self._folders, str(path))  # It may be a link to a hidden file.
                 lines = self._draft.read(self._folders.resolve(path)) or ()
                 self._lines[path] = lines if len(lines) <= _MOST_LINES else ()
         return self._lines[path]

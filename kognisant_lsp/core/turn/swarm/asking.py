@@ -19,7 +19,7 @@ from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, Budget, message_toke
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.walking import list_entries
+from kognisant_lsp.core.workspace.visible_files import list_entries
 
 _MOST_FILES_LISTED = 80
 _MOST_EARLIER_CHARACTERS = 1500
@@ -49,7 +49,8 @@ async def ask_aside(turn: Turn, messages: Sequence[Message], schema: dict[str, A
 
 
 async def file_list(turn: Turn) -> str:
-    names, is_whole = await asyncio.to_thread(list_entries, turn.fork, turn.parts.folders.first, _MOST_FILES_LISTED)
+    root = turn.parts.folders.first
+    names, is_whole = await asyncio.to_thread(list_entries, turn.fork, root, root, _MOST_FILES_LISTED)
     listed = [name for name in names if not name.startswith(".")] + ["…"] * (not is_whole)
     return clipped(f"Files: {', '.join(listed) or 'none'}", share(turn, 0.15))
 
