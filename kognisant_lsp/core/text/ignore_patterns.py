@@ -52,10 +52,21 @@ def _compiled(patterns: list[str], flags: re.RegexFlag) -> tuple[re.Pattern[str]
         body = pattern.removesuffix("/")
         end = "/" if pattern.endswith("/") else "/?"
         if "/" in body:
-            anchored.append(_path_expression(body.removeprefix("/").split("/")) + end)
+            anchored.append(_path_expression(_parts(body.removeprefix("/"))) + end)
         else:
             anywhere.append(_part_expression(body) + end)
     return re.compile("|".join(anchored), flags), re.compile("|".join(anywhere), flags)
+
+
+def _parts(pattern: str) -> list[str]:
+    """A slash inside brackets parts nothing."""
+    parts = [""]
+    for token in _TOKEN.findall(pattern):
+        if token in ("/", "\\/"):
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
 
 
 def _path_expression(parts: list[str]) -> str:

@@ -1,18 +1,22 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.turn.mentions import mentioned_files
 from kognisant_lsp.core.workspace.search import search
 from kognisant_lsp.core.workspace.secret_files import is_secret
+from tests.core.workspace.project import write_files
 
 
 @pytest.fixture(params=["with rg", "without rg"])
-def either_way(request, monkeypatch):
+def either_way(request, monkeypatch, tmp_path_factory):
     if request.param == "without rg":
-        monkeypatch.setenv("PATH", "")
+        (programs := tmp_path_factory.mktemp("programs")).joinpath("git").symlink_to(shutil.which("git"))
+        monkeypatch.setenv("PATH", str(programs))
     elif not shutil.which("rg"):
         pytest.skip("ripgrep is not installed")
 
@@ -98,6 +102,27 @@ def test_the_draft_and_unsaved_text_are_listed_and_searched(start):
     assert found_in(agent.call("search", pattern="needle")) == ["edited", "new/place", "typed"]
     assert agent.call("list_files", path="new") == "new/place"
     assert agent.call("search", pattern="needle", path="new") == "new/place:1: needle"
+
+
+@pytest.mark.usefixtures("either_way")
+def test_listing_search_and_mentions_take_gits_answer(start, tmp_path):
+    tracked = ["build/kept.py", "node_modules/patched/deep/er/index.js", "sub/a.log"]
+    ignored = ["build/out.py", "node_modules/other/index.js", "b.log", "sub/build/a", ".cache/a"]
+    rules = {".gitignore": "build/\n/b.log\n*.log\n*.{x,y}\n", ".cache/.gitignore": "*", ".ignore": "unsearched"}
+    agent = start({**dict.fromkeys([*tracked, *ignored, "a.x", "unsearched"], "needle"), **rules})
+    write_files(tmp_path, {".gitignore": "*", ".ignore": "*"})
+    write_files(agent.root, {"sub/.gitignore": "build"})
+    for folder, names in (("sub", ["a.log"]), (".", tracked[:2])):
+        subprocess.run(["git", "init", "--quiet"], cwd=agent.root / folder, check=True)
+        subprocess.run(["git", "add", "--force", *names], cwd=agent.root / folder, check=True)
+    assert found_in(agent.call("search", pattern="needle")) == ["a.x", *tracked]
+    for folder, name in zip(("build", "node_modules/patched", "sub"), tracked, strict=True):
+        assert found_in(agent.call("search", pattern="needle", path=folder)) == [name]
+    listed = [".gitignore", ".ignore", "a.x", "sub/.gitignore", "unsearched", *tracked]
+    assert agent.call("list_files").split("\n") == sorted(listed)
+    assert agent.call("list_files", path="node_modules/other") == "node_modules/other/index.js"
+    mentions = mentioned_files("kept.py, index.js, a.log, out.py", agent.draft, agent.folders)
+    assert [agent.folders.name(each.path) for each in mentions if each.exists] == tracked
 
 
 def test_a_folder_inside_another_counts_once_even_if_ignored(start):

@@ -35,7 +35,7 @@ async def known_file(bench: Bench, editor: Editor, name: str) -> tuple[Path, Lin
     """A file that both have, with its lines in the editor and in the draft."""
 
     def read() -> tuple[Path, Lines, Lines]:
-        path = bench.folders.resolve(name)
+        path = bench.visible(name)
         if is_secret(path):
             raise Refusal(f"{name} may hold secrets, so the editor is not asked about it.")
         drafted = bench.existing(path)

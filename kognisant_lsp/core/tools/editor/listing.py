@@ -1,7 +1,7 @@
 """Places in the editor's text as the model is shown them: numbered as the draft has them, which is what it reads."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from kognisant_lsp.core.base.editor import Editor, Place
@@ -10,6 +10,7 @@ from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import Lines, clipped, content
 from kognisant_lsp.core.text.renames import in_draft, whole_word
 from kognisant_lsp.core.tools.tool import Bench
+from kognisant_lsp.core.workspace.hidden_files import hidden_by
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _MOST_ROWS, _MOST_LINE_CHARACTERS = 100, 160
@@ -22,12 +23,15 @@ class Listing:
         self._bench = bench
         self._editor = editor
         self._sides = cache(self._read_sides)
+        self._hidden_by = cache(partial(hidden_by, bench.folders))
 
     def row(self, place: Place, text: str | None = None) -> str:
         """With `text` in place of the line's own."""
         name = self._bench.folders.name(place.path)
         if self._bench.folders.root_of(place.path) is None:
             return f"{name}:{place.line + 1} [outside the workspace]"
+        if ignore_file := self._hidden_by(place.path):
+            return f"[In a file that {ignore_file} hides.]"
         seen, drafted, hunks = self._sides(place.path)
         line, hunk = in_draft(hunks, place.line)
         shown = _short("".join(seen[place.line : place.line + 1]) if text is None else text)
@@ -49,7 +53,7 @@ class Listing:
 
     def drafted_files(self) -> list[Path]:
         paths = sorted(self._bench.draft.drafted_paths())
-        return [path for path in paths if not is_secret(path) and self._sides(path)[2]]
+        return [path for path in paths if not is_secret(path) and not self._hidden_by(path) and self._sides(path)[2]]
 
     def _read_sides(self, path: Path) -> tuple[Lines, Lines | None, list[Hunk]]:
         try:
