@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.lsp_client import LspClient, wait_for
+from tests.support.pipelines import approve_pipelines
 
 MOST_PERCENT = 0.1
 HEAVY = ("lark", "pydantic_monty")
@@ -38,6 +39,7 @@ class IdleServer:
         self._process = psutil.Process(process.pid)
         self._client = LspClient(process.stdin, process.stdout)
         stack.callback(self._client.hang_up)
+        approve_pipelines(folder / "home", project)
         self._client.initialize([project], {"discover": [], "trusted": True})
         wait_for(self.ticks)
 

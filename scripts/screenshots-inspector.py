@@ -108,6 +108,7 @@ async def swarm_turn(agent):
 
 async def pipelines_at_work(agent):
     agent.write({".kognisant/pipelines/project.sov": PIPELINES})
+    await agent.turn("/trust")
     engine = agent.runtime.automation
     await engine.start()
     engine.file_saved(agent.root / "shop" / "cart.py")

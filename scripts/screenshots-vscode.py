@@ -174,6 +174,7 @@ def main(names: Collection[str]) -> None:
             project = shutil.copytree(ROOT / "fixtures" / "sample_project", Path(name) / theme / "shop")
             pool = [{"name": model.name, "base_url": model.url, "slots": 2}]
             settings = {**LOOK, "workbench.colorTheme": THEMES[theme], "kognisant.models": pool}
+            settings["kognisant.ask_before_commands"] = True
             with editor.window(project, settings, size=(1200, 780)) as window:
                 settle_in(window, model)
                 for scene in [each for each in SCENES if each in names] or SCENES:

@@ -51,8 +51,12 @@ class TerminalDoor:
         if not sys.stdin.isatty():
             how = "run it in a terminal" + (", or add --download" if is_download else "")
             raise NobodyToAsk(f'Nobody is there to answer "{approval.title}"; {how}.')
-        choices = "[y]es, [N]o" + ", [a]lways" * (approval.kind != "question")
-        self.terminal.line(f"{approval.title} {choices}", "bold")
+        if approval.accept:  # It takes a whole word, so that no habit of typing y or a can accept anything.
+            choices = f'Type "accept" to {approval.accept.lower()}, or press Enter to run without.'
+            self.terminal.line(f"{approval.title} {choices}", "bold")
+            return "accept" if (await _read_line()).strip().lower() == "accept" else "deny"
+        always = f", [a]lways allow {approval.always}" if approval.always else ""
+        self.terminal.line(f"{approval.title} [y]es, [N]o{always}", "bold")
         return _DECISIONS.get((await _read_line()).strip().lower(), "deny")
 
 

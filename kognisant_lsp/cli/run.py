@@ -11,9 +11,10 @@ from kognisant_lsp.cli import exit_status
 from kognisant_lsp.cli.door import TerminalDoor, print_json
 from kognisant_lsp.core.base.errors import Refusal, UsageError
 from kognisant_lsp.core.base.proposal import Proposal
-from kognisant_lsp.core.base.turns import Focus, TurnRequest, is_session_id
+from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest, is_session_id
 from kognisant_lsp.core.base.wording import counted, printable
 from kognisant_lsp.core.runtime import Runtime
+from kognisant_lsp.core.turn.holding_back import why_earlier_work_waits
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.branch import repository_root
 from kognisant_lsp.core.workspace.describe import patch_of
@@ -49,7 +50,8 @@ async def run_turn(options: RunOptions) -> int:
         asyncio.create_task(runtime.turn(TurnRequest(command, session_id)))
     )
     try:
-        request = TurnRequest(options.message, session_id, focus=focus, style="inline" if focus else "chat")
+        style: Style = "inline" if focus else "chat"
+        request = TurnRequest(options.message, session_id, focus=focus, style=style, applies_proposal=options.apply)
         turn = await runtime.conductor.submit(request)
         return await _finish(options, runtime, door, turn)
     finally:
@@ -66,7 +68,14 @@ async def _finish(options: RunOptions, runtime: Runtime, door: TerminalDoor, tur
         terminal.line(result.text)
     if result.proposal and not options.as_json:
         _print_patch(turn, runtime.parts.folders)
-    if result.proposal:
+    if result.proposal and options.apply and not turn.has_proposed:
+        reason = await asyncio.to_thread(why_earlier_work_waits, turn, turn.session.reviews[-1])
+        result = result.model_copy(update={"held_back": reason})
+        if reason:
+            terminal.line(reason, "yellow")
+    if result.held_back:
+        status = exit_status.FAILED
+    elif result.proposal:
         status = await _settle(options, runtime, door, result.proposal)
     if options.session is None and any(review.draft.files for review in turn.session.reviews):
         async with turn.session.changing():  # The patch is the proposal now: no editor should offer it again.

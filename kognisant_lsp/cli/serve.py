@@ -14,7 +14,7 @@ from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.web.server import WebServer
 
-_TRUSTED = "This project is trusted, so its pipelines run. What they draft waits as a proposal, and is never applied."
+_TRUSTED = "This project is trusted, so its approved pipelines run. What they draft waits, and is never applied."
 _UNTRUSTED = "This project is not trusted, so no pipeline runs. To trust it: kognisant-lsp run /trust"
 
 

@@ -6,7 +6,7 @@ import logging
 import secrets
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError, validate_call
 
@@ -128,8 +128,11 @@ class Commands:
             if self._plain and proposal.id == chosen:
                 self._behind(self._plain.show_proposal(proposal))
 
-    def _decide(self, key: str, decision: Decision) -> None:
-        if self._plain and (question := self._plain.questions.get(key)) and not question[1].done():
+    def _decide(self, key: str, decision: Decision | Literal["show"]) -> None:
+        if decision == "show":
+            if self._plain and (opened := self._plain.unopened_questions.get(key)):
+                opened.set()
+        elif self._plain and (question := self._plain.questions.get(key)) and not question[1].done():
             question[1].set_result(decision)
 
     def _stop(self) -> None:

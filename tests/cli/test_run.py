@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.agent import TASK, edits
+from tests.support.availability import unavailable
 from tests.support.lsp_client import SERVER, wait_for
 from tests.support.model_server import ModelServer, calls, says, streams
 
@@ -134,3 +135,15 @@ def test_doctor_names_a_bad_setting_and_a_wrong_key(model, home):
     done = cli("doctor")
     faults = [line for line in done.stdout.splitlines() if line.startswith("✗")]
     assert done.returncode == 1 and "config.toml: max_steps" in faults[0] and "key" in faults[1]
+
+
+@pytest.mark.parametrize("flags", [["--apply"], ["--autonomy", "full"]])
+def test_a_proposal_that_breaks_the_check_is_printed_but_never_written(model, project, home, flags):
+    (home / "config.toml").write_text('check_command = "grep -q pass a.py"\n')
+    model.will(edits("a.py", "pass", "..."))
+    done = cli("run", TASK, "--session", "s", *flags)
+    if done.returncode == 2:
+        unavailable("Commands are not confined here, and nobody is there to allow the check.")
+    assert done.returncode == 1 and "+    ..." in done.stdout and "It breaks the check." in done.stderr
+    later = cli("run", "/sessions", "--session", "s", "--apply")
+    assert later.returncode == 1 and "waits for review" in later.stderr and "pass" in (project / "a.py").read_text()

@@ -1,17 +1,21 @@
 """Pipelines through the real server's process: saves, diagnostics, and proposals that wait."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from kognisant_lsp.core.automation.offers import source_of
 from kognisant_lsp.core.memory.trust import TrustStore
+from kognisant_lsp.lsp.names import DECIDE
 from tests.editors.plain_neovim import manual_settings, running_neovim
 from tests.editors.plain_support import Gate, environment, new_project
 from tests.support.agent import edits
 from tests.support.lsp_client import SERVER, running_server, wait_for
 from tests.support.model_server import says
+from tests.support.pipelines import approve_pipelines
 
 READY = '// @every("1h")\npipeline ready { print("loaded") }\n'
 
@@ -19,6 +23,7 @@ READY = '// @every("1h")\npipeline ready { print("loaded") }\n'
 def write_pipeline(project, source):
     (project / ".kognisant/pipelines").mkdir(parents=True, exist_ok=True)
     (project / ".kognisant/pipelines/p.sov").write_text(source)
+    approve_pipelines(Path(os.environ["KOGNISANT_HOME"]), project)
 
 
 def settings(model):
@@ -44,6 +49,25 @@ def test_a_plain_editor_is_told_that_a_proposal_waits_and_is_shown_nothing(proje
         asked = {"textDocument": document, "range": {"start": start, "end": start}, "context": {"diagnostics": []}}
         assert client.call("textDocument/codeAction", asked)[0]["title"].endswith("(a.txt, +1 -1) from fix")
         assert [each["method"] for each in client.received] == ["window/showMessage"] * 2
+
+
+def test_a_plain_editor_shows_a_new_pipeline_only_when_asked_to(project, model):
+    write_pipeline(project, "")
+    (project / ".kognisant/pipelines/p.sov").write_text(READY)
+    start = {"line": 0, "character": 0}
+    document = {"uri": (project / "a.txt").as_uri()}
+    asked = {"textDocument": document, "range": {"start": start, "end": start}, "context": {"diagnostics": []}}
+    (project / "a.txt").write_text("one\n")
+    with running_server(project) as client:
+        client.initialize([project], settings(model), plugin=False)
+        wait_for(lambda: messages(client, "pipeline waits"))
+        assert [each["method"] for each in client.received] == ["window/showMessage"]
+        for offered, then in ((["Review"], "Waiting for you"), (["Allow:", "Deny:"], "loaded")):
+            actions = client.call("textDocument/codeAction", asked)
+            commands = [each["command"] for each in actions if each["command"]["command"] == DECIDE]
+            assert [each["title"].split()[0] for each in commands] == offered
+            client.call("workspace/executeCommand", commands[0])
+            wait_for(lambda then=then: messages(client, then))
 
 
 def test_an_open_pipeline_gets_its_compile_error_as_a_diagnostic(project, model):
@@ -105,7 +129,7 @@ def test_the_service_loads_neither_the_parser_nor_the_sandbox():
 def test_in_real_neovim_a_fix_waits_while_the_user_types_on(tmp_path, model, home):
     project, gate = new_project(tmp_path), Gate()
     write_pipeline(project, READY + source_of("keep_green", "grep -q 'total = 2' a.py"))
-    (home / "config.toml").write_text("tick_seconds = 0.05\n")
+    (home / "config.toml").write_text('tick_seconds = 0.05\nsandbox = "bare_copy"\n')
     TrustStore(home, print).set(project, True)
     model.will(gate.before(edits("a.py", "total = 3", "total = 2")), says("Done."))
     with running_neovim(project, environment(tmp_path, model), manual_settings()) as vim:

@@ -6,6 +6,7 @@ import pytest
 
 from kognisant_lsp.core.memory.trust import project_digest
 from kognisant_lsp.web.server import WebServer
+from tests.support.pipelines import approve_pipelines
 
 
 class Site:
@@ -17,6 +18,7 @@ class Site:
 
     async def start(self, files=None, **settings):
         await self._agent.start(files, **settings)
+        approve_pipelines(self._agent.home, self._agent.root)
         self.server = WebServer(self._agent.runtime, 0)
         self._agent.runtime.closers.append(self.server.close)
         self.token = self.server.page_address.partition("#token=")[2]

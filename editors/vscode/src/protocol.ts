@@ -18,6 +18,7 @@ export const SETTING_KEYS: readonly string[] = [
   "check_seconds",
   "sampling_tries",
   "sampling_seconds",
+  "ask_before_commands",
   "allow_commands",
   "sandbox_network",
   "sandbox",
@@ -45,6 +46,7 @@ export const USER_ONLY_KEYS: readonly string[] = [
   "discover",
   "allow_cloud_failover",
   "autonomy",
+  "ask_before_commands",
   "allow_commands",
   "sandbox_network",
   "sandbox",
@@ -77,14 +79,18 @@ export interface Applied {
 
 export interface Approval {
   turnId: string | null;
-  kind: "command" | "edit" | "read" | "question";
+  kind: "command" | "edit" | "read" | "question" | "accept";
   title: string;
-  /** The command, diff or path. */
+  /** The command, diff, path or pipeline. */
   detail: string;
+  /** What an `always` would cover, in words that follow "Always allow". If null, it is not to be offered. */
+  always: string | null;
+  /** With the kind `accept`, the label of the decision `accept`. Every other decision runs without the edits. */
+  accept: string | null;
 }
 
 export interface ApprovalResult {
-  decision: "once" | "always" | "deny";
+  decision: "once" | "always" | "deny" | "accept";
 }
 
 export interface CancelParams {
@@ -494,6 +500,8 @@ export interface TurnResult {
   error: string | null;
   /** Null if the turn did not complete or nothing is pending. */
   proposal: Proposal | null;
+  /** Why the proposal waits for review although the tier would apply it, such as a check that it breaks. */
+  heldBack: string | null;
 }
 
 export interface TurnStarted {

@@ -83,5 +83,13 @@ export class Turns {
 }
 
 function failure(turn: Turn, error: string): wire.TurnResult {
-  return { turnId: turn.id, sessionId: turn.sessionId, status: "failed", text: "", error, proposal: null };
+  return {
+    turnId: turn.id,
+    sessionId: turn.sessionId,
+    status: "failed",
+    text: "",
+    error,
+    proposal: null,
+    heldBack: null,
+  };
 }

@@ -9,7 +9,7 @@ import { highlight } from "./markdown";
 
 const CHANGE_ICONS = { edit: "diff-modified", create: "diff-added", delete: "diff-removed", move: "diff-renamed" };
 
-export function approvalCard({ id, kind, title, detail }: WaitingApproval): HTMLElement {
+export function approvalCard({ id, kind, title, detail, always, accept }: WaitingApproval): HTMLElement {
   const choice = (style: string, label: string, decision: ApprovalResult["decision"]) =>
     button(
       style,
@@ -22,20 +22,24 @@ export function approvalCard({ id, kind, title, detail }: WaitingApproval): HTML
   const isQuestion = kind === "question";
   const body = element(isQuestion ? "p" : "pre", "detail");
   // A diff starts at its first file name: the lines before it are for git.
-  if (kind === "edit") body.innerHTML = highlight(detail.replace(/^diff --git .*\n/gm, ""), "diff");
+  if (kind === "edit" || kind === "accept")
+    body.innerHTML = highlight(detail.replace(/^diff --git .*\n/gm, ""), "diff");
   else body.textContent = detail;
+  // The first button never accepts, since that is where a habit clicks.
+  const choices = accept
+    ? [choice("primary", "Run without", "deny"), choice("secondary", accept, "accept")]
+    : [
+        choice("primary", isQuestion ? "Yes" : "Allow", "once"),
+        !!always && choice("secondary", "Always", "always"),
+        choice("secondary", isQuestion ? "No" : "Deny", "deny"),
+      ];
   return card(
     "approval",
     title,
-    element("header", "", icon(isQuestion ? "question" : "shield"), element("strong", "", title)),
+    element("header", "", icon(accept ? "diff" : isQuestion ? "question" : "shield"), element("strong", "", title)),
     body,
-    element(
-      "footer",
-      "",
-      choice("primary", isQuestion ? "Yes" : "Allow", "once"),
-      !isQuestion && choice("secondary", "Always", "always"),
-      choice("secondary", isQuestion ? "No" : "Deny", "deny"),
-    ),
+    element("p", "detail always", always ? `Always allows ${always}.` : ""),
+    element("footer", "", ...choices),
   );
 }
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.automation.errors import NotAllowed
 from kognisant_lsp.core.automation.notices import notify
-from kognisant_lsp.core.automation.stand_in import StandIn
 from kognisant_lsp.core.base.errors import Refusal, UsageError
+from kognisant_lsp.core.base.front_door import Unattended
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.session import Session
+from kognisant_lsp.core.permissions.table import command_grant, reach_in_words
 from kognisant_lsp.core.turn.command_report import command_spec
 from kognisant_lsp.core.turn.conversation import Conversation
 from kognisant_lsp.core.turn.parts import Parts
@@ -18,6 +19,7 @@ from kognisant_lsp.core.turn.permission import may_run_on_draft
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.confinement import Reach
 from kognisant_lsp.core.workspace.execution.process import Ended
 
 MOST_OUTPUT_BYTES = 60_000
@@ -58,24 +60,21 @@ class BackgroundCommands:
             raise Refusal(f"A pipeline's command has from 1 to {MOST_COMMAND_CHARACTERS} characters.")
         parts = self._parts
         allowed = self._allowed_here.intersection(await asyncio.to_thread(parts.stores.permits.all, "commands"))
-        turn = self._turn(command, StandIn(parts, pipeline, allowed.__contains__))
+        reach = (await parts.runner.confinement(parts.loaded.settings)).reach
+        turn = self._turn(command, {command_grant(each, reach) for each in allowed})
         if not await may_run_on_draft(turn, command, is_check=command == turn.settings.check_command):
-            raise NotAllowed(
-                self.offer(
-                    pipeline, command, (await parts.runner.confinement(parts.loaded.settings)).is_confined
-                ).sentence
-            )
+            raise NotAllowed(self.offer(pipeline, command, reach).sentence)
         self.refused = [each for each in self.refused if each.command != command]
         spec = command_spec(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
         return (await parts.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
 
-    def offer(self, pipeline: str, command: str, has_sandbox: bool) -> Refused:
+    def offer(self, pipeline: str, command: str, reach: frozenset[Reach]) -> Refused:
         """A pipeline gets one notice while a command of its waits. `/jobs` lists them all."""
         if known := next((each for each in self.refused if each.command == command), None):
             return known
         refused = Refused(next(self._numbers), pipeline, command)
         if all(each.pipeline != pipeline for each in self.refused):
-            how = "" if has_sandbox else ", with no sandbox"
+            how = f", which can {reach_in_words(reach)}" if reach else ""
             notify(
                 self._parts,
                 "warning",
@@ -93,8 +92,8 @@ class BackgroundCommands:
         self.refused = [each for each in self.refused if each is not refused]
         return refused
 
-    def _turn(self, command: str, door: StandIn) -> Turn:
+    def _turn(self, command: str, grants: set[str]) -> Turn:
         """The rules are a turn's. This one never starts, and its session is never stored."""
         parts = self._parts
         session = Session("pipelines", parts.buffers, parts.folders, parts.stores.drafts_folder, parts.reporter.log)
-        return Turn(TurnRequest(command, background=door), Conversation(session), parts)
+        return Turn(TurnRequest(command, background=Unattended()), Conversation(session, always_allowed=grants), parts)

@@ -132,13 +132,12 @@ class Drafter:
 
     async def _draft(self, background: BackgroundTurn, task: _Task) -> None:
         record, parts = task.record, self._parts
-        has_sandbox = (await parts.runner.confinement(parts.loaded.settings)).is_confined
+        reach = (await parts.runner.confinement(parts.loaded.settings)).reach
 
-        def refuse(command: str) -> bool:
+        def refuse(command: str) -> None:
             # Without a sandbox, unreviewed code never runs unattended, so there is nothing to offer.
-            if has_sandbox and len(command) <= MOST_COMMAND_CHARACTERS:
-                self._commands.offer(record.pipeline, command, has_sandbox)
-            return False
+            if not reach and len(command) <= MOST_COMMAND_CHARACTERS:
+                self._commands.offer(record.pipeline, command, reach)
 
         turn = await background.run(record.pipeline, task.text, record.command, StandIn(parts, record.pipeline, refuse))
         result = turn.outcome

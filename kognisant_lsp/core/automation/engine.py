@@ -31,6 +31,7 @@ from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.permissions.actions import LoadPipelineFile
 from kognisant_lsp.core.turn.bootstrap import COUNTING
 from kognisant_lsp.core.turn.conductor import Conductor
 from kognisant_lsp.core.turn.conversation import Conversations
@@ -114,6 +115,7 @@ class Engine:
     def file_saved(self, path: Path) -> None:
         folders = self._parts.folders
         self._loader.should_scan |= is_pipeline_file(path)
+        self._loader.admission.note_save(path, self._runs.library)
         if folders.root_of(path):
             self._parts.tell(FILE_SAVED, path=folders.name(path))
 
@@ -137,6 +139,9 @@ class Engine:
 
     def pipelines(self) -> list[PipelineReport]:
         return self._runs.library.reports()
+
+    def unapproved_files(self) -> list[LoadPipelineFile]:
+        return [each.file for each in self._runs.library.waiting.values()]
 
     def reflexes(self) -> list[ReflexReport]:
         return [reflex.report() for reflex in self._reflexes]

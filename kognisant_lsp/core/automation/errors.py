@@ -20,7 +20,7 @@ class Quarantined(AutomationError):
 
 
 class Untrusted(AutomationError):
-    """The user has not trusted this project."""
+    """The user has not trusted this project, or has not approved the pipeline as it is now."""
 
 
 class QueueFull(AutomationError):

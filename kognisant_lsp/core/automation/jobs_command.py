@@ -7,23 +7,27 @@ from functools import partial
 from kognisant_lsp.core.automation import offers
 from kognisant_lsp.core.automation.engine import Engine
 from kognisant_lsp.core.automation.language.triggers import make_trigger
-from kognisant_lsp.core.automation.library import FOLDER
+from kognisant_lsp.core.automation.library import FOLDER, WAITS
 from kognisant_lsp.core.automation.reports import HealthReport, PipelineReport, ReflexReport
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.wording import counted, duration, one_line, printable
+from kognisant_lsp.core.permissions.pipeline_files import digest_of
+from kognisant_lsp.core.permissions.table import reach_in_words
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.commands.command import Command, Invocation, bullets
 from kognisant_lsp.core.turn.usual_check import usual_check
 
 NAME = "jobs"
-ARGUMENTS = "[add [NAME] | run NAME | stop NAME | release NAME | allow N]"
+ARGUMENTS = "[add [NAME] | approve | run NAME | stop NAME | release NAME | allow N]"
 SUMMARY = "List the pipelines and their health, add a ready-made one, or manage one."
 _MOST_SHOWN_CHARACTERS = 8000
 
 
 def jobs_command(engine: Engine) -> Command:
-    return Command(NAME, ARGUMENTS, SUMMARY, partial(_jobs, engine), ("add", "run", "stop", "release", "allow"))
+    return Command(
+        NAME, ARGUMENTS, SUMMARY, partial(_jobs, engine), ("add", "approve", "run", "stop", "release", "allow")
+    )
 
 
 async def _jobs(engine: Engine, call: Invocation) -> str:
@@ -35,6 +39,8 @@ async def _jobs(engine: Engine, call: Invocation) -> str:
             return bullets([f"`/jobs add {name}` {what}." for name, what in offers.OFFERS.items()])
         case "add", [name]:
             return await _add(engine, call, name.lower())
+        case "approve", []:
+            return await _approve(engine, call)
         case "run", [name]:
             return await _run(engine, call, name)
         case "stop", [name]:
@@ -62,6 +68,8 @@ async def _list(engine: Engine, call: Invocation) -> str:
 
 def _row(engine: Engine, call: Invocation, pipeline: PipelineReport, health: HealthReport | None) -> str:
     name = pipeline.name
+    if pipeline.error == WAITS:
+        return f"`{name}` does not run. {WAITS}"
     if health is None:
         return f"`{one_line(name)}` does not compile: {_as_code(pipeline.error or '')}"
     triggers = [
@@ -104,8 +112,21 @@ async def _add(engine: Engine, call: Invocation, name: str) -> str:
         if not command:
             raise UsageError("Say which command checks this project: set check_command, then add the pipeline.")
     await offers.propose(call.parts, call.turn.session, name, command)
+    await asyncio.to_thread(call.parts.stores.permits.add, "pipelines", digest_of(offers.source_of(name, command)))
     needs = "" if settings.trusted else " and trust this project"
     return f"`{name}` is proposed. Once you accept and save it{needs}, it {offers.OFFERS[name]}."
+
+
+async def _approve(engine: Engine, call: Invocation) -> str:
+    await engine.refresh()
+    if not call.turn.settings.trusted:
+        raise UsageError(str(engine.why_idle()))
+    rows = []
+    for file in engine.unapproved_files():
+        is_approved = await call.turn.stoppably(call.turn.asker.allows(file))
+        rows.append(f"{_as_code(file.name)} {'is approved' if is_approved else 'does not run'}.")
+    await engine.refresh()
+    return bullets(rows, "No pipeline waits for approval.")
 
 
 async def _run(engine: Engine, call: Invocation, name: str) -> str:
@@ -117,8 +138,7 @@ async def _run(engine: Engine, call: Invocation, name: str) -> str:
 
 async def _allow(engine: Engine, call: Invocation, number: str) -> str:
     refused = await engine.allow(number)
-    has_sandbox = (await call.parts.runner.confinement(call.turn.settings)).is_confined
-    how = (
-        "in the sandbox from now on" if has_sandbox else "on your saved files, with no sandbox, until this server ends"
-    )
+    how = "in the sandbox from now on"
+    if reach := (await call.parts.runner.confinement(call.turn.settings)).reach:
+        how = f"until this server ends. It is not confined, so it can {reach_in_words(reach)}"
     return f"Pipelines may run this {how}:\n{fenced(refused.command)}\n\n`/jobs run {refused.pipeline}` tries it now."

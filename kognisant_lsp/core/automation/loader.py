@@ -2,9 +2,10 @@
 
 import asyncio
 
+from kognisant_lsp.core.automation.admission import Admission
 from kognisant_lsp.core.automation.errors import HeldElsewhere, Untrusted
 from kognisant_lsp.core.automation.ledger import Ledger
-from kognisant_lsp.core.automation.library import FOLDER, Library, list_files, load_library
+from kognisant_lsp.core.automation.library import FOLDER, Library, Listing, list_files, load_library
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.automation.reasoning import Reasoning
 from kognisant_lsp.core.automation.reflexes import Reflexes
@@ -25,6 +26,7 @@ class Loader:
         self._reflexes = reflexes
         self._reasoning = reasoning
         self._tasks = tasks
+        self.admission = Admission(means.parts, tasks)
         self._scanning = asyncio.Lock()
         self._was_trusted = self._has_ticked = self._has_told_of_trust = False
         self.is_active = False
@@ -36,7 +38,8 @@ class Loader:
         """It reads nothing unless there is a sign of a change."""
         self._has_ticked = True
         is_waiting_for_project = bool(self._runs.library.listing) and not self._ledger.is_held
-        if self.should_scan or is_waiting_for_project or self._is_trusted != self._was_trusted:
+        awaits_approval = bool(self._runs.library.waiting)  # It may come from another process.
+        if self.should_scan or is_waiting_for_project or awaits_approval or self._is_trusted != self._was_trusted:
             await self.refresh()
 
     async def before_reasoning(self) -> None:
@@ -52,10 +55,12 @@ class Loader:
             if not self._was_trusted:
                 await self._ignore_project(has_pipelines=bool(listing))
                 return
-            if listing != self._runs.library.listing:
-                self._adopt(await asyncio.to_thread(load_library, self._parts.stores.project, listing))
+            if listing != self._runs.library.listing or self._runs.library.waiting:
+                await self._load(listing)
             if (listing or claims) and not self._ledger.is_held:
                 await (self._ledger.claim() if self.is_active else self._ledger.read())
+            if self._ledger.is_held:
+                self.admission.ask_about_next(self._runs.library, self._scan_now)
 
     def why_idle(self) -> Untrusted | HeldElsewhere | None:
         if not self._is_trusted:
@@ -78,6 +83,14 @@ class Loader:
     @property
     def _is_trusted(self) -> bool:
         return self._parts.loaded.settings.trusted
+
+    async def _load(self, listing: Listing) -> None:
+        library, may_run = self._runs.library, await self.admission.judge()
+        if listing != library.listing or any(may_run(each.file) for each in library.waiting.values()):
+            self._adopt(await asyncio.to_thread(load_library, self._parts.stores.project, listing, may_run))
+
+    def _scan_now(self) -> None:
+        self._tasks.start(self.refresh())
 
     def _adopt(self, library: Library) -> None:
         earlier, self._runs.library = self._runs.library, library

@@ -16,7 +16,7 @@ class PipelineReport:
     triggers: list[str]
     """Such as `every 30s` and `on file_saved`."""
     error: str | None = None
-    """Why it does not compile. Such a pipeline has no triggers."""
+    """Why it does not compile, or that it waits for approval. Such a pipeline has no triggers."""
 
 
 @dataclass(frozen=True)

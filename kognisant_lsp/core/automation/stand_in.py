@@ -8,12 +8,12 @@ from kognisant_lsp.core.turn.parts import Parts
 
 
 class StandIn(Unattended):
-    """It passes on the proposal and nothing else, and says no to all but the commands that `may_run` allows."""
+    """It passes on the proposal and nothing else, and says no to every question. `on_refused` hears of commands."""
 
-    def __init__(self, parts: Parts, pipeline: str, may_run: Callable[[str], bool]) -> None:
+    def __init__(self, parts: Parts, pipeline: str, on_refused: Callable[[str], None]) -> None:
         self._parts = parts
         self._pipeline = pipeline
-        self._may_run = may_run
+        self._on_refused = on_refused
 
     def emit(self, event: Event) -> None:
         if isinstance(event, ProposalEvent | ProposalClosedEvent):
@@ -22,4 +22,6 @@ class StandIn(Unattended):
             self._parts.reporter.log(f"{self._pipeline}: {event.text}")
 
     async def approve(self, approval: Approval) -> Decision:
-        return "once" if approval.kind == "command" and self._may_run(approval.detail) else "deny"
+        if approval.kind == "command":
+            self._on_refused(approval.detail)
+        return "deny"

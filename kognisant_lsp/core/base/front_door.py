@@ -7,8 +7,8 @@ from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.wire import WireModel
 
-Decision = Literal["once", "always", "deny"]
-ApprovalKind = Literal["command", "edit", "read", "question"]
+Decision = Literal["once", "always", "deny", "accept"]
+ApprovalKind = Literal["command", "edit", "read", "question", "accept"]
 
 
 class Approval(WireModel):
@@ -16,7 +16,11 @@ class Approval(WireModel):
     kind: ApprovalKind
     title: str
     detail: str
-    """The command, diff or path."""
+    """The command, diff, path or pipeline."""
+    always: str | None = None
+    """What an `always` would cover, in words that follow "Always allow". If null, it is not to be offered."""
+    accept: str | None = None
+    """With the kind `accept`, the label of the decision `accept`. Every other decision runs without the edits."""
 
 
 class FrontDoor(Protocol):

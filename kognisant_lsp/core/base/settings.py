@@ -103,9 +103,9 @@ class Settings(Section):
     allow_cloud_failover: bool = False
     """Whether a hosted model of the pool may stand in for a local one that is failing."""
     mode: Mode = "execute"
-    """`plan` offers no tool that changes anything."""
+    """`plan` offers no tool that edits, and drops what a command writes."""
     autonomy: Autonomy = "draft"
-    """`ask` shows each edit and waits, `draft` ends in a proposal to review, and `full` applies it."""
+    """`ask` shows each edit and waits, `draft` ends in a proposal, and `full` applies it if its check allows."""
     trusted: bool = False
     """Whether the project's own settings and pipelines count. Only the editor or `/trust` sets it."""
     max_steps: Count = 24
@@ -126,8 +126,10 @@ class Settings(Section):
     """Samples of a rewrite or a fix whose check fails, the first included."""
     sampling_seconds: Seconds = 300
     """After this long, no further sample is started."""
+    ask_before_commands: bool = False
+    """Whether a confined command asks too, unless it is the check or is allowed."""
     allow_commands: list[str] = []
-    """Commands that run in the sandbox unasked. `pytest` also allows `pytest -q`, but not `pytest; rm x`."""
+    """Confined commands that still run unasked then. `pytest` also allows `pytest -q`, but not `pytest; rm x`."""
     sandbox_network: list[str] = []
     """The project folders whose sandboxed commands may use the network."""
     sandbox: Literal["auto", "overlay", "bound_copy", "restricted_copy", "bare_copy"] = "auto"

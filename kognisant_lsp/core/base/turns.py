@@ -53,6 +53,8 @@ class TurnRequest:
     """A hunk in conflict, which leaves the proposal if the turn changes anything."""
     background: FrontDoor | None = None
     """Stands in for the user in a pipeline's turn, which comes last at the model and never applies its edits."""
+    applies_proposal: bool = False
+    """The front door means to write the whole proposal unreviewed, as with `run --apply`."""
 
 
 class TurnResult(WireModel):
@@ -65,3 +67,5 @@ class TurnResult(WireModel):
     """One sentence, if it failed."""
     proposal: Proposal | None = None
     """Null if the turn did not complete or nothing is pending."""
+    held_back: str | None = None
+    """Why the proposal waits for review although the tier would apply it, such as a check that it breaks."""

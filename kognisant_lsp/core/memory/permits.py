@@ -1,13 +1,13 @@
-"""What the user has settled for one project: the commands that are always allowed, and the offers already made."""
+"""What the user has settled for one project: what is always allowed, and the offers already made."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from kognisant_lsp.core.memory.store import Json, Warn, read_json, update_json
 from kognisant_lsp.core.memory.trust import project_digest
 
 VERSION = 1
-Kind = Literal["commands", "offers", "mcp_servers", "mcp_tools"]
+Kind = Literal["commands", "command_families", "offers", "mcp_servers", "mcp_tools", "pipelines"]
 
 
 class Permits:
@@ -19,9 +19,14 @@ class Permits:
     def all(self, kind: Kind) -> list[str]:
         return _listed(read_json(self._path, self._warn), kind)
 
-    def add(self, kind: Kind, value: str) -> None:
+    def everything(self) -> frozenset[tuple[Kind, str]]:
+        document = read_json(self._path, self._warn)
+        return frozenset((kind, value) for kind in get_args(Kind) for value in _listed(document, kind))
+
+    def add(self, kind: Kind, *values: str) -> None:
         def change(document: Json) -> Json:
-            return document | {"project": str(self._root), kind: list(dict.fromkeys([*_listed(document, kind), value]))}
+            joined = list(dict.fromkeys([*_listed(document, kind), *values]))
+            return document | {"project": str(self._root), kind: joined}
 
         update_json(self._path, change, self._warn, version=VERSION)
 

@@ -12,7 +12,7 @@ class RunCommand(Tool):
 
     tool_name = "run_command"
     verb = "Run"
-    changes_things = True
+    changes_things = False  # Plan mode offers it too, and drops what it writes.
 
     command: str
     timeout: float | None = Field(None, ge=0, allow_inf_nan=False)

@@ -11,6 +11,8 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.models.messages import Message, ToolCall
+from kognisant_lsp.core.permissions.actions import EditDraft
+from kognisant_lsp.core.permissions.rulings import Allow
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.tool import Bench, Outcome, Sight, Tool
 from kognisant_lsp.core.turn import prompts
@@ -49,9 +51,10 @@ async def run_calls(turn: Turn, calls: Sequence[ToolCall]) -> list[str]:
 
 async def take_if_allowed(turn: Turn, work: Draft, title: str) -> None:
     """Merge `work` into the turn's draft, in the `ask` tier only once the user has seen its diff."""
-    if turn.settings.autonomy == "ask" and work.files:
+    # The diff is made only where it is needed.
+    if work.files and not isinstance(await turn.asker.ruling(EditDraft(title, "")), Allow):
         diff = await asyncio.to_thread(lambda: "".join(patch_of(each, turn.parts.folders) for each in work.changes()))
-        if not await turn.allows("edit", f"{title}?", diff, scope="edits"):
+        if not await turn.asker.allows(EditDraft(title, diff)):
             turn.tally.denied = True
             raise Refusal("The user declined this change.")
     await asyncio.to_thread(turn.fork.absorb, work)

@@ -3,6 +3,7 @@
 import asyncio
 
 from kognisant_lsp.core.base.wording import listed
+from kognisant_lsp.core.permissions.actions import AcceptBeforeCommand
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.draft import Draft
@@ -23,9 +24,7 @@ async def offer_to_catch_up(turn: Turn) -> None:
     if desk is None or not (names := await unseen_files(turn)):
         return
     diff, shown = await asyncio.to_thread(_pending_diff, turn), turn.review.proposal_id
-    verbs = " and ".join(["accept"] * bool(diff) + ["save"] * bool(parts.save))
-    title = f"The next command runs in the real folder. First {verbs} the edits in {names}?"
-    if not verbs or not await turn.allows("edit", title, diff or names):
+    if not await turn.asker.allows(AcceptBeforeCommand(names, diff, can_save=parts.save is not None)):
         return
     async with turn.session.changing(turn.could_not_save):
         if turn.review.proposal_id != shown:  # It was revised meanwhile, so the user has not seen it.

@@ -9,6 +9,7 @@ from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
+from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
 from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding
 from kognisant_lsp.core.turn.rewrite import Rewrite, run_rewrite
 from kognisant_lsp.core.turn.steps import run_steps
@@ -97,14 +98,24 @@ async def _sample(turn: Turn, rewrite: Rewrite) -> str | None:
         return None
 
 
-def conclude(turn: Turn, finding: Finding | None) -> None:
+def conclude(turn: Turn, finding: Finding | None, *, had_to_pass: bool = False) -> None:
+    """Record the last check of the turn's draft. Every strategy ends with this."""
     finding = finding if turn.fork.files else None
     turn.check = finding.check if finding else None
+    turn.tally.broke_check, turn.tally.was_meant_to_mend_check = False, had_to_pass
     if finding and not finding.check.passed:
         turn.tally.broke_check = finding.broke_it
+        turn.tally.was_meant_to_mend_check |= _was_meant_to_mend(turn, finding)
         also = ", as it does without it" * finding.check.failed_before
         turn.parts.reporter.log(f"{finding.check.command} failed", finding.output)
         turn.notice("warning", f"The check fails on this proposal{also}; /log has its output.")
+
+
+def _was_meant_to_mend(turn: Turn, finding: Finding) -> bool:
+    request = turn.request
+    # A message that asks for no change, and got one, has reported a symptom.
+    is_a_report = request.style == "chat" and turn.agenda is None and not turn.wants_change
+    return is_a_report or is_meant_to_mend(request.message, finding.check.command, finding.whole_output)
 
 
 async def _command(turn: Turn) -> str | None:

@@ -11,6 +11,7 @@ from kognisant_lsp.core.base.turns import Status, TurnResult
 from kognisant_lsp.core.turn.bootstrap import bootstrap
 from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.execute import execute
+from kognisant_lsp.core.turn.holding_back import why_turns_work_waits
 from kognisant_lsp.core.turn.persist import persist
 from kognisant_lsp.core.turn.plan import plan
 from kognisant_lsp.core.turn.reflect import reflect
@@ -50,13 +51,18 @@ async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnR
     for phase in ("bootstrap", "plan", "execute"):
         if phase not in turn.phases_shown:
             turn.emit(PhaseEvent(phase=phase, classification=turn.classification.value if phase == "plan" else None))
+    turn.held_back = why_turns_work_waits(turn)
     await reflect(turn, error)
     status: Status = "cancelled" if turn.was_stopped else "failed" if error else "completed"
     added = await persist(turn, status)
     _tell_listeners(turn, status, error)
     if status != "completed":
         return turn.result(status, error=str(error) if error else None)
-    if added and turn.settings.autonomy != "draft":
+    turn.has_proposed = bool(added)
+    turn.held_back = why_turns_work_waits(turn, added) if added else None
+    if turn.held_back:
+        turn.notice("warning", turn.held_back)
+    elif added and turn.settings.autonomy != "draft":
         await desk.accept_unreviewed(turn.session, turn.review, added)
     return turn.result(status, text, proposal=await desk.announce(turn.review))
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -11,6 +10,7 @@ from kognisant_lsp.core.base.wording import counted, one_line, size
 from kognisant_lsp.core.models.call_parsing import read_arguments
 from kognisant_lsp.core.models.loose_json import string
 from kognisant_lsp.core.models.messages import ToolCall
+from kognisant_lsp.core.permissions.actions import CallMcpTool
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import SEPARATOR, Catalogue, McpTool, best_matches, described, some_names
 from kognisant_lsp.core.tools.mcp.results import result_text
@@ -18,7 +18,6 @@ from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped
 from kognisant_lsp.core.tools.tool import Outcome
 from kognisant_lsp.core.turn.mcp_offer import CALL, FIND, found_text
-from kognisant_lsp.core.turn.permission import keep_permit
 from kognisant_lsp.core.turn.turn import Turn
 
 _MOST_HINT_CHARACTERS = 200
@@ -50,8 +49,6 @@ async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None],
     name = await asyncio.to_thread(_known_name, catalogue, name)
     tool = catalogue[name]
     begin(f"Call {tool.path}")
-    if is_plan and not tool.is_read_only:
-        raise Refusal(f"Plan mode changes nothing, and {name} is not marked as read-only.")
     if missing := [key for key in tool.parameters.get("required", ()) if key not in arguments]:
         usage = described(name, tool, most_characters * 3 // 4)
         raise Refusal(f"Bad arguments for {name}: it needs {', '.join(missing)}.", excerpt=usage)
@@ -87,23 +84,7 @@ def _known_name(catalogue: Catalogue, name: str) -> str:
 
 
 async def _may_call(turn: Turn, server: Server, tool: McpTool, arguments: dict[str, Any]) -> bool:
-    """No tier lets it pass by itself, since nothing sandboxes it."""
-    settings, permit = turn.settings, permit_for(server, tool)
-    if (scope := f"mcp {permit}") in turn.conversation.always_allowed:
-        return True
-    if settings.autonomy != "ask" and (
-        any(fnmatchcase(tool.path, rule.strip()) for rule in settings.allow_mcp_tools)
-        or permit in await asyncio.to_thread(turn.parts.stores.permits.all, "mcp_tools")
-    ):
-        return True
-    if turn.request.background:  # Its door would offer the call to `/jobs allow`, as if it were a shell command.
-        return False
-    title = (
-        f"Call {escaped(tool.path)}? It runs outside the sandbox and acts on the real world, not on the draft. "
-        "Always allows it with any arguments."
-    )
     lines = f"{escaped(tool.path)} {json.dumps(arguments, ensure_ascii=False, indent=2)}".split("\n")
-    is_allowed = await turn.allows("command", title, "\n".join(map(escaped, lines)), scope=scope)
-    if scope in turn.conversation.always_allowed:
-        await keep_permit(turn, "mcp_tools", permit)
-    return is_allowed
+    shown = "\n".join(map(escaped, lines))
+    permit = permit_for(server, tool)
+    return await turn.asker.allows(CallMcpTool(tool.path, permit, escaped(tool.path), shown, tool.is_read_only))

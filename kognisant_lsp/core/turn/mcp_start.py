@@ -4,10 +4,11 @@ import asyncio
 from weakref import WeakSet
 
 from kognisant_lsp.core.base.errors import NobodyToAsk
+from kognisant_lsp.core.permissions.actions import StartMcpServer
+from kognisant_lsp.core.permissions.rulings import Allow, Ask
 from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped, spelled_out
 from kognisant_lsp.core.turn.classify import Classification
-from kognisant_lsp.core.turn.permission import keep_permit
 from kognisant_lsp.core.turn.turn import Turn
 
 _served: WeakSet[Turn] = WeakSet()
@@ -26,25 +27,25 @@ async def start_servers(turn: Turn) -> None:
 
 
 async def _may_start(turn: Turn, server: Server, is_projects: bool) -> bool:
-    parts, key = turn.parts, fingerprint(server.name, server.settings)
-    if server.is_admitted or not is_projects or key in await asyncio.to_thread(parts.stores.permits.all, "mcp_servers"):
-        server.is_admitted = True
-    elif not turn.request.background:
-        async with server.asking:
-            if server.is_admitted is None:
-                await _ask(turn, server, key)
+    if server.is_admitted:
+        return True
+    key, shown = fingerprint(server.name, server.settings), spelled_out(server.settings)
+    action = StartMcpServer(escaped(server.name), key, shown, is_projects, is_remote=bool(server.settings.url))
+    match await turn.asker.ruling(action):
+        case Allow():
+            server.is_admitted = True
+        case Ask():
+            async with server.asking:
+                if server.is_admitted is None:
+                    await _ask(turn, server, action)
     return bool(server.is_admitted)
 
 
-async def _ask(turn: Turn, server: Server, key: str) -> None:
-    what = "Connect to it?" if server.settings.url else "Start it, with your rights and no sandbox?"
-    title = f"This project sets a new or changed MCP server, {escaped(server.name)}. {what}"
+async def _ask(turn: Turn, server: Server, action: StartMcpServer) -> None:
     try:
-        server.is_admitted = await turn.allows("question", title, spelled_out(server.settings))
+        server.is_admitted = await turn.asker.allows(action)
     except NobodyToAsk:
         turn.parts.reporter.warn_once(f"{server.title} is the project's, and is left out until you can be asked.")
-    if server.is_admitted:
-        await keep_permit(turn, "mcp_servers", key)
 
 
 async def _start(turn: Turn, server: Server) -> None:

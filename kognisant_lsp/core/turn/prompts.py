@@ -13,7 +13,7 @@ COMPLEX = (
     "When you are done, say in a sentence or two what you changed."
 )
 PLAN = (
-    "You are a coding agent in the user's editor, in plan mode: you can read and search, but change nothing. "
+    "You are a coding agent in the user's editor, in plan mode: you can read, search and run, but change nothing. "
     "Look at the code with the tools, then answer, or say briefly what you would change."
 )
 REWRITE = (
@@ -33,6 +33,7 @@ STEP_CHECK = "Does work remain? Reply YES, or NO and what you did."
 GO_ON = "Go on."
 STOPPED = "[This attempt was stopped, and none of its edits were kept.]"
 KEPT = "The user kept the edits of the stopped attempt after all."
+WRITES_DROPPED = "[Plan mode: nothing that it wrote is kept.]"
 NOT_RUN = "Not run: the turn was stopped."
 SUMMARISE = (
     "Summarise this conversation for yourself in under 200 words: "

@@ -51,8 +51,13 @@ def _result(turn: Turn, error: KognisantError | None) -> Verdict:
         return Verdict.TIMEOUT
     if isinstance(error, ServerFault):
         return Verdict.SERVER_FAULT
-    has_failed = error or turn.tally.broke_check or turn.tally.came_to_nothing
-    return Verdict.FAILURE if has_failed else Verdict.SUCCESS
+    tally, check = turn.tally, turn.check
+    if error or tally.broke_check or tally.came_to_nothing:
+        return Verdict.FAILURE
+    if not turn.held_back:
+        return Verdict.SUCCESS
+    # A check that did not run, or proves nothing, says nothing about the model either.
+    return Verdict.FAILURE if check and not check.passed and not check.doubt else Verdict.CANCELLED
 
 
 def _record(turn: Turn, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:

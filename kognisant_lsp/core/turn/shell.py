@@ -5,7 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.permissions.actions import RunWithNetwork
 from kognisant_lsp.core.tools.tool import Bench, Outcome
+from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.command_report import command_spec, outcome_of
 from kognisant_lsp.core.turn.permission import may_run_in_project, may_run_on_draft
 from kognisant_lsp.core.turn.turn import Turn
@@ -31,18 +33,20 @@ async def run_for_model(
     ended = ran.ended
     if ended.exit_code is not None:
         turn.tally.commands.append((command, ended.exit_code))
-    return outcome_of(turn, ran)
+    outcome = outcome_of(turn, ran)
+    if spec.settings.mode == "plan":
+        return replace(outcome, text=f"{outcome.text}\n{prompts.WRITES_DROPPED}")
+    return outcome
 
 
 async def _run_on_draft(turn: Turn, spec: CommandSpec, draft: Draft) -> CommandResult:
     """A command that fails for want of a network is run again with one, if the user grants it."""
     runner, before = turn.parts.runner, draft.files
-    ran = await runner.run_on_draft(spec, draft, keeps_writes=True)
-    was_cut_off = not spec.network and "network" not in (await runner.confinement(spec.settings)).reach
+    ran = await runner.run_on_draft(spec, draft, keeps_writes=spec.settings.mode != "plan")
+    reach = (await runner.confinement(spec.settings)).reach
+    was_cut_off = not spec.network and "network" not in reach
     lacked_it = was_cut_off and ran.ended.exit_code and _LACKED_NETWORK.search(ran.ended.output)
-    if lacked_it and not turn.request.background:
-        title = "It seems to need the network. Run it again in the sandbox, with network?"
-        if await turn.allows("command", title, spec.command, scope=f"network {spec.command}"):
-            draft.restore(before)
-            return await runner.run_on_draft(replace(spec, network=True), draft, keeps_writes=True)
+    if lacked_it and await turn.asker.allows(RunWithNetwork(spec.command, reach)):
+        draft.restore(before)
+        return await runner.run_on_draft(replace(spec, network=True), draft, keeps_writes=True)
     return ran

@@ -1,6 +1,7 @@
 """The state of one turn, which its five phases pass along."""
 
 import asyncio
+import contextlib
 import secrets
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ from kognisant_lsp.core.memory.session_history import HistoryLine
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.permissions.actions import Confirm
+from kognisant_lsp.core.permissions.asker import Asker
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.conversation import Conversation
 from kognisant_lsp.core.turn.desk import Desk
@@ -43,6 +46,8 @@ class Tally:
     """With their exit codes."""
     denied_commands: list[str] = field(default_factory=list)
     broke_check: bool = False
+    was_meant_to_mend_check: bool = False
+    """The request was about a check that was failing."""
     came_to_nothing: bool = False
     """None of the guided path's samples could be used."""
     had_edits_accepted: bool = False
@@ -93,6 +98,9 @@ class Turn:
         self.unsaved: list[HistoryLine] = []
         self.facts: list[str] = []
         self.check: Check | None = None
+        self.held_back: str | None = None
+        """Why its edits wait for review, although they were to be applied."""
+        self.has_proposed = False
         self.agenda: Agenda | None = None
         """Set if its work is a swarm's."""
         self.is_incomplete = False
@@ -120,7 +128,22 @@ class Turn:
     @property
     def settings(self) -> Settings:
         settings = self.parts.loaded.settings
-        return settings.model_copy(update={"autonomy": "draft"}) if self.request.background else settings
+        if not self.request.background:
+            return settings
+        asks = settings.ask_before_commands or settings.autonomy == "ask"
+        return settings.model_copy(update={"autonomy": "draft", "ask_before_commands": asks})
+
+    @property
+    def asker(self) -> Asker:
+        return Asker(
+            self.settings,
+            self.parts.stores.permits,
+            self.approve,
+            self.could_not_save,
+            self.conversation.always_allowed,
+            self.request.background is not None,
+            self.waiting_to_ask,
+        )
 
     @property
     def priority(self) -> int:
@@ -151,17 +174,16 @@ class Turn:
         self.session.messages.append(message)
         self.unsaved.append(HistoryLine.of(message, turn_id=self.id, typed=typed, internal=internal))
 
-    async def ask(self, kind: ApprovalKind, title: str, detail: str) -> Decision:
-        return await self.door.approve(Approval(turn_id=self.id, kind=kind, title=title, detail=detail))
+    def waiting_to_ask(self) -> contextlib.AbstractAsyncContextManager[object]:
+        """Held around each question. Only a swarm's workers have to queue."""
+        return contextlib.nullcontext()
+
+    async def approve(self, approval: Approval) -> Decision:
+        return await self.door.approve(approval.model_copy(update={"turn_id": self.id}))
 
     async def allows(self, kind: ApprovalKind, title: str, detail: str, *, scope: str | None = None) -> bool:
         """Ask the user. An `always` holds for `scope` in this session."""
-        if scope in self.conversation.always_allowed:
-            return True
-        decision = await self.ask(kind, title, detail)
-        if decision == "always" and scope:
-            self.conversation.always_allowed.add(scope)
-        return decision != "deny"
+        return await self.asker.allows(Confirm(kind, title, detail, scope))
 
     def join(self, request: TurnRequest) -> None:
         self.inbox = [*(self.inbox or ()), request]
@@ -186,5 +208,11 @@ class Turn:
         self, status: Status, text: str = "", error: str | None = None, proposal: Proposal | None = None
     ) -> TurnResult:
         return TurnResult(
-            turn_id=self.id, session_id=self.session.id, status=status, text=text, error=error, proposal=proposal
+            turn_id=self.id,
+            session_id=self.session.id,
+            status=status,
+            text=text,
+            error=error,
+            proposal=proposal,
+            held_back=self.held_back if proposal else None,
         )

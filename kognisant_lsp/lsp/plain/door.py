@@ -33,6 +33,14 @@ _MOST_PAGES_KEPT = 20
 _NEOVIM_MESSAGE_CHARACTERS = 52
 
 
+def choices_of(approval: Approval) -> dict[Decision, str]:
+    """The labels of the code actions that answer it. The first never accepts, since a habit picks the first."""
+    if approval.accept:
+        return {"deny": "Run without the edits", "accept": f"{approval.accept} the edits first"}
+    always: dict[Decision, str] = {"always": f"Always allow {one_line(approval.always)}"} if approval.always else {}
+    return {"once": "Allow", **always, "deny": "Deny"}
+
+
 class PlainDoor:
     def __init__(self, connection: Connection, client: Client, edits: EditSender, project: Path) -> None:
         self._connection = connection
@@ -46,6 +54,8 @@ class PlainDoor:
         self.files = ShownFiles(connection, edits.documents, project)
         self.diff_pages: dict[Path, DiffPage] = {}
         self.questions: dict[str, tuple[Approval, asyncio.Future[Decision]]] = {}
+        self.unopened_questions: dict[str, asyncio.Event] = {}
+        """Those about a pipeline, which come while the user types and so wait until they are asked for."""
 
     def emit(self, event: Event) -> None:
         if isinstance(event, NoticeEvent):
@@ -64,13 +74,17 @@ class PlainDoor:
 
     async def approve(self, approval: Approval) -> Decision:
         key = secrets.token_hex(4)
+        if approval.turn_id is None and approval.kind == "command":
+            await self._until_asked_for(key)
         answer: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
         self.questions[key] = approval, answer
-        how = "Answer with a code action: Allow or Deny."
-        detail = fenced(printable(approval.detail), "diff" * (approval.kind == "edit"))
+        labels = "".join(f"\n- {inert(label)}" for label in choices_of(approval).values())
+        how = f"Answer with a code action:\n{labels}"
+        detail = fenced(printable(approval.detail), "diff" if approval.kind in ("edit", "accept") else "")
         try:
             await self._show(key, "question.md", f"# {inert(one_line(approval.title))}\n\n{detail}\n\n{how}\n")
-            self.say("warning", "Waiting for you: Allow or Deny with a code action.")
+            verbs = "answer" if approval.accept else "Allow or Deny"
+            self.say("warning", f"Waiting for you: {verbs} with a code action.")
             return await answer
         finally:
             del self.questions[key]
@@ -118,6 +132,14 @@ class PlainDoor:
     async def show_proposal(self, proposal: Proposal) -> None:
         page = await asyncio.to_thread(DiffPage.of, proposal)
         await self._show(f"proposal {proposal.session_id}", "proposal.diff", page.text, page)
+
+    async def _until_asked_for(self, key: str) -> None:
+        self.unopened_questions[key] = opened = asyncio.Event()
+        self.say("info", "A changed pipeline waits in code actions.")
+        try:
+            await opened.wait()
+        finally:
+            del self.unopened_questions[key]
 
     async def _show(self, slot: str, name: str, text: str, page: DiffPage | None = None) -> None:
         """It takes the place of what was last shown in `slot`."""

@@ -10,18 +10,15 @@ from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.names import command_of
-from kognisant_lsp.lsp.plain.door import PlainDoor
+from kognisant_lsp.lsp.plain.door import PlainDoor, choices_of
 
 _MOST_PROPOSALS_OFFERED = 3
 
 
 def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lines: range) -> Iterator[types.Command]:
     for key, (approval, _) in door.questions.items():
-        subject = one_line(approval.title)
-        yield command_of(f"Allow: {subject}", names.DECIDE, [key, "once"])
-        if approval.kind != "question":
-            yield command_of(f"Always allow: {subject}", names.DECIDE, [key, "always"])
-        yield command_of(f"Deny: {subject}", names.DECIDE, [key, "deny"])
+        for decision, label in choices_of(approval).items():
+            yield command_of(f"{label}: {one_line(approval.title)}", names.DECIDE, [key, decision])
     pending = runtime.desk.pending
     if page := door.diff_pages.get(path):
         yield from _in_diff_page(pending, page.proposal, page.place_at(lines.start))
@@ -36,6 +33,8 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
                 # Eglot tells actions apart by their titles alone.
                 command.title += f" [proposal {number}]" * (len(here) > 1)
                 yield command
+    for key in door.unopened_questions:
+        yield command_of("Review the new or changed pipeline", names.DECIDE, [key, "show"])
     for refused in runtime.automation.commands.refused[-1:]:
         title = f"Let {refused.pipeline} run: {refused.on_one_line}"
         yield command_of(title, names.ASK, [f"/jobs allow {refused.number}"])

@@ -50,7 +50,7 @@ function tickCard({ metrics, why_idle }) {
 
 /** @type {(pipeline: Pipeline, health: Health | undefined) => HTMLElement} */
 function conditionOf(pipeline, health) {
-  if (pipeline.error) return badge("does not compile", "bad");
+  if (pipeline.error) return badge("does not run", "bad");
   if (health?.quarantined) return badge("quarantined", "bad");
   if (health?.running) return badge("running", "live");
   if (health?.consecutive_failures) return badge(`failed ${health.consecutive_failures} in a row`, "warn");

@@ -1,6 +1,7 @@
 """The real engine, ticked by hand on a clock that moves only when told to."""
 
 from kognisant_lsp.core.base.turns import TurnRequest
+from tests.support.pipelines import approve_pipelines
 
 
 class Cycle:
@@ -21,10 +22,12 @@ class Cycle:
             self.write(source)
         await self.agent.start(files, **{"trusted": True, **settings})
         await self.engine.open()
+        await self.engine.settle()  # Any question about its pipelines.
         return self
 
     def write(self, source, name="p.sov"):
         self.agent.write({f".kognisant/pipelines/{name}": source})
+        approve_pipelines(self.agent.home, self.agent.root)
 
     async def tick(self, times=1, seconds=10, settles=True):
         for _ in range(times):
@@ -35,6 +38,8 @@ class Cycle:
 
     async def save(self, name, text, **options):
         self.agent.write({name: text})
+        if name.endswith(".sov"):
+            approve_pipelines(self.agent.home, self.agent.root)
         self.engine.file_saved(self.agent.root / name)
         await self.tick(**{"seconds": 20, **options})
 

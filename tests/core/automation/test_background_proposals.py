@@ -147,8 +147,9 @@ async def test_nothing_is_drafted_in_plan_mode(agent, cycle):
     assert cycle.metric("pipelines_executed") == 1 and not agent.model.requests
 
 
-async def test_a_refused_command_gets_one_notice_that_says_how_to_allow_it(agent, cycle):
-    await cycle.start('// @every("1s")\npipeline p { print(run("echo ran; touch made")["output"]) }\n')
+@pytest.mark.parametrize("settings", [{"sandbox": "bare_copy"}, {"ask_before_commands": True}, {"autonomy": "ask"}])
+async def test_a_refused_command_gets_one_notice_that_says_how_to_allow_it(agent, cycle, settings):
+    await cycle.start('// @every("1s")\npipeline p { print(run("echo ran; touch made")["output"]) }\n', **settings)
     await cycle.tick(6)
     (notice,) = agent.notices()
     assert notice.startswith("/jobs allow 1 lets p run `echo ran; touch made`") and not agent.approvals
@@ -161,7 +162,8 @@ async def test_a_refused_command_gets_one_notice_that_says_how_to_allow_it(agent
 
 
 async def test_allowing_a_command_clears_the_error_of_every_pipeline_that_it_stopped(cycle):
-    await cycle.start('pipeline p { run("true") }\npipeline q { sov_run("p") }\npipeline r { run("false") }\n')
+    source = 'pipeline p { run("true") }\npipeline q { sov_run("p") }\npipeline r { run("false") }\n'
+    await cycle.start(source, sandbox="bare_copy")
     for name in "qr":
         await cycle.jobs(f"run {name}")
     assert (await cycle.jobs()).count("failing") == 3

@@ -84,6 +84,13 @@ def test_a_command_in_the_project_can_have_edits_accepted_and_saved_first(editor
         says("Copied."),
     )
     editor.command("Kognisant chat change the totals throughout the project")
+    editor.sees("n run without", "s accept and save")
+    editor.command("Kognisant approve once")
+    editor.sees("Answer this one with n or s")
+    assert BUGGY in editor.text(CART)
+    editor.command("Kognisant approve accept")
+    editor.sees("✓ Accepted", "y allow")
+    assert "a always" not in str(editor.screen)
     editor.allows_until("Copied.")
     assert FIXED in (project / "copy").read_text()
     assert "# mine" in (project / "copy").read_text()

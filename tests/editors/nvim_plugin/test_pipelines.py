@@ -21,7 +21,7 @@ def watched(start, project):
     """The tests pass, and a trusted pipeline may run them."""
     (project / CART).write_text((project / CART).read_text().replace(BUGGY, FIXED))
     add_pipeline(project, offers.source_of("keep_green", PYTEST))
-    editor = start(with_settings(tick_seconds=0.2))
+    editor = start(with_settings(tick_seconds=0.2, ask_before_commands=True))
     editor.open(CART)
     editor.command("Kognisant /trust")
     editor.sees("trusted:")

@@ -29,6 +29,7 @@ FILES = {
     ),
     "a.txt": "#\none\n",
     "b.txt": "two\n",
+    "c.txt": "three\n",
     "notes.txt": "\n",
     ".kognisant/pipelines/mend.sov": PIPELINE,
 }
@@ -48,8 +49,12 @@ def shared_window(editor, model, tmp_path_factory):
     settings = {
         "kognisant.models": [{"name": model.name, "base_url": model.url, "slots": 2}],
         "kognisant.tick_seconds": 1,
+        "kognisant.ask_before_commands": True,
     }
     with editor.window(project, settings, size=(1400, 1000)) as window:
+        question = window.chat.locator(".card.approval", has_text="mend.sov is new or changed")
+        expect(question.get_by_role("button")).to_have_text(["Allow", "Deny"], timeout=60_000)
+        question.get_by_role("button", name="Allow").click()
         window.wait_until_idle()
         yield window
 
@@ -176,6 +181,20 @@ def test_a_command_s_output_shows_while_it_runs_and_only_its_end_is_kept(window,
     window.page.screenshot(path=tmp_path / "running.png")
     window.command("Kognisant: Stop")
     expect(output).to_be_hidden()
+
+
+def test_the_edits_before_a_command_have_buttons_of_their_own(window, model):
+    command = calls("run_command", command="cp c.txt d.txt", in_project=True)
+    model.will(edits(("c.txt", "three", "THREE")), command, says("Copied."))
+    window.command("Kognisant: New Session")
+    window.say("Change the word in c.txt, then run the copy")
+    buttons = window.chat.locator(".card.approval").get_by_role("button")
+    expect(buttons).to_have_text(["Run without", "Accept and save"])
+    buttons.last.click()
+    expect(buttons).to_have_text(["Allow", "Deny"])
+    buttons.first.click()
+    expect(window.transcript).to_contain_text("Copied.")
+    window.expect_saved("d.txt", "THREE\n")
 
 
 def test_a_fix_of_another_file_carries_its_check_which_goes_out_of_date_and_runs_again(window, editor, model, tmp_path):

@@ -5,12 +5,52 @@ local M = {}
 ---@field question kognisant.Question
 ---@field settle fun(outcome: kognisant.Decision|'void')
 
----@type { decision: kognisant.Decision, label: string }[]
-local CHOICES = {
-  { decision = 'once', label = 'Allow once' },
-  { decision = 'always', label = 'Always allow' },
-  { decision = 'deny', label = 'Deny' },
-}
+---@param question kognisant.Question
+---@return { decision: kognisant.Decision, key: string, label: string }[]
+function M.choices(question)
+  if question.accept then
+    return {
+      { decision = 'deny', key = 'n', label = 'Run without' },
+      { decision = 'accept', key = 's', label = question.accept },
+    }
+  end
+  local choices = {
+    { decision = 'once', key = 'y', label = 'Allow once' },
+    { decision = 'deny', key = 'n', label = 'Deny' },
+  }
+  if question.always then
+    local covered = require('kognisant.ui.text').one_line(question.always)
+    table.insert(choices, 2, { decision = 'always', key = 'a', label = 'Always allow ' .. covered })
+  end
+  return choices
+end
+
+---The one that an answer is for. A turn's comes before a pipeline's, which may have scrolled away long ago.
+---@param project kognisant.Project
+---@return kognisant.Approval?
+function M.current(project)
+  return vim.iter(project.approvals):find(function(approval)
+    return approval.question.turnId ~= nil
+  end) or project.approvals[1]
+end
+
+---@param question kognisant.Question
+---@return string keys Such as `y, a or n`.
+function M.keys_of(question)
+  local keys = vim.tbl_map(function(choice)
+    return choice.key
+  end, M.choices(question))
+  return table.concat(keys, ', ', 1, #keys - 1) .. ' or ' .. keys[#keys]
+end
+
+---@param question kognisant.Question
+---@param decision kognisant.Decision
+---@return boolean
+local function is_offered(question, decision)
+  return vim.iter(M.choices(question)):any(function(choice)
+    return choice.decision == decision
+  end)
+end
 
 ---Runs in the coroutine that Neovim gives a server's request, and yields until the user decides.
 ---@param project kognisant.Project
@@ -45,13 +85,17 @@ end
 ---@param project kognisant.Project
 ---@param decision? kognisant.Decision Without it, the user picks one.
 function M.answer(project, decision)
-  local approval = project.approvals[1]
+  local approval = M.current(project)
   if not approval then
     require('kognisant.ui.notify').info('Nothing is waiting for approval.')
-  elseif decision then
+  elseif decision and is_offered(approval.question, decision) then
     approval.settle(decision)
+  elseif decision == 'always' and not approval.question.accept then
+    approval.settle('once')
+  elseif decision then
+    require('kognisant.ui.notify').info(('Answer this one with %s.'):format(M.keys_of(approval.question)))
   else
-    vim.ui.select(CHOICES, {
+    vim.ui.select(M.choices(approval.question), {
       prompt = require('kognisant.ui.text').one_line(approval.question.title),
       kind = 'kognisant.approval',
       format_item = function(choice)

@@ -24,7 +24,7 @@ local SUBCOMMANDS = {
   fix = { run = kognisant.fix, takes_text = true },
   jobs = { run = kognisant.jobs, takes_text = true, choices = { 'add', 'allow', 'release', 'run', 'stop' } },
   inspector = { run = kognisant.inspector },
-  approve = { run = kognisant.approve, choices = { 'once', 'always', 'deny' } },
+  approve = { run = kognisant.approve, choices = { 'once', 'always', 'deny', 'accept' } },
   errors = { run = kognisant.fix_errors },
   stop = { run = kognisant.stop },
   sessions = { run = kognisant.sessions },

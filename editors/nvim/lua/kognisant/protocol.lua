@@ -1,7 +1,7 @@
 ---@meta
 -- The server's messages, as far as the plugin reads them. JSON null arrives as nil.
 
----@alias kognisant.Decision 'once'|'always'|'deny'
+---@alias kognisant.Decision 'once'|'always'|'deny'|'accept'
 ---@alias kognisant.Level 'info'|'warning'|'error'
 ---@alias kognisant.Change 'edit'|'create'|'delete'|'move'
 
@@ -53,9 +53,11 @@
 
 ---@class kognisant.Question
 ---@field turnId? string
----@field kind 'command'|'edit'|'read'|'question'
+---@field kind 'command'|'edit'|'read'|'question'|'accept'
 ---@field title string
 ---@field detail string
+---@field always? string What `always` would cover. Without it, that is not offered.
+---@field accept? string The label of the decision `accept`.
 
 ---@class kognisant.Status
 ---@field model? string

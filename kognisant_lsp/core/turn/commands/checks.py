@@ -25,6 +25,8 @@ async def check(call: Invocation) -> str:
         return "The check did not run."
     async with turn.session.changing():
         turn.review.check = finding.check
+    if finding.check.passed and finding.check.doubt:
+        return f"`{command}` passes, but that proves nothing: {finding.check.doubt.rstrip('.')}."
     return (
         f"`{command}` passes on the proposal."
         if finding.check.passed
@@ -36,10 +38,12 @@ async def allowed(call: Invocation) -> str:
     permits = call.parts.stores.permits
     if call.argument.lower() == "clear":
         await asyncio.to_thread(permits.clear, "commands")
+        await asyncio.to_thread(permits.clear, "command_families")
         call.turn.conversation.always_allowed.clear()
     elif call.argument:
         raise UsageError("Write /allowed, or /allowed clear.")
     rows = [f"`{each}`" for each in await asyncio.to_thread(permits.all, "commands")]
+    rows += [f"`{each}`, also with more arguments" for each in await asyncio.to_thread(permits.all, "command_families")]
     rows += [f"`{each}`, also with more arguments (from the settings)" for each in call.turn.settings.allow_commands]
     return bullets(rows, "No command is always allowed in this project.")
 

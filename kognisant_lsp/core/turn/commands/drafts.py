@@ -14,8 +14,8 @@ from kognisant_lsp.core.turn.turn import Turn
 
 async def retry(call: Invocation) -> TurnResult:
     turn = call.turn
-    stopped = _restore_fork(turn)
-    turn.request = replace(stopped.request(), session_id=turn.session.id, turn_id=turn.id)
+    stopped, applies = _restore_fork(turn), turn.request.applies_proposal
+    turn.request = replace(stopped.request(), session_id=turn.session.id, turn_id=turn.id, applies_proposal=applies)
     turn.is_retry, turn.facts, turn.inbox = True, list(stopped.facts), []
     turn.agenda = stopped.agenda.model_copy(deep=True) if stopped.agenda else None
     return await run_turn(turn, call.desk)

@@ -4,6 +4,7 @@ import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.memory.advice import health_report
+from kognisant_lsp.core.permissions.pipeline_files import approve_present_files
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.commands.command import Invocation
@@ -24,12 +25,19 @@ async def trust(call: Invocation) -> str:
     if call.argument.lower() not in ("", "on", "off"):
         raise UsageError("Write /trust, or /trust off.")
     stores, wanted = call.parts.stores, call.argument.lower() != "off"
+    if wanted:  # First, so that no tick finds a trusted project whose pipelines still wait.
+        await asyncio.to_thread(approve_present_files, stores.project, stores.permits, call.parts.reporter.warn_once)
     await asyncio.to_thread(stores.trust.set, stores.project.root, wanted)
     trusted = (await asyncio.to_thread(call.parts.reload_settings)).settings.trusted
     if trusted and not wanted:
         return "Your editor still trusts this project: change that in the editor."
-    said = "trusted: its .kognisant/config.toml counts, and its pipelines run" if trusted else "no longer trusted"
-    return f"{stores.project.root} is {said}."
+    if not trusted:
+        await asyncio.to_thread(stores.permits.clear, "pipelines")
+        return f"{stores.project.root} is no longer trusted."
+    return (
+        f"{stores.project.root} is trusted: its .kognisant/config.toml counts, and its pipelines run. "
+        "A new or changed pipeline will ask first."
+    )
 
 
 async def health(call: Invocation) -> str:

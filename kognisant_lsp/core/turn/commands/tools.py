@@ -3,6 +3,7 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.permissions.table import MCP_GRANT
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import some_names
 from kognisant_lsp.core.tools.tool import schema_of
@@ -28,7 +29,7 @@ async def tools(call: Invocation) -> str:
 async def _reset_servers(call: Invocation) -> None:
     parts, allowed = call.parts, call.turn.conversation.always_allowed
     parts.mcp.drop([server.name for server in parts.mcp])
-    allowed -= {scope for scope in allowed if scope.startswith("mcp ")}
+    allowed -= {scope for scope in allowed if scope.startswith(MCP_GRANT)}
     await asyncio.to_thread(parts.stores.permits.clear, "mcp_servers")
     await asyncio.to_thread(parts.stores.permits.clear, "mcp_tools")
 

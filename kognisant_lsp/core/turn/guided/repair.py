@@ -1,7 +1,6 @@
 """Sampling a change until the check passes, and keeping each sample that leaves fewer tests failing."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +16,8 @@ from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.calls import take_if_allowed
 from kognisant_lsp.core.turn.check_loop import conclude
-from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding
+from kognisant_lsp.core.turn.check_purpose import speaks_of_failure
+from kognisant_lsp.core.turn.checking import Checker, Finding
 from kognisant_lsp.core.turn.guided.brief import Brief, brief_from
 from kognisant_lsp.core.turn.guided.evidence import Evidence, gather
 from kognisant_lsp.core.turn.head import project_instructions
@@ -31,9 +31,6 @@ _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
 _MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 1200, 12_000
 _MOST_ADVANCES = 12
 _SPARE_TOKENS = 300
-_COMMON_STEMS = frozenset(
-    re.findall(r"\w+", "the and for not has that with from when wher test asse retu erro fail self")
-)
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ class Repair:
                 break
         if not self._samples:
             return None
-        conclude(turn, self._standing)
+        conclude(turn, self._standing, had_to_pass=self._must_pass)
         turn.tally.came_to_nothing = not turn.fork.files
         turn.emit(RetractEvent())
         turn.emit(TextEvent(delta=(summary := self._summary())))
@@ -186,17 +183,12 @@ class Repair:
         said = f"Changed {self._names(turn.fork)}, after {samples}."
         if self._standing is None:
             return said
+        if self._standing.check.passed and self._standing.check.doubt:
+            return f"{said} `{self._standing.check.command}` passes, but may have tested something else."
         return f"{said} `{self._standing.check.command}` {'passes' if self._standing.check.passed else 'fails'}."
 
 
 def _is_about(turn: Turn, failure: Finding) -> bool:
     """Whether the request is to be judged by a check that was failing before it."""
-    message, output = turn.request.message, failure.whole_output
-    if MEANT_TO_FIX.search(message) or not turn.wants_change:  # A report of a symptom.
-        return True
-    return bool(_stems(message) & _stems(" ".join([symptoms_in(output), *re.findall(r"\btest_\w+(?![\w.])", output)])))
-
-
-def _stems(text: str) -> set[str]:
-    without_files = re.sub(r"[\w/]{1,200}\.\w{1,3}\b(?!\()", "", text.lower())
-    return {word[:4] for word in re.findall(r"[a-z]{3,}", without_files)} - _COMMON_STEMS
+    is_a_report_of_a_symptom = not turn.wants_change
+    return is_a_report_of_a_symptom or speaks_of_failure(turn.request.message, failure.whole_output)

@@ -68,7 +68,7 @@ def _may_delegate(turn: Turn) -> bool:
 async def _user_agrees(turn: Turn, failure: KognisantError) -> bool:
     detail = f"{failure.cause}. The model's server has one slot, so the workers would run one after another."
     try:
-        return await turn.allows("question", ESCALATION_QUESTION, detail, scope="escalation")
+        return await turn.allows("question", ESCALATION_QUESTION, detail)
     except NobodyToAsk:
         return False
 

@@ -16,7 +16,7 @@ from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.swarm import prompts
 from kognisant_lsp.core.turn.swarm.board import Board, title_of
 from kognisant_lsp.core.turn.swarm.crew import Crew
-from kognisant_lsp.core.turn.swarm.worker import Questions, Worker
+from kognisant_lsp.core.turn.swarm.worker import Worker
 from kognisant_lsp.core.workspace.draft import Draft
 
 _MOST_SUMMARY_CHARACTERS = 400
@@ -30,7 +30,8 @@ class Shift:
         self.errors: list[KognisantError] = []
         self._board, self._crew, self._agenda, self._checklist = board, crew, agenda, checklist
         self._turn = board.turn
-        self._questions = Questions()
+        self._questions = asyncio.Lock()
+        """The queue in which the workers wait for the user."""
         self._ended: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._merging = asyncio.Lock()
         self._running_again = asyncio.Lock()

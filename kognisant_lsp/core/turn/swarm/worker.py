@@ -1,12 +1,13 @@
 """A worker: a turn with a conversation and a fork of its own, which speaks through the swarm's turn."""
 
 import asyncio
+import contextlib
 import re
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator
 
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import Event, NoticeEvent, PhaseEvent, RetractEvent, ToolEvent
-from kognisant_lsp.core.base.front_door import ApprovalKind, Decision
+from kognisant_lsp.core.base.front_door import Approval, Decision
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.memory.session import Session
 from kognisant_lsp.core.memory.session_drafts import Task
@@ -38,19 +39,10 @@ def asks_for_a_change(goal: str, *, names_a_file: bool) -> bool:
     return wants_change(goal, has_focus=False) or (names_a_file and not _ONLY_LOOKS.search(goal))
 
 
-@dataclass
-class Questions:
-    """The queue in which a swarm's workers wait for the user."""
-
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    last_title: dict[str, str] = field(default_factory=dict)
-    """For each scope, the last question that was put before it became always allowed."""
-
-
 class Worker(Turn):
     is_checked = False
 
-    def __init__(self, board: Board, questions: Questions, task: Task, run_number: int) -> None:
+    def __init__(self, board: Board, questions: asyncio.Lock, task: Task, run_number: int) -> None:
         parent, parts = board.turn, board.turn.parts
         # It is never stored: a worker leaves only its edits and its summary.
         session = Session(
@@ -66,7 +58,6 @@ class Worker(Turn):
         self.fork = self.started_from.fork()
         self._board, self._parent, self._questions = board, parent, questions
         self._run_number = run_number
-        self._scope: str | None = None
 
     @property
     def priority(self) -> int:
@@ -78,29 +69,16 @@ class Worker(Turn):
         own_ids = {"call_id": f"w{self._run_number}.{event.call_id}"} if isinstance(event, ToolEvent) else {}
         self._parent.emit(event.model_copy(update={"worker_id": self.worker_id, **own_ids}))
 
-    async def allows(self, kind: ApprovalKind, title: str, detail: str, *, scope: str | None = None) -> bool:
-        self._scope = scope
-        try:
-            return await super().allows(kind, title, detail, scope=scope)
-        finally:
-            self._scope = None
-
-    async def ask(self, kind: ApprovalKind, title: str, detail: str) -> Decision:
-        """One question at a time, and none that an `always` has answered while it waited."""
-        scope, allowed = self._scope or f"run {detail}", self.conversation.always_allowed
-        was_allowed = scope in allowed
+    @contextlib.asynccontextmanager
+    async def waiting_to_ask(self) -> AsyncIterator[None]:
         self._board.show(self.task, "running", "waiting for your answer")
-        async with self._questions.lock:
-            if scope not in allowed:
-                self._questions.last_title[scope] = title
-            # The title tells a command on the draft from the same one in the project, which is always asked about.
-            if scope in allowed and not was_allowed and (self._scope or self._questions.last_title.get(scope) == title):
-                decision: Decision = "once"
-            else:
-                name = f"Worker {self.worker_id} ({clipped(title_of(self.task), _MOST_NAME_CHARACTERS)})"
-                decision = await super().ask(kind, f"{name}: {title}", detail)
+        async with self._questions:
+            yield
         self._board.show(self.task, "running", self.model.name)
-        return decision
+
+    async def approve(self, approval: Approval) -> Decision:
+        name = f"Worker {self.worker_id} ({clipped(title_of(self.task), _MOST_NAME_CHARACTERS)})"
+        return await super().approve(approval.model_copy(update={"title": f"{name}: {approval.title}"}))
 
     async def run_on(self, model: Model, briefing: list[str]) -> str:
         """Gives its answer. After a failure it can be called with another model, and goes on where it was."""

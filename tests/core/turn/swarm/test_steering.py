@@ -46,7 +46,7 @@ async def test_retry_plans_again_if_the_planner_failed(agent):
 
 
 async def test_cancel_ends_commands_questions_and_waiting_workers(agent):
-    await start(agent)
+    await start(agent, ask_before_commands=True)
     work = {"One": calls("run_command", command="echo begun; sleep 600"), "Two": calls("run_command", command="ls")}
     agent.model.otherwise = swarm(plans(a="One", b="Two", c="Three"), work)
     began = lambda: any("begun" in each.detail for each in agent.seen("tool"))  # noqa: E731

@@ -215,7 +215,7 @@ async def test_approvals_come_one_at_a_time_and_name_their_worker(agent):
 
 
 async def test_an_always_answers_the_same_question_in_the_queue_but_not_for_the_real_folder(agent):
-    await start(agent, slots=3)
+    await start(agent, slots=3, ask_before_commands=True)
     on_draft, in_project = calls("run_command", command="true"), calls("run_command", command="true", in_project=True)
     agent.model.otherwise = swarm(
         plans(a="One", b="Two", c="Three"), {"One": on_draft, "Two": on_draft, "Three": in_project}

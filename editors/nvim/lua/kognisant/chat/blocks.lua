@@ -24,6 +24,8 @@ local OUTCOMES = {
   once = { '✓ Allowed', 'KognisantPositive' },
   always = { '✓ Always allowed', 'KognisantPositive' },
   deny = { '✗ Denied', 'KognisantNegative' },
+  accept = { '✓ Accepted', 'KognisantPositive' },
+  without = { 'Not accepted', 'KognisantMuted' },
   void = { 'No longer asked', 'KognisantMuted' },
 }
 
@@ -173,14 +175,21 @@ end
 ---@return kognisant.Line[]
 function M.question(question, outcome)
   local lines = { {}, { { '◆ ' .. text.one_line(question.title), 'KognisantWarning' } } }
-  local filetype = ({ edit = 'diff', command = 'sh' })[question.kind]
+  local filetype = ({ edit = 'diff', accept = 'diff', command = question.turnId and 'sh' or 'sov' })[question.kind]
   -- The title names the file, so a plain edit needs no header.
   local detail = question.detail:match('^diff [^\n]*\n%-%-%- [^\n]*\n%+%+%+ [^\n]*\n(@@.*)')
-  detail = (question.kind == 'edit' and detail or question.detail):gsub('%s+$', '')
+  detail = (filetype == 'diff' and not (detail or ''):find('\ndiff ') and detail or question.detail):gsub('%s+$', '')
   vim.list_extend(lines, markdown.code(text.lines(detail), filetype))
-  local choices = keys.hints({ { 'y', 'allow' }, { 'a', 'always' }, { 'n', 'deny' } })
-  vim.list_extend(choices, { { '  or :Kognisant approve', 'KognisantMuted' } })
-  return vim.list_extend(lines, { outcome and { OUTCOMES[outcome] } or choices })
+  if outcome then
+    return vim.list_extend(lines, { { OUTCOMES[question.accept and outcome == 'deny' and 'without' or outcome] } })
+  end
+  local hints = question.accept and { { 'n', 'run without' }, { 's', question.accept:lower() } }
+    or { { 'y', 'allow' }, { 'n', 'deny' } }
+  table.insert(lines, vim.list_extend(keys.hints(hints), { { '  or :Kognisant approve', 'KognisantMuted' } }))
+  if question.always then
+    table.insert(lines, keys.hints({ { 'a', 'always allow ' .. text.one_line(question.always) } }))
+  end
+  return lines
 end
 
 ---@param file kognisant.File

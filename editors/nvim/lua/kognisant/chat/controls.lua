@@ -63,6 +63,7 @@ function M.bind(chat)
     y = answer('once', as_usual('y')),
     n = answer('deny', as_usual('n')),
     a = answer('always', focus_prompt),
+    s = answer('accept', focus_prompt),
     i = focus_prompt,
     za = toggle_fold,
     ['<CR>'] = function()

@@ -11,7 +11,7 @@ local turns = require('kognisant.turns')
 local windows = require('kognisant.ui.windows')
 
 ---@type table<string, kognisant.Decision>
-local DECISIONS = { y = 'once', a = 'always', n = 'deny' }
+local DECISIONS = { y = 'once', a = 'always', n = 'deny', s = 'accept' }
 
 ---@class kognisant.Chat
 ---@field project kognisant.Project
@@ -170,7 +170,9 @@ function Chat:show_status()
   local turn = self:running_turn()
   Panel.set_bar(self.page.buf, bars.over_transcript(self.project.status))
   Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, not turn and select(2, self:focus()) or nil))
-  local hint = #self.project.approvals > 0 and 'Answer with y, a or n'
+  local approvals = require('kognisant.approvals')
+  local approval = approvals.current(self.project)
+  local hint = approval and 'Answer with ' .. approvals.keys_of(approval.question)
     or turn and next(turn.workers) and 'A message waits until the swarm is done'
     or turn and 'Add to the running turn'
     or self.offer and 'Ask for changes, or <CR> to review'

@@ -1,0 +1,118 @@
+"""What may need the user's word, each with the facts that the table judges it by."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from kognisant_lsp.core.base.front_door import ApprovalKind
+from kognisant_lsp.core.workspace.execution.confinement import Reach
+
+CheckOutcome = Literal["unset", "passed", "not_run", "outdated", "broken", "fails_as_before", "fails_differently"]
+
+
+@dataclass(frozen=True)
+class RunOnDraft:
+    command: str
+    reach: frozenset[Reach]
+    """What the probe found that a command can get at. Empty if it is confined."""
+    has_network: bool = False
+    """The user's settings give it the network."""
+    is_check: bool = False
+
+
+@dataclass(frozen=True)
+class RunWithNetwork:
+    """A second run of a command that failed for want of the network."""
+
+    command: str
+    reach: frozenset[Reach]
+
+
+@dataclass(frozen=True)
+class RunInProject:
+    command: str
+    unseen_files: str = ""
+    """The names of the files whose pending or unsaved edits are not on disk."""
+
+
+@dataclass(frozen=True)
+class AcceptBeforeCommand:
+    files: str
+    diff: str
+    """Empty if the edits are only the user's own unsaved ones."""
+    can_save: bool
+
+
+@dataclass(frozen=True)
+class EditDraft:
+    title: str
+    diff: str
+
+
+@dataclass(frozen=True)
+class CallMcpTool:
+    path: str
+    """`SERVER/TOOL`."""
+    permit: str
+    """Names the tool and the settings of its server."""
+    shown_path: str
+    shown_call: str
+    is_read_only: bool
+
+
+@dataclass(frozen=True)
+class StartMcpServer:
+    name: str
+    fingerprint: str
+    shown_settings: str
+    is_projects: bool
+    is_remote: bool
+
+
+@dataclass(frozen=True)
+class SendSecretsFile:
+    name: str
+    model: str
+    model_address: str | None = None
+
+
+@dataclass(frozen=True)
+class LoadPipelineFile:
+    name: str
+    source: str
+    digest: str
+
+
+@dataclass(frozen=True)
+class ApplyUnreviewed:
+    check: CheckOutcome
+    was_meant_to_mend: bool = False
+    doubt: str | None = None
+    """Why the check may have tested something other than the draft."""
+    is_partial: bool = False
+    """Only some of the hunks that the check ran on would be written."""
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """A question that is asked whatever the settings say."""
+
+    kind: ApprovalKind
+    title: str
+    detail: str
+    scope: str | None = None
+    """What an `always` is remembered under for the session. Without it, none is offered."""
+
+
+Action = (
+    RunOnDraft
+    | RunWithNetwork
+    | RunInProject
+    | AcceptBeforeCommand
+    | EditDraft
+    | CallMcpTool
+    | StartMcpServer
+    | SendSecretsFile
+    | LoadPipelineFile
+    | ApplyUnreviewed
+    | Confirm
+)

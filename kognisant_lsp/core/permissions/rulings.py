@@ -1,0 +1,59 @@
+"""The circumstances that the table is given, and the three rulings that it gives."""
+
+from dataclasses import dataclass
+
+from kognisant_lsp.core.base.front_door import ApprovalKind
+from kognisant_lsp.core.base.settings import Settings
+from kognisant_lsp.core.memory.permits import Kind
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    settings: Settings
+    is_background: bool = False
+    """It is a pipeline's work, which no user watches."""
+    session_grants: frozenset[str] = frozenset()
+    permits: frozenset[tuple[Kind, str]] = frozenset()
+    """What is stored for the project."""
+
+    def permits_of(self, kind: Kind) -> list[str]:
+        return [value for its_kind, value in self.permits if its_kind == kind]
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What an answer leaves behind."""
+
+    for_session: str | None = None
+    for_project: tuple[Kind, str] | None = None
+
+
+@dataclass(frozen=True)
+class Always:
+    wording: str
+    grant: Grant
+
+
+@dataclass(frozen=True)
+class Allow:
+    pass
+
+
+@dataclass(frozen=True)
+class Deny:
+    reason: str | None = None
+    """A sentence. Without one, it counts as the no of a user who is not there."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    kind: ApprovalKind
+    title: str
+    detail: str
+    always: Always | None = None
+    on_yes: Grant | None = None
+    """What even a plain yes leaves behind. The title says so."""
+    accept: str | None = None
+
+
+Ruling = Allow | Deny | Ask
