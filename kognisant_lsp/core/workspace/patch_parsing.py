@@ -17,6 +17,12 @@ _GIT_FILE = "diff --git "
 _GIT_HEADER = ("new file mode ", "deleted file mode ", "rename ", "similarity ", "dissimilarity ", "index ")
 _UNSUPPORTED = re.compile(r"GIT binary patch|Binary files |old mode |copy from |new file mode (?!100644)")
 _CHANGED_ROW = re.compile(r"(?!--- |\+\+\+ |-- ?$|---$)[-+]")
+_LINK_OR_MERGE = re.compile(
+    r"(?:index \S+|deleted file mode) 1[26]0000|diff --(?:cc|combined) "
+    r"|Submodule .* (?:[0-9a-f]+\.\.|contains \w+ content)"
+)
+_PART_START = re.compile(f"(?m)^(?={_GIT_FILE}|From [0-9a-f]{{40,64}} Mon Sep 17 )")
+_MOST_HEADER_CHARACTERS = 20_000
 _Names = tuple[str | None, str | None]
 
 
@@ -33,7 +39,7 @@ def parse_patch(patch: str) -> list[FilePatch]:
     if patch.count("\n") == patch.count("\r\n"):  # Saved by a Windows editor, headers and all.
         patch = patch.replace("\r\n", "\n")
     # A patch says in words where a file lacks its last newline. Its own may have been trimmed.
-    parts = re.split(f"(?m)^(?={_GIT_FILE})", patch.removesuffix("\n") + "\n")
+    parts = _PART_START.split(patch.removesuffix("\n") + "\n")
     try:
         files = [file for part in parts if part for file in _files(split_at_newlines(part))]
     except (UnidiffParseError, ValueError) as error:
@@ -44,9 +50,11 @@ def parse_patch(patch: str) -> list[FilePatch]:
 
 
 def _files(lines: Lines) -> Iterator[FilePatch]:
-    """The files of one `diff --git` part, or of the text above the first."""
+    """The files of one `diff --git` part, or of the text above the first or above a mail's."""
     if odd := next(filter(_UNSUPPORTED.match, lines), None):
         raise Refusal(f'The patch does more than change text ("{content(odd)}"): use git apply.')
+    if odd := next(filter(_LINK_OR_MERGE.match, lines), None):
+        raise Refusal(f'The patch is of a link, a submodule or a merge ("{content(odd)}"), which only git can apply.')
     if any("\r" in line for line in lines if line.startswith((_GIT_FILE, "@@"))):
         raise _malformed("its line ends are mixed or lone CRs, so the files' own cannot be told")
     if any(line.startswith("\x1b[") for line in lines):
@@ -54,9 +62,9 @@ def _files(lines: Lines) -> Iterator[FilePatch]:
     header: Lines = ()
     if lines[0].startswith(_GIT_FILE):
         header = [lines[0], *takewhile(lambda line: line.startswith(_GIT_HEADER), lines[1:])]
-    files = _plain_files(lines[len(header) :])
+    names = _git_names([*map(content, header)]) if header else (None, None)
+    files = _plain_files(lines[len(header) :], names)
     if header:
-        names = _git_names([*map(content, header)])
         first = files.pop(0) if files else FilePatch(*names, ())
         if (first.source, first.target) != names or (names[0] == names[1] and not first.sections):
             raise _malformed(f"the header lines for {names[0] or names[1]} do not agree on its name")
@@ -67,7 +75,7 @@ def _files(lines: Lines) -> Iterator[FilePatch]:
         yield file
 
 
-def _plain_files(lines: Lines) -> list[FilePatch]:
+def _plain_files(lines: Lines, announced: _Names) -> list[FilePatch]:
     files = PatchSet(io.StringIO("".join(lines), newline="\n"))
     # unidiff passes over sections and lines that it does not understand, which would apply half a change.
     read = {line.diff_line_no for file in files for section in file for line in section}
@@ -77,7 +85,17 @@ def _plain_files(lines: Lines) -> list[FilePatch]:
     )
     if stray or not all(files) or sum(line.startswith("@@") for line in lines) != sum(map(len, files)):
         raise _malformed("its @@ lines do not match the lines below them")
-    return [FilePatch(_name(file.source_file, "a/"), _name(file.target_file, "b/"), file) for file in files]
+    source, target = announced
+    return [
+        FilePatch(_name_or(source, file.source_file, "a/"), _name_or(target, file.target_file, "b/"), file)
+        for file in files
+    ]
+
+
+def _name_or(announced: str | None, spelled: str, usual_prefix: str) -> str | None:
+    """The name that git's header announced, if this is it with any prefix or none."""
+    name = _name(spelled, "")
+    return announced if name and announced in (name, name.partition("/")[2]) else _name(spelled, usual_prefix)
 
 
 def _git_names(header: Lines) -> _Names:
@@ -86,9 +104,26 @@ def _git_names(header: Lines) -> _Names:
 
     if (source := field("rename from ")) and (target := field("rename to ")):
         return _name(source, ""), _name(target, "")
-    both = header[0].removeprefix(_GIT_FILE)
-    name = _name(both[: len(both) // 2], "a/")  # It stands there twice, and may hold spaces.
+    name = _name_given_twice(header[0].removeprefix(_GIT_FILE))
     return None if field("new file ") else name, None if field("deleted file ") else name
+
+
+def _name_given_twice(both: str) -> str:
+    """It may hold spaces. Git's settings choose the prefixes: none, or a first folder such as `a/` or `w/`."""
+    spaces = re.finditer(" ", both) if len(both) <= _MOST_HEADER_CHARACTERS else ()
+    for space in sorted((each.start() for each in spaces), key=lambda at: abs(at - len(both) // 2)):
+        sides = both[:space], both[space + 1 :]
+        if all(side.startswith('"') == side.endswith('"') for side in sides):
+            old, new = (_name(side, "") or "" for side in sides)
+            if old and old == new:
+                return old
+            if (name := old.partition("/")[2]) and name == new.partition("/")[2]:
+                return name
+    raise Refusal(f'The patch does not name one file in "{both[:200]}": make it with --src-prefix=a/ --dst-prefix=b/.')
+
+
+def is_made_by_git(patch: str) -> bool:
+    return f"\n{_GIT_FILE}" in f"\n{patch}"
 
 
 def _name(spelled: str, prefix: str) -> str | None:

@@ -12,7 +12,8 @@ from kognisant_lsp.core.workspace.branch import repository_root
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.file_draft import same_text
 from kognisant_lsp.core.workspace.folders import Folders
-from kognisant_lsp.core.workspace.patch_parsing import FilePatch, parse_patch
+from kognisant_lsp.core.workspace.patch_parsing import FilePatch, is_made_by_git, parse_patch
+from kognisant_lsp.core.workspace.repository import repository_of
 
 _Row = tuple[str, str]
 """A line of a section: its sign and its text."""
@@ -20,7 +21,10 @@ _Row = tuple[str, str]
 
 def draft_patch(patch: str, draft: Draft, folders: Folders) -> None:
     files = parse_patch(patch)
-    above = _path_from_repository_root(folders.first, [name for f in files for name in (f.source, f.target) if name])
+    names = [name for file in files for name in (file.source, file.target) if name]
+    above = _path_from_repository_root(folders.first, names)
+    if not above and is_made_by_git(patch):
+        _refuse_below_the_top(folders.first)
     for file in files:
         resolve = folders.resolve if file.source == file.target else folders.resolve_entry
         source, target = (resolve(name.removeprefix(above)) if name else None for name in (file.source, file.target))
@@ -47,6 +51,15 @@ def _path_from_repository_root(folder: Path, names: list[str]) -> str:
     return above if all(name.startswith(above) for name in names) else ""
 
 
+def _refuse_below_the_top(folder: Path) -> None:
+    """Names from the top cannot be told from those of `diff.relative`, and a namesake here would be changed."""
+    if (repository := repository_of(folder)) and repository.top != folder:
+        raise Refusal(
+            f"To git, the patch names files outside this folder: apply it in {repository.top},"
+            " or make it with --no-relative."
+        )
+
+
 def _patched(before: Lines, file: FilePatch) -> Lines:
     lines = split_at_newlines("".join(before))
     name, usual = file.source or str(file.target), usual_line_end(before)
@@ -55,6 +68,8 @@ def _patched(before: Lines, file: FilePatch) -> Lines:
     for section in file.sections:
         rows = _without_bom(_rows(section), section, name) if file.source else _rows(section)
         old = [text for sign, text in rows if sign != "+"]
+        if lines and not old:
+            raise Refusal(f"The patch adds lines to {name} with no context to place them by: make it with -U3.")
         stated = section.source_start - bool(section.source_length)
         start = _find(lines, old, stated + drift)
         if start is None or start < at or _has_left_its_edge(rows, start, len(lines) - start - len(old)):
