@@ -13,7 +13,7 @@ from kognisant_lsp.core.text.hunks import reverse
 from kognisant_lsp.core.workspace.applying import line_edits
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.describe import describe_file, summary_line
-from kognisant_lsp.core.workspace.disk import apply_on_disk, has_bom
+from kognisant_lsp.core.workspace.disk import apply_on_disk, has_bom, mode
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.file_draft import FileDraft
 from kognisant_lsp.core.workspace.folders import Folders
@@ -71,8 +71,8 @@ def _steps(change: FileDraft) -> Iterator[tuple[Operation, Operation]]:
     if change.hunks:
         yield EditFile(path, before, line_edits(change.hunks)), EditFile(path, after, line_edits(reverse(change.hunks)))
     if change.kind == "create":
-        yield CreateFile(path, "".join(after)), DeleteFile(path)
+        yield CreateFile(path, "".join(after), change.mode), DeleteFile(path)
     elif change.kind == "delete":
-        yield DeleteFile(path), CreateFile(path, "\ufeff" * has_bom(path) + "".join(before))
+        yield DeleteFile(path), CreateFile(path, "\ufeff" * has_bom(path) + "".join(before), mode(path))
     elif change.to:
         yield MoveFile(path, change.to), MoveFile(change.to, path)

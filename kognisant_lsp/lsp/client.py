@@ -76,6 +76,11 @@ class Client:
         return self.name == "eglot"
 
     @property
+    def hides_some_buffers(self) -> bool:
+        """It tells a server only of the buffers in that server's languages, so any other file may be open unsaved."""
+        return self.is_helix or self.is_eglot
+
+    @property
     def breaks_at_lone_cr(self) -> bool:
         """LSP says that a lone CR ends a line. These editors keep it inside one, and count positions so."""
         return not (self.is_neovim or self.is_helix or self.is_eglot)

@@ -24,6 +24,10 @@ class Connection(JsonRPCProtocol):
 
     ready = False
 
+    def __init__(self, server: JsonRPCServer, converter: Any) -> None:
+        super().__init__(server, converter)
+        self._at_arrival: dict[str, Handler] = {}
+
     @classmethod
     def create(cls) -> "Connection":
         logging.getLogger("pygls").setLevel(logging.CRITICAL)  # It logs whole messages, keys included.
@@ -31,7 +35,11 @@ class Connection(JsonRPCProtocol):
         assert isinstance(connection, cls)
         return connection
 
-    def on(self, method: str, handler: Handler) -> None:
+    def on(self, method: str, handler: Handler, at_arrival: Handler | None = None) -> None:
+        """`at_arrival` runs in the order of the messages, while a handler that is a coroutine starts later."""
+        if at_arrival:
+            self._at_arrival[method] = at_arrival
+
         def plain(params: Any) -> Any:
             try:
                 return handler(params)
@@ -90,6 +98,8 @@ class Connection(JsonRPCProtocol):
             if key is not None:
                 self._refuse(key, types.ErrorCodes.InvalidParams, f"The params of {method} are not valid.")
             return
+        if method in self._at_arrival:
+            self._at_arrival[method](params)
         if key is None:
             self.handle_message(JsonRPCNotification(method, self.VERSION, params))
         else:

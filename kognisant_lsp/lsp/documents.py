@@ -6,7 +6,8 @@ pygls' own store breaks lines at form feeds and U+2028, which corrupts increment
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -17,12 +18,15 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.operations import LineEdit
 from kognisant_lsp.core.text.lines import Lines, content, split_at_newlines, split_lines, usual_line_end
 from kognisant_lsp.core.text.positions import Position, around, width
+from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
 from kognisant_lsp.core.workspace.folders import real_path
 from kognisant_lsp.lsp.client import Client, path_of
+from kognisant_lsp.lsp.file_documents import FileDocuments
 
 _ONE_EXPRESSION = re.compile(r"""\S+|\(.*\)|\[.*\]|\{.*\}|".*"|'.*'""")
 _WORD = re.compile(r"\w+|.?")
+_AT_ARRIVAL: ContextVar[Mapping[str, Buffer]] = ContextVar("documents_at_arrival")
 
 
 class _Splice(NamedTuple):
@@ -39,6 +43,7 @@ class Documents:
         self._buffers = buffers
         # In the editor's own lines, which differ from the core's only where a lone CR stands inside one.
         self._open: dict[str, tuple[Path, Lines]] = {}
+        self._files: dict[Path, FileDocuments] = {}
         self._with_lone_cr: set[str] = set()
         self.recently_used: dict[str, None] = {}
         """The open URIs, the last opened, changed or pointed at last."""
@@ -50,6 +55,17 @@ class Documents:
             return known[0]
         return real_path(path) if (path := path_of(uri)) else None
 
+    def note_arrival(self) -> None:
+        """Keep the texts as they are for the task that handles a message, which may run after later changes."""
+        _AT_ARRIVAL.set({uri: each for file in self._files.values() for uri, each in file.by_uri.items()})
+
+    def lines_at_arrival(self, uri: str, path: Path) -> Lines | None:
+        """The text that the positions in the message being handled count in."""
+        uri = self._as_opened(uri)
+        if document := _AT_ARRIVAL.get().get(uri):
+            return document.text_lines(path)
+        return disk.read_lines(path) if uri in self._open else self._buffers.read(path)
+
     def note_use(self, uri: str) -> None:
         if uri in self._open:
             self.recently_used[uri] = self.recently_used.pop(uri, None)
@@ -60,7 +76,7 @@ class Documents:
             self._store(document.uri, path, document.version, self._whole(document.uri, document.text))
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
-        uri = params.text_document.uri
+        uri = self._as_opened(params.text_document.uri)
         if uri not in self._open:
             return
         path, lines = self._open[uri]
@@ -72,12 +88,18 @@ class Documents:
         self.changed_at = time.monotonic()
         self._store(uri, path, params.text_document.version, lines)
 
+    def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        if known := self._open.get(uri := self._as_opened(params.text_document.uri)):
+            self._files[known[0]].note_save(uri)
+
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
-        uri = params.text_document.uri
+        uri = self._as_opened(params.text_document.uri)
         self._with_lone_cr.discard(uri)
         self.recently_used.pop(uri, None)
-        if (known := self._open.pop(uri, None)) and (buffer := self._buffers.get(known[0])) and buffer.uri == uri:
-            self._buffers.update(known[0], None)
+        if known := self._open.pop(uri, None):
+            self._files[known[0]].close(uri)
+            if not self._files[known[0]].by_uri:
+                del self._files[known[0]]
 
     def selection(self, lines: Lines, start: Position, end: Position) -> tuple[range, str]:
         """The lines that a range touches, and its text if that is only part of one line."""
@@ -120,6 +142,12 @@ class Documents:
             return types.Position(number, width(whole[starts[number] : offset], self.client.encoding))
 
         return [types.TextEdit(types.Range(position(start), position(end)), text) for start, end, text in splices]
+
+    def _as_opened(self, uri: str) -> str:
+        """The spelling under which a document was opened, which may be encoded in another way."""
+        if uri in self._open or (path := path_of(uri)) is None:
+            return uri
+        return next((each for each in self._open if path_of(each) == path), uri)
 
     def _is_cursor(self, selected: str) -> bool:
         if self.client.is_helix:  # It has no bare cursor, only a selection of one character.
@@ -174,7 +202,9 @@ class Documents:
             lines = ()  # Its buffers cannot have no lines, so this is how it sends an empty file.
         elif uri in self._with_lone_cr:
             lines = split_lines("".join(lines))
-        self._buffers.update(path, Buffer(uri, version, lines))
+        if path not in self._files:
+            self._files[path] = FileDocuments(path, self._buffers)
+        self._files[path].store(Buffer(uri, version, lines))
 
 
 def _has_mixed_line_ends(text: str) -> bool:

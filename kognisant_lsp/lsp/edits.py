@@ -23,6 +23,7 @@ from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
+from kognisant_lsp.lsp.eglot import wait_for_unreported_typing
 
 _NEEDS = {CreateFile: "create", DeleteFile: "delete", MoveFile: "rename"}
 
@@ -38,10 +39,11 @@ class EditSender:
         self.folders = folders
 
     async def apply(self, operation: Operation) -> None:
-        needed = next((name for kind, name in _NEEDS.items() if isinstance(operation, kind)), None)
-        if (needed and needed not in self._client.file_operations) or _is_program_or_private(operation):
+        if self._belongs_on_disk(operation):
             await asyncio.to_thread(self._apply_on_disk, operation)
             return
+        if self._client.is_eglot and (buffer := self.buffers.get(operation.path)):
+            await wait_for_unreported_typing(self._connection, self.buffers, operation.path, buffer)
         self._refuse_if_stale(operation)
         # Neovim would print the label, and a few of those in a row stop it at "Press ENTER".
         label = None if self._client.is_neovim else f"Kognisant: {operation.path.name}"
@@ -54,8 +56,19 @@ class EditSender:
         if isinstance(operation, CreateFile):
             set_mode(operation.path, operation.mode)
 
+    def _belongs_on_disk(self, operation: Operation) -> bool:
+        """Whether the editor cannot carry it out, or might do so over text that the server has not seen."""
+        needed = next((name for kind, name in _NEEDS.items() if isinstance(operation, kind)), None)
+        if (needed and needed not in self._client.file_operations) or _is_beyond_lsp(operation):
+            return True
+        if isinstance(operation, MoveFile) or self.buffers.get(operation.path):
+            return False
+        return self._client.hides_some_buffers
+
     def _refuse_if_stale(self, operation: Operation) -> None:
         """Nothing is awaited between this and the change: Neovim says yes to a stale edit, and creates over a file."""
+        if obstacle := self.buffers.obstacle(operation.path):
+            raise Refusal(obstacle)
         match operation:
             case EditFile(path, before) | DeleteUnchanged(path, before) if self.buffers.read(path) != before:
                 raise Refusal(f"{path.name} changed just now: accept again.")
@@ -63,7 +76,6 @@ class EditSender:
                 raise Refusal(f"{path.name} already exists.")
 
     def _apply_on_disk(self, operation: Operation) -> None:
-        """For what the editor cannot create, move or delete itself."""
         self._refuse_if_stale(operation)
         held = self.buffers.read(operation.path) if isinstance(operation, MoveFile) else None
         apply_on_disk(operation)
@@ -99,11 +111,13 @@ class EditSender:
         return max(1, buffer.version) if self._client.is_neovim else buffer.version
 
 
-def _is_program_or_private(operation: Operation) -> bool:
-    """Whether it creates a file with a mode that LSP cannot ask for, and that must hold from the first moment."""
-    if not isinstance(operation, CreateFile) or operation.mode is None:
+def _is_beyond_lsp(operation: Operation) -> bool:
+    """Whether it creates a file with a BOM, a program or a private file, none of which LSP can ask for."""
+    if not isinstance(operation, CreateFile):
         return False
-    return bool(operation.mode & stat.S_IXUSR) or not operation.mode & stat.S_IROTH
+    if operation.text.startswith("\ufeff"):
+        return True
+    return operation.mode is not None and bool(operation.mode & stat.S_IXUSR or not operation.mode & stat.S_IROTH)
 
 
 def _document_edit(uri: str, version: int | None, edits: list[types.TextEdit]) -> types.TextDocumentEdit:

@@ -5,16 +5,14 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.turns import Focus
 from kognisant_lsp.core.text.positions import Position
-from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.protocol import FocusParams
 
 
 class FocusReader:
-    def __init__(self, documents: Documents, buffers: Buffers, folders: Folders) -> None:
+    def __init__(self, documents: Documents, folders: Folders) -> None:
         self._documents = documents
-        self._buffers = buffers
         self._folders = folders
 
     def path(self, uri: str) -> Path:
@@ -24,10 +22,10 @@ class FocusReader:
         return self._folders.resolve(path)
 
     def focus(self, params: FocusParams) -> Focus:
-        """It takes the text at once, since the range means nothing after the next keystroke."""
+        """It takes the text as it was when the request came, since a range means nothing after a keystroke."""
         path = self.path(params.uri)
         if params.range is None:
             return Focus(path)
-        lines = self._buffers.read(path) or ()
+        lines = self._documents.lines_at_arrival(params.uri, path) or ()
         start, end = (Position(each.line, each.character) for each in (params.range.start, params.range.end))
         return Focus(path, lines, *self._documents.selection(lines, start, end))

@@ -79,6 +79,9 @@ class Methods:
         change = await asyncio.to_thread(found[1].draft.change, self._reader.path(params.uri))
         if change is None:
             raise UsageError("That file is no longer in the proposal.")
+        shown = self._runtime.desk.shown_ids(found[1])
+        if shown is not None and any(not hunk.conflict and hunk.id not in shown for hunk in change.all_hunks):
+            await self._runtime.desk.announce(found[1])
         current, proposed = (None if lines is None else "".join(lines) for lines in (change.base, change.text))
         return protocol.Preview(current=current, proposed=proposed)
 
@@ -89,6 +92,7 @@ class Methods:
     async def status(self, _: protocol.NoParams) -> protocol.Status:
         runtime, parts = self._runtime, self._runtime.parts
         await runtime.resume_proposals()
+        await runtime.desk.announce_all()
         record = await asyncio.to_thread(parts.stores.self_model.load)
         settings = runtime.settings
         return protocol.Status(

@@ -78,12 +78,17 @@ class Server:
             gc.freeze()  # Or every full collection would stop the loop to go through all that was imported.
             return service
 
+        def at_arrival(params: object) -> None:
+            if isinstance(params, types.DidSaveTextDocumentParams):
+                documents.did_save(params)
+            documents.note_arrival()
+
         self._service = asyncio.create_task(load())
         self._connection.on(types.TEXT_DOCUMENT_DID_OPEN, documents.did_open)
         self._connection.on(types.TEXT_DOCUMENT_DID_CHANGE, documents.did_change)
         self._connection.on(types.TEXT_DOCUMENT_DID_CLOSE, documents.did_close)
         for method in names.SERVED_BY_THE_CORE:
-            self._connection.on(method, _once_loaded(self._service, method))
+            self._connection.on(method, _once_loaded(self._service, method), at_arrival)
         self._connection.ready = True
         return types.InitializeResult(_capabilities(client), types.ServerInfo("kognisant-lsp", __version__))
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from lsprotocol import types
@@ -14,6 +14,7 @@ from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.client import path_of
 from kognisant_lsp.lsp.code_actions import code_actions
 from kognisant_lsp.lsp.commands import Commands
@@ -26,6 +27,7 @@ from kognisant_lsp.lsp.focus import FocusReader
 from kognisant_lsp.lsp.methods import Methods
 from kognisant_lsp.lsp.pipeline_diagnostics import PipelineDiagnostics
 from kognisant_lsp.lsp.plain.door import PlainDoor
+from kognisant_lsp.lsp.plain.unseen_hunks import proposal_with_unseen_hunks
 from kognisant_lsp.lsp.protocol import METHODS
 
 _ANSWER_SECONDS = 0.02
@@ -46,7 +48,7 @@ class Service:
             self._runtime.parts.attach(editor)
         self._runtime.parts.listeners.append(_collect_after_a_turn)
         self._documents = documents
-        reader = FocusReader(documents, buffers, folders)
+        reader = FocusReader(documents, folders)
         self._methods = Methods(self._runtime, reader)
         self._commands = Commands(connection, self._runtime, documents, reader, self._plain)
         self._diagnostics = PipelineDiagnostics(connection, documents, buffers)
@@ -77,7 +79,7 @@ class Service:
                 if path := self._documents.path(params.text_document.uri):
                     self._runtime.automation.file_saved(path)
             case types.ExecuteCommandParams():
-                self._commands.execute(params.command, params.arguments or ())
+                self._execute(params.command, params.arguments or ())
             case types.DidChangeConfigurationParams():
                 await self._runtime.configure(_EDITOR, _own_section(params.settings, may_be_foreign=True))
             case types.DidChangeWorkspaceFoldersParams():
@@ -87,6 +89,13 @@ class Service:
             case _:
                 return await self._own_method(method, params)
         return None
+
+    def _execute(self, command: str, arguments: Sequence[Any]) -> None:
+        plain, pending = self._plain, self._runtime.desk.pending
+        if command == names.ACCEPT and plain and (grown := proposal_with_unseen_hunks(plain, pending, *arguments)):
+            plain.say("warning", "The proposal has grown: look, and accept again.")
+            command, arguments = names.SHOW, [grown.id]
+        self._commands.execute(command, arguments)
 
     async def _own_method(self, method: str, params: object) -> object:
         try:

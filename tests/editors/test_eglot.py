@@ -89,8 +89,7 @@ def test_a_request_in_free_text_creates_moves_and_edits_files(emacs, project, mo
     emacs.holds(project / "lib/new.py", SIMPLE)
     emacs.holds(project / "moved.py", SIMPLE)
     emacs.holds(project / "a.py", CLUMSY + "\n\nz = 0\n")
-    # Python mode adds a final newline when it saves.
-    emacs.holds(project / "dos.py", "a = 1\r\nc = 3\r\nb = 2\r\n")
+    emacs.holds(project / "dos.py", "a = 1\r\nc = 3\r\nb = 2")
     assert not (project / "old.py").exists()
 
 
@@ -105,7 +104,11 @@ def test_a_request_about_the_region_rewrites_only_that(emacs, project, model):
     assert "return y" not in model.requests[0]["messages"][-1]["content"]
 
 
-def test_an_edit_that_a_keystroke_crosses_is_not_applied_at_the_old_place(emacs, project, model):
+@pytest.mark.parametrize("has_our_settings", [True, False])
+def test_an_edit_that_a_keystroke_crosses_is_not_applied_at_the_old_place(emacs, project, model, has_our_settings):
+    if not has_our_settings:
+        emacs.press("M-:")
+        emacs.type("(fset 'kognisant--send-changes #'ignore)\r")
     model.will(code(SIMPLE))
     choose(emacs, "Simplify")
     emacs.shows("+    return x + x")
@@ -115,6 +118,6 @@ def test_an_edit_that_a_keystroke_crosses_is_not_applied_at_the_old_place(emacs,
         """ (with-current-buffer "a.py" (insert "import os\\n"))) '((name . key)))\r"""
     )
     choose(emacs, "Accept")
-    emacs.shows("accept it again")
+    emacs.shows("accept again")
     accept_and_save(emacs)
     emacs.holds(project / "a.py", "import os\n" + SIMPLE)

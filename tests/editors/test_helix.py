@@ -104,6 +104,5 @@ def test_a_request_in_free_text_creates_moves_and_edits_files(helix, project, mo
     helix.holds(project / "lib/new.py", SIMPLE)
     helix.holds(project / "moved.py", SIMPLE)
     helix.holds(project / "a.py", CLUMSY + "\n\nz = 0\n")
-    # Helix adds a final newline when it saves.
-    helix.holds(project / "dos.py", "a = 1\r\nc = 3\r\nb = 2\r\n")
+    helix.holds(project / "dos.py", "a = 1\r\nc = 3\r\nb = 2")
     assert not (project / "old.py").exists()

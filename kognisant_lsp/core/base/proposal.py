@@ -59,6 +59,9 @@ class Proposal(WireModel):
     pipeline: str | None = None
     """The pipeline that drafted it in the background. Show that it waits, and take no focus."""
 
+    def acceptable_ids(self) -> set[str]:
+        return {hunk.id for file in self.files for hunk in file.hunks if not hunk.conflict}
+
 
 class Applied(WireModel):
     applied: list[str] = []

@@ -36,6 +36,7 @@ class StoredFile(Stored):
     to: Path | None = None
     tasks: dict[str, tuple[str, ...]] = {}
     mode: int | None = None
+    has_bom: bool = False
 
     @classmethod
     def of(cls, file: FileDraft) -> "StoredFile":
@@ -44,7 +45,9 @@ class StoredFile(Stored):
 
     def restored(self) -> FileDraft:
         base = None if self.base is None else split_lines(self.base)
-        return FileDraft(self.path, self.kind, base, self.hunks, self.whole, self.to, self.tasks, self.mode)
+        return FileDraft(
+            self.path, self.kind, base, self.hunks, self.whole, self.to, self.tasks, self.mode, self.has_bom
+        )
 
     def is_consistent(self) -> bool:
         """A hand-edited hunk that no longer matches its base would be applied to the wrong lines."""

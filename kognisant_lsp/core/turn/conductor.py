@@ -1,12 +1,14 @@
 """Starting turns in order, joining a message to a running one, and cancelling."""
 
 import asyncio
+import contextlib
 import contextvars
 from weakref import WeakMethod
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.reporter import current_turn
 from kognisant_lsp.core.base.turns import MOST_MESSAGE_CHARACTERS, TurnRequest, TurnResult
+from kognisant_lsp.core.memory.session import SessionLocked
 from kognisant_lsp.core.turn import feedback
 from kognisant_lsp.core.turn.commands.command import Invocation
 from kognisant_lsp.core.turn.commands.table import CommandTable, parse_command
@@ -123,7 +125,8 @@ class Conductor:
             await turn.stoppably(session.refresh())
         await session.refresh()
         if any(not undo.studied for review in session.reviews for undo in review.undos):
-            async with session.changing(turn.could_not_save):
-                await asyncio.to_thread(feedback.study_later_changes, self._parts, session)
+            with contextlib.suppress(SessionLocked):  # The next turn studies them.
+                async with session.changing():
+                    await asyncio.to_thread(feedback.study_later_changes, self._parts, session)
         turn.review = session.review_on(await asyncio.to_thread(current_branch, self._parts.folders.first))
         turn.fork = turn.review.draft.fork()

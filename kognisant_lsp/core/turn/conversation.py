@@ -74,10 +74,10 @@ class Conversations:
         return found
 
     async def resume_pending(self) -> None:
-        """Open the latest sessions that have a proposal waiting."""
+        """Open every session that has a proposal waiting."""
         folder, now = self._parts.stores.drafts_folder, self._parts.clock.now()
         waiting = await asyncio.to_thread(sessions_with_proposals, folder, now)
-        for session_id in reversed(waiting[:_MOST_KEPT_OPEN]):
+        for session_id in reversed(waiting):
             await self.get(session_id).session.refresh()
 
     async def _load(self, found: Conversation) -> None:

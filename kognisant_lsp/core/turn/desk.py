@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 from collections.abc import AsyncIterator, Collection, Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.events import ProposalClosedEvent, ProposalEvent
@@ -12,7 +13,7 @@ from kognisant_lsp.core.base.front_door import Approval
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.turns import is_session_id
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.memory.session import Session
+from kognisant_lsp.core.memory.session import Session, SessionLocked
 from kognisant_lsp.core.text.splice import rewritten
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn import feedback
@@ -32,6 +33,9 @@ class Desk:
         self._parts = parts
         self._conversations = conversations
         self._announced: dict[Review, Proposal] = {}
+        self._last_shown: WeakKeyDictionary[Review, tuple[str, set[str]]] = WeakKeyDictionary()
+        """The id of each proposal as last announced, and its hunks that could then be accepted."""
+        self._announcing: WeakKeyDictionary[Review, asyncio.Lock] = WeakKeyDictionary()
         self._stale: set[Review] = set()
         self._refreshing: asyncio.Task[None] | None = None
         parts.buffers.watchers.append(self._on_typing)
@@ -44,11 +48,14 @@ class Desk:
 
     async def announce(self, review: Review) -> Proposal | None:
         """Tell the front door, if the proposal is not as it last heard."""
-        while True:
-            files = review.draft.files
-            proposal = await asyncio.to_thread(review.proposal) if files else None
-            if files == review.draft.files:
-                break
+        # In order, or a slow description would cover a later one.
+        async with self._announcing.setdefault(review, asyncio.Lock()):
+            while True:
+                proposal_id, files = review.proposal_id, review.draft.files
+                proposal = await asyncio.to_thread(review.proposal) if files else None
+                if (proposal_id, files) == (review.proposal_id, review.draft.files):
+                    break
+        self._last_shown[review] = proposal_id, proposal.acceptable_ids() if proposal else set()
         if proposal and (pipeline := pipeline_of(proposal.session_id)):
             proposal = proposal.model_copy(update={"pipeline": pipeline})
         earlier = self._announced.get(review)
@@ -60,14 +67,41 @@ class Desk:
             self._parts.reporter.emit(ProposalEvent(session_id=proposal.session_id, proposal=proposal))
         return proposal
 
+    async def announce_all(self) -> None:
+        """Describe every proposal anew: the disk and other windows change them without a word."""
+        for conversation in self._conversations:
+            session = conversation.session
+            if not any(review.draft.files or review in self._announced for review in session.reviews):
+                continue
+            if session.is_changing:  # It may be waiting for the very editor that asks.
+                self._refresh_soon(session.reviews)
+                continue
+            await session.refresh()
+            for review in session.reviews:
+                await self.announce(review)
+
+    def shown_ids(self, review: Review) -> set[str] | None:
+        """The hunks that were last announced as ready to accept. None if this revision was not announced here."""
+        proposal_id, ids = self._last_shown.get(review, (None, None))
+        return ids if proposal_id == review.proposal_id else None
+
     async def accept(self, proposal_id: str, hunk_ids: Collection[str] | None) -> Applied:
+        """Applies only what the proposal showed when it was asked to."""
+        shown = next((ids for shown_id, ids in self._last_shown.values() if shown_id == proposal_id), None)
         found = await self.find(proposal_id)
         if found and not await self._may_change_here(found[1], "Accept"):
             return Applied()
-        async with self._deciding(proposal_id) as found:
-            if found is None:
-                return Applied()
-            outcome = await self._accept(*found, hunk_ids)
+        try:
+            async with self._deciding(proposal_id) as held:
+                if held is None:
+                    return Applied()
+                outcome = await self._accept(*held, hunk_ids, shown)
+        except SessionLocked as error:
+            self._report([str(error)])
+            waiting = [hunk.id for file in (found[1].draft.files if found else ()) for hunk in file.all_hunks]
+            return Applied(conflicts=[each for each in waiting if hunk_ids is None or each in hunk_ids])
+        if outcome.withheld:
+            self._report([f"The proposal has {counted(len(outcome.withheld), 'hunk')} more than it showed: review it."])
         return Applied(
             applied=[each.hunk.id for each in outcome.applied], conflicts=[each.hunk.id for each in outcome.conflicts]
         )
@@ -77,13 +111,15 @@ class Desk:
         folders = self._parts.folders
         if await asyncio.to_thread(self._is_parked, review):
             return
-        async with session.changing():
-            ours = [
-                file for file in review.draft.files if any(map(folders.is_ours, filter(None, (file.path, file.to))))
-            ]
-            await self._accept(
-                session, review, hunk_ids - {hunk.id for file in ours for hunk in file.all_hunks}, is_reviewed=False
-            )
+        try:
+            async with session.changing():
+                ours = [
+                    file for file in review.draft.files if any(map(folders.is_ours, filter(None, (file.path, file.to))))
+                ]
+                permitted = hunk_ids - {hunk.id for file in ours for hunk in file.all_hunks}
+                await self._accept(session, review, hunk_ids, permitted, is_reviewed=False)
+        except SessionLocked as error:
+            self._report([str(error)])
 
     async def reject(self, proposal_id: str, hunk_ids: Collection[str] | None) -> None:
         async with self._deciding(proposal_id) as found:
@@ -153,9 +189,15 @@ class Desk:
             await self.announce(found[1])
 
     async def _accept(
-        self, session: Session, review: Review, hunk_ids: Collection[str] | None, *, is_reviewed: bool = True
+        self,
+        session: Session,
+        review: Review,
+        hunk_ids: Collection[str] | None,
+        permitted: set[str] | None,
+        *,
+        is_reviewed: bool = True,
     ) -> Acceptance:
-        outcome = await review.accept(self._parts.applier, hunk_ids)
+        outcome = await review.accept(self._parts.applier, hunk_ids, permitted)
         self._report(outcome.refusals)
         await asyncio.to_thread(
             feedback.note_decision, self._parts, session, outcome.applied, accepted=True, is_reviewed=is_reviewed
@@ -197,7 +239,24 @@ class Desk:
 
     def _on_typing(self, path: Path) -> None:
         reviews = (review for each in self._conversations for review in each.session.reviews)
-        self._stale.update(review for review in reviews if path in review.draft.own_paths())
+        is_in_workspace = self._parts.folders.root_of(path) is not None
+        self._refresh_soon(
+            [
+                each
+                for each in reviews
+                if path in each.draft.own_paths() or (is_in_workspace and self._may_show_a_current_check(each))
+            ]
+        )
+
+    def _may_show_a_current_check(self, review: Review) -> bool:
+        """A change to any file outdates a check."""
+        if review.check and (lock := self._announcing.get(review)) and lock.locked():
+            return True
+        proposal = self._announced.get(review)
+        return proposal is not None and any(check.passed is not None for check in proposal.checks)
+
+    def _refresh_soon(self, reviews: Sequence[Review]) -> None:
+        self._stale.update(reviews)
         if self._stale and (self._refreshing is None or self._refreshing.done()):
             self._refreshing = asyncio.create_task(self._refresh(), context=contextvars.Context())
 
@@ -209,4 +268,5 @@ class Desk:
                     self._stale.discard(review)
                     earlier = self._announced.get(review)
                     if await self.announce(review) is None and earlier and earlier.pipeline:
-                        await self.withdraw(earlier.id)  # Or it would come back, as a conflict, with the next key.
+                        with contextlib.suppress(SessionLocked):
+                            await self.withdraw(earlier.id)  # Or it would come back, as a conflict, with the next key.

@@ -1,6 +1,8 @@
 """What the user sees: the editor's buffers, saved or not, over the disk."""
 
-from collections.abc import Callable
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,19 +20,36 @@ class Buffer:
     version: int
     lines: Lines
 
+    def text_lines(self, path: Path) -> Lines:
+        """Its lines, unless they are too many or no text."""
+        if sum(map(len, self.lines)) > disk.MOST_FILE_BYTES:
+            raise disk.too_large(path)
+        if any("\0" in line for line in self.lines):
+            raise Refusal(f"{path.name} is a binary file.")
+        return self.lines
+
 
 class Buffers:
     def __init__(self) -> None:
         self._open: dict[Path, Buffer] = {}
         self._assumed: dict[Path, tuple[Lines, tuple[int, int] | None]] = {}
+        self._obstacles: dict[Path, str] = {}
         self.watchers: list[Callable[[Path], None]] = []
 
     def get(self, path: Path) -> Buffer | None:
         return self._open.get(path)
 
-    def update(self, path: Path, buffer: Buffer | None) -> None:
+    def obstacle(self, path: Path) -> str | None:
+        """Why the editor's documents of the file cannot safely be changed now, as a sentence."""
+        return self._obstacles.get(path)
+
+    def update(self, path: Path, buffer: Buffer | None, obstacle: str | None = None) -> None:
         """The editor opened or changed the file or, with None, closed it."""
         self._assumed.pop(path, None)
+        if obstacle is None:
+            self._obstacles.pop(path, None)
+        else:
+            self._obstacles[path] = obstacle
         if buffer is None:
             self._open.pop(path, None)
         else:
@@ -38,17 +57,29 @@ class Buffers:
         for watcher in list(self.watchers):
             watcher(path)
 
+    @contextlib.contextmanager
+    def watching(self, path: Path) -> Iterator[asyncio.Queue[Lines]]:
+        """Every text that the file's buffer holds, from now on."""
+        texts: asyncio.Queue[Lines] = asyncio.Queue()
+
+        def watch(changed: Path) -> None:
+            if changed == path and (buffer := self.get(path)):
+                texts.put_nowait(buffer.lines)
+
+        watch(path)
+        self.watchers.append(watch)
+        try:
+            yield texts
+        finally:
+            self.watchers.remove(watch)
+
     def assume(self, path: Path, lines: Lines) -> None:
         """An editor holds this text in a buffer that it has not announced. It counts until the disk changes."""
         self._assumed[path] = lines, disk.signature(path)
 
     def read(self, path: Path) -> Lines | None:
         if buffer := self._open.get(path):
-            if sum(map(len, buffer.lines)) > disk.MOST_FILE_BYTES:
-                raise disk.too_large(path)
-            if any("\0" in line for line in buffer.lines):
-                raise Refusal(f"{path.name} is a binary file.")
-            return buffer.lines
+            return buffer.text_lines(path)
         if (assumed := self._assumed.get(path)) and assumed[1] == disk.signature(path):
             return assumed[0]
         return disk.read_lines(path)

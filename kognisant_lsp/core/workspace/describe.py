@@ -24,7 +24,7 @@ def patch_of(change: FileDraft, folders: Folders, *, for_git: bool = False) -> s
     hunks = applicable_hunks(change)
     if not hunks and change.effect == "edit":
         return ""
-    mark = "\ufeff" if for_git and change.base is not None and disk.has_bom(change.path) else ""
+    mark = "\ufeff" if for_git and (change.has_bom if change.base is None else disk.has_bom(change.path)) else ""
     if mark or any(line.endswith("\r") for line in (*(change.base or ()), *(change.text or ()))):
         # Git sees a BOM, and takes a lone CR for part of its line.
         before, after = (

@@ -1,9 +1,12 @@
 """Project files on disk: reading them as text, and carrying out accepted changes."""
 
 import codecs
+import contextlib
 import os
 import stat
+import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -71,6 +74,22 @@ def signature(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
+
+
+@contextlib.contextmanager
+def following_writes(path: Path) -> Iterator[Callable[[], str | None]]:
+    """Gives what returns the file's text if it has been written since, even once the file is deleted."""
+    if sys.platform == "win32" or not path.is_file():  # Windows deletes no file that is held open.
+        yield lambda: None
+        return
+    with path.open("rb") as file:
+        first = file.read()
+
+        def written() -> str | None:
+            file.seek(0)
+            return None if (last := file.read()) == first else last.decode(errors="replace")
+
+        yield written
 
 
 def apply_on_disk(operation: Operation) -> None:

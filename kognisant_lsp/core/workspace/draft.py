@@ -14,6 +14,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.text.merge import place
+from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.file_draft import FileDraft, HunkIndex
 
 MOST_HUNKS = 20_000
@@ -120,7 +121,7 @@ class Draft:
         if mode is None and earlier:
             mode = earlier.mode
         if current is None:
-            self._store(FileDraft.creating(origin, lines, mode))
+            self._store(replace(FileDraft.creating(origin, lines, mode), has_bom=bool(earlier and earlier.has_bom)))
             return
         earlier_hunks = earlier.hunks if earlier else ()
         ids = {replace(hunk, id=""): hunk.id for hunk in earlier_hunks}
@@ -160,9 +161,10 @@ class Draft:
         if current is None or (to != origin and self._is_taken(to)):
             # No rename does this: the file is new, or it takes the place of one that the draft removes.
             still = self._held_still()
-            lines, mode = still.read(path) or (), still.mode(path)
+            lines, mode, has_bom = still.read(path) or (), still.mode(path), self._has_bom(path)
             still.delete(path)
             still.write(to, lines, mode=mode)
+            still._give_bom(to, has_bom)
             self.restore(still.files)
             return
         earlier = self.change(origin)
@@ -232,6 +234,7 @@ class Draft:
             return
         if change.effect == "create":
             self.write(change.path, change.whole.new, mode=change.mode)
+            self._give_bom(change.path, change.has_bom)
         elif change.effect == "delete":
             self.delete(change.path)
         elif change.effect == "move" and change.to:
@@ -252,8 +255,20 @@ class Draft:
         """A path that is written after its file was moved away: the move becomes a new file."""
         change = self.change(path)
         if change and change.to and change.effect == "move":
-            self._store(FileDraft.creating(change.to, change.text or (), self.mode(change.to)))
+            created = FileDraft.creating(change.to, change.text or (), self.mode(change.to))
+            self._store(replace(created, has_bom=self._has_bom(change.to)))
             self._store(FileDraft.deleting(path, change.base or ()))
+
+    def _has_bom(self, path: Path) -> bool:
+        origin = self._origin(path)
+        if (file := self._files.get(origin)) and file.kind == "create":
+            return file.has_bom
+        return self._beneath._has_bom(origin) if isinstance(self._beneath, Draft) else disk.has_bom(origin)
+
+    def _give_bom(self, path: Path, has_bom: bool) -> None:
+        """Only to a file that is created: no editor can be asked to give one to a file that exists."""
+        if has_bom and (file := self._files.get(path)) and file.kind == "create":
+            self._store(replace(file, has_bom=True))
 
     def _is_taken(self, path: Path) -> bool:
         return self._beneath.read(path) is not None if path in self._beneath.paths() else os.path.lexists(path)

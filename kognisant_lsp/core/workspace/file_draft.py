@@ -52,6 +52,8 @@ class FileDraft:
     """The goals of the swarm's tasks that made each hunk, by its id."""
     mode: int | None = None
     """The permission bits of a file to create, or of one that takes the place of another. None leaves the usual."""
+    has_bom: bool = False
+    """Whether a file to create starts with a byte order mark, which is no part of its text."""
 
     @classmethod
     def creating(cls, path: Path, lines: Lines, mode: int | None = None) -> "FileDraft":

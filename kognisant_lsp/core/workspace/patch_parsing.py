@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from unidiff.errors import UnidiffParseError
@@ -15,7 +15,7 @@ from kognisant_lsp.core.text.lines import Lines, content, split_at_newlines
 
 _GIT_FILE = "diff --git "
 _GIT_HEADER = ("new file mode ", "deleted file mode ", "rename ", "similarity ", "dissimilarity ", "index ")
-_UNSUPPORTED = re.compile(r"GIT binary patch|Binary files |old mode |copy from |new file mode (?!100644)")
+_UNSUPPORTED = re.compile(r"GIT binary patch|Binary files |old mode |copy from |new file mode (?!100644|100755)")
 _CHANGED_ROW = re.compile(r"(?!--- |\+\+\+ |-- ?$|---$)[-+]")
 _LINK_OR_MERGE = re.compile(
     r"(?:index \S+|deleted file mode) 1[26]0000|diff --(?:cc|combined) "
@@ -33,6 +33,7 @@ class FilePatch:
     target: str | None
     """None for a deleted file."""
     sections: Sequence[Hunk]
+    is_new_program: bool = False
 
 
 def parse_patch(patch: str) -> list[FilePatch]:
@@ -68,7 +69,7 @@ def _files(lines: Lines) -> Iterator[FilePatch]:
         first = files.pop(0) if files else FilePatch(*names, ())
         if (first.source, first.target) != names or (names[0] == names[1] and not first.sections):
             raise _malformed(f"the header lines for {names[0] or names[1]} do not agree on its name")
-        yield first
+        yield replace(first, is_new_program="new file mode 100755" in map(content, header))
     for file in files:
         if file.source and file.target and file.source != file.target:
             raise Refusal(f"The patch names both {file.source} and {file.target}, so it is unclear which to change.")

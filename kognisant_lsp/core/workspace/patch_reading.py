@@ -35,7 +35,7 @@ def draft_patch(patch: str, draft: Draft, folders: Folders) -> None:
             raise Refusal(f"{file.target} is new in the patch but already exists.")
         after = _patched(before, file)
         if target is not None:
-            draft.write(source or target, after)
+            draft.write(source or target, after, mode=0o755 if file.is_new_program else None)
         elif after:
             raise Refusal(f"{file.source} has changed since the patch that deletes it was made.")
         if source is not None and source != target:

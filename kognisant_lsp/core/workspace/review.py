@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,8 @@ class Acceptance:
     conflicts: list[Decided] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     """Why hunks that were in no conflict did not arrive."""
+    withheld: list[Decided] = field(default_factory=list)
+    """Those of `conflicts` that could have been applied, but were not permitted."""
 
 
 @dataclass
@@ -87,8 +89,14 @@ class Review:
         self.proposal_id, self.incomplete = self._new_id(), incomplete
         return True
 
-    async def accept(self, applier: Applier, ids: Collection[str] | None) -> Acceptance:
-        outcome, undoing = await _accept(self.draft, applier, ids)
+    def renew_id(self) -> None:
+        self.proposal_id = self._new_id()
+
+    async def accept(
+        self, applier: Applier, ids: Collection[str] | None, permitted: Set[str] | None = None
+    ) -> Acceptance:
+        """Of the chosen hunks, those that are not `permitted` wait as if they were in conflict."""
+        outcome, undoing = await _accept(self.draft, applier, ids, permitted)
         if undoing:
             await asyncio.to_thread(self._remember_undo, undoing)
         return outcome
@@ -123,28 +131,40 @@ class Review:
         return buffer.uri if buffer else self._folders.uri(path)
 
 
-async def _accept(draft: Draft, applier: Applier, ids: Collection[str] | None) -> tuple[Acceptance, list[FileDraft]]:
+async def _accept(
+    draft: Draft, applier: Applier, ids: Collection[str] | None, permitted: Set[str] | None = None
+) -> tuple[Acceptance, list[FileDraft]]:
     outcome = Acceptance()
     undoing = []
     await asyncio.to_thread(draft.prune)
-    # Deletions go last and wait after a failure, which then leaves two copies of a text rather than none.
+    # Any other change may be where a deleted text goes. So deletions go last, and wait if one was not applied.
+    is_whole = True
     for file in sorted(draft.files, key=lambda file: (file.kind == "delete", file.path)):
         # Placed only now: the user may have typed while the editor worked on the file before.
         change = await asyncio.to_thread(draft.change, file.path)
         if change is None:
             continue
         waiting = {each.hunk.id: each for each in _chosen(change, ids)}
-        if change.kind == "delete" and outcome.refusals:
-            outcome.conflicts += waiting.values()
-            continue
+        chosen = {key for key, each in waiting.items() if not each.hunk.conflict}
+        if permitted is not None:
+            outcome.withheld += [each for key, each in waiting.items() if key in chosen and key not in permitted]
+            chosen &= permitted
+        if chosen and change.kind == "delete" and not is_whole:
+            if not outcome.refusals:  # Or this would cover the sentence that says what went wrong.
+                outcome.refusals.append(
+                    f"{change.path.name} is not deleted while another change waits: settle that, or accept it alone."
+                )
+            chosen = set()
         try:
-            async for hunks, undo in applier.apply(change, set(waiting)):
+            async for hunks, undo in applier.apply(change, chosen):
                 draft.settle(change.path, {hunk.id for hunk in hunks})
                 outcome.applied += [waiting.pop(hunk.id) for hunk in hunks]
                 undoing.append(undo)
         except Refusal as refusal:
             outcome.refusals.append(str(refusal))
         outcome.conflicts += waiting.values()
+        if waiting and change.kind != "delete":
+            is_whole = False
     return outcome, undoing
 
 

@@ -68,7 +68,7 @@ class ShownFiles:
         """In the project if possible: only there does an editor attach this same server, for code actions."""
         try:
             folder = self._project.writable("review", f"window-{secrets.token_hex(3)}")
-            folder.mkdir(parents=True)
+            folder.mkdir(0o700, parents=True)
         except (StorageError, OSError):
             return Path(tempfile.mkdtemp(prefix="kognisant-review-"))
         for leftover in folder.parent.glob("window-*"):

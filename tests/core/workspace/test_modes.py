@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import pytest
@@ -8,6 +7,7 @@ from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.file_draft import FileDraft
 from kognisant_lsp.core.workspace.folders import Folders
+from tests.cli.test_apply import git_apply, our_apply
 from tests.core.workspace.project import Project
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits.")
@@ -61,7 +61,8 @@ def test_an_undone_deletion_has_its_mode(tmp_path, mode):
     assert modes(project) == {"a": mode, "b": 0o644}
 
 
-def test_a_new_program_stays_one_through_edits_a_move_and_git_apply(tmp_path):
+@pytest.mark.parametrize("apply", [git_apply, our_apply])
+def test_a_new_program_stays_one_through_edits_a_move_and_a_patch(tmp_path, apply):
     project = project_with(tmp_path, 0o644)
     project.draft.revise(project.root / "new", None, ("1\n",), 0o755)
     fork = project.draft.fork()
@@ -70,8 +71,18 @@ def test_a_new_program_stays_one_through_edits_a_move_and_git_apply(tmp_path):
     project.draft.absorb(fork)
     (change,) = project.draft.changes()
     patch = patch_of(change, Folders([project.root]), for_git=True)
-    subprocess.run(["git", "apply"], input=patch.encode(), cwd=project.root, check=True)
+    apply(project.root, patch)
     assert project.files()["run"] == "2\n" and modes(project)["run"] & 0o100
+
+
+def test_a_move_that_becomes_a_creation_keeps_its_bom(tmp_path):
+    project = Project(tmp_path / "p", {"a": "\ufefffirst\n"})
+    project.draft.move(project.root / "a", project.root / "c")
+    fork = project.draft.fork()
+    fork.write(project.root / "a", ("new\n",))
+    project.draft.absorb(fork)
+    project.accept()
+    assert project.files()["c"] == "\ufefffirst\n"
 
 
 def test_a_mode_is_stored_only_where_there_is_one(tmp_path):

@@ -189,3 +189,19 @@ def test_a_deleted_file_comes_back_with_its_bom_and_can_be_edited(tmp_path):
 def test_the_branch(tmp_path, files, branch):
     write_files(tmp_path, files)
     assert current_branch(tmp_path / "below") == branch
+
+
+@pytest.mark.parametrize("other_half", ["create", "move", "edit"])
+def test_a_deletion_waits_for_another_change_that_is_in_conflict(tmp_path, other_half):
+    project = Project(tmp_path / "p", {"a": FIVE, "c": "c\n", **({"z": "z\n"} if other_half == "edit" else {})})
+    project.draft.delete(project.root / "a")
+    if other_half == "move":
+        project.draft.move(project.root / "c", project.root / "z")
+    else:
+        project.write("z", FIVE)
+    project.save("z", "mine\n")
+    for _ in range(2):
+        outcome = project.accept()
+        assert not outcome.applied and "a is not deleted" in outcome.refusals[0]
+    assert project.files()["a"] == FIVE
+    assert project.accept(project.hunk_ids()[:1]).applied and "a" not in project.files()
