@@ -174,6 +174,8 @@ def test_a_command_s_output_shows_while_it_runs_and_only_its_end_is_kept(window,
     model.will(calls("run_command", command="seq 10000; sleep 1; seq 10001 20000; sleep 100"))
     window.command("Kognisant: New Session")
     window.say("Run the counting command in this project")
+    expect(window.chat.locator(".card.approval")).to_contain_text("Always allows this exact command")
+    window.page.screenshot(path=tmp_path / "question.png")
     window.chat.get_by_role("button", name="Allow").click()
     output = window.transcript.get_by_role("group", name="Output")
     expect(output).to_contain_text("19999 20000")
@@ -183,13 +185,14 @@ def test_a_command_s_output_shows_while_it_runs_and_only_its_end_is_kept(window,
     expect(output).to_be_hidden()
 
 
-def test_the_edits_before_a_command_have_buttons_of_their_own(window, model):
+def test_the_edits_before_a_command_have_buttons_of_their_own(window, model, tmp_path):
     command = calls("run_command", command="cp c.txt d.txt", in_project=True)
     model.will(edits(("c.txt", "three", "THREE")), command, says("Copied."))
     window.command("Kognisant: New Session")
     window.say("Change the word in c.txt, then run the copy")
     buttons = window.chat.locator(".card.approval").get_by_role("button")
     expect(buttons).to_have_text(["Run without", "Accept and save"])
+    window.page.screenshot(path=tmp_path / "accept.png")
     buttons.last.click()
     expect(buttons).to_have_text(["Allow", "Deny"])
     buttons.first.click()

@@ -63,6 +63,15 @@ function Panel:open()
   end
   self:fit_prompt()
   self.page:scroll_to_end(transcript)
+  -- Neovim can count wrapped lines a row short, which would hide the keys that answer a question.
+  -- So one row is kept spare.
+  local top = vim.fn.line('w0', transcript)
+  local is_full = vim.api.nvim_win_text_height(transcript, { start_row = top - 1 }).all >= vim.fn.winheight(transcript)
+  if is_full and top < vim.api.nvim_buf_line_count(self.page.buf) then
+    vim.api.nvim_win_call(transcript, function()
+      vim.fn.winrestview({ topline = top + 1 })
+    end)
+  end
 end
 
 function Panel:focus()
