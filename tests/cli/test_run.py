@@ -147,3 +147,15 @@ def test_a_proposal_that_breaks_the_check_is_printed_but_never_written(model, pr
     assert done.returncode == 1 and "+    ..." in done.stdout and "It breaks the check." in done.stderr
     later = cli("run", "/sessions", "--session", "s", "--apply")
     assert later.returncode == 1 and "waits for review" in later.stderr and "pass" in (project / "a.py").read_text()
+
+
+@pytest.mark.parametrize(("answer", "is_accepted"), [("y", False), ("a", False), ("accept", True)])
+def test_in_a_terminal_only_the_whole_word_accepts_the_edits_before_a_command(model, project, answer, is_accepted):
+    model.will(edits("a.py", "pass", "..."), calls("run_command", command="cp a.py b.py", in_project=True))
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, f"{answer}\ny\n".encode())
+    done = cli("run", TASK, stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.returncode == 0 and "[a]lways" not in done.stderr
+    assert [("..." in (project / name).read_text()) for name in ("a.py", "b.py")] == [is_accepted] * 2

@@ -84,3 +84,10 @@ async def test_a_swarm_that_breaks_the_check_waits(agent):
     agent.model.otherwise = lambda request: says("No.") if f"`{CHECK}`" in str(request) else answer(request)
     result = await agent.turn("/agent Change both files.")
     assert "breaks the check" in result.held_back and {name: agent.read(name) for name in FILES} == FILES
+
+
+async def test_a_check_that_never_saw_the_change_holds_back(agent):
+    await agent.start({**FILES, "credentials.json": '{"a": 1}\n'}, autonomy="full", check_command=CHECK)
+    agent.model.will(edits("credentials.json", "1}", "1"))
+    assert_waits(agent, await agent.turn(), "proves nothing")
+    assert agent.read("credentials.json") == '{"a": 1}\n'
