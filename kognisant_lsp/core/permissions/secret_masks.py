@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.permissions.secret_shapes import secrets_files_in_diff, tokens_in
-from kognisant_lsp.core.permissions.secret_values import SecretValues, private_part, values_in_file
+from kognisant_lsp.core.permissions.secret_values import SecretValues, private_part, telling_settings, values_in_file
 
 MASK_START = "MASKED_SECRET_"
 MASK = re.compile(rf"{MASK_START}[0-9a-f]{{0,8}}")
 _LINE_LEAD = re.compile(r"\s*(?:\d+\|)?\s*")
-_CUT = re.compile(r"…|\.\.\.")
+_CUT = re.compile(r"……*|\.\.\.\.*")
 _NOTE_OF_A_CUT = re.compile(r"\[[^\[\]\n]{0,60}(?:characters|left out|Cut to)[^\[\]\n]{0,60}\]")
 _SHORTEST_FRAGMENT = 6
 _LONGEST_FRAGMENT = 300
@@ -56,6 +56,7 @@ class SecretMasks:
         values = values_in_file(text)
         values.distinctive |= tokens_in(text)
         values.ordinary |= {("", value) for _, value in values.ordinary if len(value) >= 4}
+        values.ordinary |= telling_settings(text)
         lines = {line: (part,) for line in map(str.strip, text.splitlines()) if (part := private_part(line))}
         with self._lock:
             self.learn(values)

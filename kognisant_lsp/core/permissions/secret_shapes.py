@@ -24,17 +24,17 @@ _TOKENS = {
     "npm_": r"[A-Za-z\d]{36,}",
     "pypi-": r"AgE[\w-]{40,}",
     "SG.": r"[\w-]{20,}+\.[\w-]{20,}",
-    "eyJ": r"[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}",
+    "eyJ": r"(?<![_-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}",
 }
 _TOKEN_PATTERNS = [
     re.compile(rf"{re.escape(start)}(?<![A-Za-z\d]{re.escape(start)}){rest}", re.ASCII)
     for start, rest in _TOKENS.items()
 ]
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY(?: BLOCK)?-----")
-_KEY_LINE = re.compile(r"""[\s"'+-]*(?:\d+\|[\s"']*)?([A-Za-z\d+/]{16,}+=*)[\s"',+\\]*""")
+_KEY_LINE = re.compile(r"""[\s"'+-]{0,80}(?:\d+\|[\s"']*+)?([A-Za-z\d+/]{16,}+=*)[\s"',+\\]*""")
 _LINE_BREAK = re.compile(r"\r?\n|(?:\\r)?\\n")
 _MOST_KEY_CHARACTERS = 20_000
-_DIFF_OF_A_FILE = re.compile(r'diff --git "?\w/(.+?)"? "?\w/(.+?)"?\r?\n')
+_DIFF_OF_A_FILE = re.compile(r'diff --git "?\w/(.{1,400}?)"? "?\w/(.{1,400}?)"?\r?\n')
 _FILE_AT_A_REVISION = re.compile(r"""\bgit\b.*?:([^\s"';|&]+)""")
 _IN_PROSE = re.compile(
     rf"""(?P<lead>{SECRET_WORD}["'`]?(?: ?[:=] ?| is )|--[\w-]{{0,20}}{SECRET_WORD} |\bbearer )"""
@@ -74,6 +74,6 @@ def without_likely_keys(line: str, stand_in: str) -> str:
 def _private_key_lines(text: str) -> Iterator[str]:
     for marker in _PRIVATE_KEY.finditer(text):
         if "-----BEGIN" in text[max(0, marker.start() - 24) : marker.start()]:
-            body = text[marker.end() : marker.end() + _MOST_KEY_CHARACTERS].partition("-----END")[0]
+            body = text[marker.end() : marker.end() + _MOST_KEY_CHARACTERS].partition("-----")[0]
             lines = (found[1] for line in _LINE_BREAK.split(body) if (found := _KEY_LINE.fullmatch(line[:4000])))
             yield from (line for line in lines if not line.isalpha() or len(line) >= 60)

@@ -19,7 +19,7 @@ _INLINE_SETTING = re.compile(rf"""(?<![\w.-])([\w.-]++)["']?\s*+[=:]\s*+({_QUOTE
 _LEADING_QUOTED = re.compile(_QUOTED)
 _NETRC_PASSWORD = re.compile(rf"(?:^\s*|\b(?:login|machine)\s+\S+\s+)(password)\s+(?![=:])({_QUOTED}|\S+)")
 _PGPASS_PASSWORD = re.compile(r"[^\s:]+:(?:\d+|\*):[^\s:]+:[^\s:]+:(.+)")
-_URL_PASSWORD = re.compile(r"://([^\s:/@]*+:)([^\s/]+)@")
+_URL_PASSWORD = re.compile(r"://([^\s:/@]*+:)([^\s/]{1,500})@")
 _URL_PARAMETER = re.compile(r"[?&;]\s?([\w.-]++)=([^\s&;\"']++)")
 _CERTIFICATE = re.compile(r"-----BEGIN (CERTIFICATE|PUBLIC KEY)-----[^-]*+-----END \1-----")
 _RANDOM_RUN = re.compile(r"(?<![A-Za-z\d])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[A-Za-z\d]{20,}")
@@ -35,7 +35,7 @@ _DESCRIBING_WORD = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"true|false|yes|no|on|off|none|null|nil|empty|default|required|localhost|postgres(?:ql)?|mysql|redis|root|admin"
-    r"|guest|user|test(?:ing)?|dev(?:elopment)?|production|example|dummy|secret|token|pass(?:word)?|change[-_]?(?:me|it)"
+    r"|guest|user|test(?:ing)?|dev(?:elopment)?|production|example|dummy|secret|token|pass(?:word)?|change[-_]?(?:me|it|this)"
     r"|lm-studio|not-needed|x+|\W*|<.*>|\$\{.*\}|\$(?-i:[A-Z_]+)|\{\{.*\}\}|\$\(.*\)",
     re.IGNORECASE,
 )
@@ -74,6 +74,12 @@ def values_in_environment(environ: Mapping[str, str]) -> SecretValues:
 def is_placeholder(value: str) -> bool:
     """Whether the value is one that everybody uses, or only stands for another."""
     return bool(_PLACEHOLDER.fullmatch(value))
+
+
+def telling_settings(text: str) -> set[tuple[str, str]]:
+    """The names and values of all settings, secret or not, but those as common as `true` or `8080`."""
+    settings = _settings_in(text)
+    return {(name, value) for name, value in settings if name and 6 <= len(value) <= 200 and not is_placeholder(value)}
 
 
 def private_part(line: str) -> str:

@@ -99,7 +99,8 @@ async def test_an_allowed_file_goes_to_that_model_alone_and_is_not_stored(agent,
     await agent.start(FILES, models=[*models, {"name": "other", "base_url": other.url}])
     agent.write({".env": FILES[".env"] + f"SHOP_KEY={key}\n"})
     agent.decide = lambda _: "always"
-    agent.model.will(calls("read_file", path=".env"), calls("remember", fact=f"It is {VALUE}"), says(f"It is {VALUE}."))
+    answer = f"It is {VALUE}, with `SHOP=swordfish`."
+    agent.model.will(calls("read_file", path=".env"), calls("remember", fact=f"It is {VALUE}"), says(answer))
     await agent.turn("Look at the settings of this project.")
     assert VALUE in agent.sent() and "swordfish" in agent.sent() and key not in agent.sent()
     agent.decide = lambda _: "deny"
@@ -116,6 +117,16 @@ async def test_a_denied_focus_is_not_sent_as_the_subject_of_a_test(agent):
     agent.decide = lambda _: "deny"
     await agent.turn("Add a test for these settings to test_settings.py", focus=agent.focus(".env"))
     assert "SHOP" not in all_sent(agent.model) and len(agent.approvals) == 1
+
+
+async def test_an_old_version_that_git_shows_is_masked(agent):
+    agent.write({"secrets.yaml": f"password: {VALUE}\n"})
+    for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "start"]):
+        git(agent, *words)
+    await agent.start({"secrets.yaml": "password: rotated-since-42\n"})
+    agent.model.will(calls("run_command", command="git show HEAD:secrets.yaml"), says("Seen."))
+    await agent.turn("Look at the history of this project.")
+    assert "password: MASKED" in agent.sent() and VALUE not in all_sent(agent.model)
 
 
 async def test_an_unsaved_value_is_masked_in_requests_and_the_log(agent):
