@@ -19,6 +19,7 @@ from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.confinement import Method
 from kognisant_lsp.core.workspace.execution.runner import CommandSpec, Runner
 from kognisant_lsp.core.workspace.folders import Folders, real_path
+from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 
 FOLDERS, FILES_IN_EACH, RUNS = 2500, 20, 7
 
@@ -43,7 +44,10 @@ async def time_one(runner: Runner, settings: Settings, draft: Draft) -> tuple[fl
 
 
 async def measure(root: Path, method: Method) -> None:
-    runner, settings = Runner(Folders([root]), root.parent / "home", os.environ), Settings(sandbox=method)
+    runner, settings = (
+        Runner(Folders([root]), root.parent / "home", os.environ, SecretsIndex()),
+        Settings(sandbox=method),
+    )
     draft = Draft(Buffers())
     draft.write(root / "src/part0/folder0/file0.js", ("value = 2\n",))
     used = shutil.disk_usage(root).used

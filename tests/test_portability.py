@@ -17,6 +17,7 @@ from kognisant_lsp.core.workspace.execution.relocation import Relocation
 from kognisant_lsp.core.workspace.execution.runner import CommandSpec, Runner
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.secret_files import is_secret
+from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 from kognisant_lsp.core.workspace.spelling import is_valid
 from kognisant_lsp.lsp.client import file_name_in
 from tests.support.lsp_client import SERVER
@@ -143,7 +144,7 @@ def test_a_program_is_found_by_its_suffix_and_never_in_the_current_folder(tmp_pa
 async def test_a_models_key_is_withheld_in_any_case(project, home):
     environ = {**os.environ, "MINE": "hunter2", "PLAIN": "visible"}
     order = CommandSpec("set", Settings(), 60, 100_000, key_variables=["Mine"])
-    output = (await Runner(Folders([project]), home, environ).run_in_project(order)).ended.output
+    output = (await Runner(Folders([project]), home, environ, SecretsIndex()).run_in_project(order)).ended.output
     assert "visible" in output and "hunter2" not in output
     with pytest.raises(Refusal, match="a model's key"):
         target_of(McpServerSettings(command="x", args=["${MINE}"]), Surroundings(environ, ["Mine"], project, project))

@@ -205,7 +205,7 @@ class DraftsFile:
                 set_aside(self.path, lambda _: None)
             if drafts.reviews or drafts.stopped or drafts.news:
                 document = {"version": VERSION, "holds": drafts.holds, **drafts.model_dump(exclude_defaults=True)}
-                write_whole(self.path, encode_json(document))
+                write_whole(self.path, encode_json(document), private=True)
             else:
                 self.path.unlink(missing_ok=True)
         self._known, self._is_damaged = signature(self.path), False

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kognisant_lsp.core.text.lines import Lines, content, indent_of
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
-from kognisant_lsp.core.workspace.walking import exists_in
 
 SPECS = ".kognisant/specs"
 REQUIREMENTS, DESIGN, TASKS = DOCUMENTS = ("requirements.md", "design.md", "tasks.md")

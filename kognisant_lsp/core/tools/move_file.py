@@ -1,6 +1,6 @@
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.tools.tool import Bench, FileTool, Outcome
-from kognisant_lsp.core.workspace.walking import exists_in
+from kognisant_lsp.core.workspace.draft import exists_in
 
 
 class MoveFile(FileTool):

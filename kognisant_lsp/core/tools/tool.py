@@ -18,10 +18,9 @@ from kognisant_lsp.core.models.messages import ToolSchema
 from kognisant_lsp.core.text.lines import Lines, split_lines
 from kognisant_lsp.core.text.syntax import new_syntax_fault
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
-from kognisant_lsp.core.workspace.walking import exists_in
 
 TOO_LARGE = f"The file would be larger than the limit of {MOST_FILE_BYTES // 1_000_000} MB."
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")

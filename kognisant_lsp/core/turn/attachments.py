@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
 from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.permissions.actions import SendSecretsFile
 from kognisant_lsp.core.text.blocks import enclosing_block
 from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import carry_span
@@ -70,8 +71,7 @@ async def may_read(turn: Turn, path: Path) -> bool:
     if path in (denied := _denied_reads.setdefault(turn, set())):
         return False
     name = turn.parts.folders.name(path)
-    title = f"Send {name}, which may hold secrets, to {turn.model.name}?"
-    if not await turn.allows("read", title, name, scope=f"read {path} by {turn.model.name} at {turn.model.base_url}"):
+    if not await turn.asker.allows(SendSecretsFile(name, turn.model.name, turn.model.base_url)):
         denied.add(path)
         return False
     await asyncio.to_thread(lambda: gate.allow(recipient, known_text(turn, path)))

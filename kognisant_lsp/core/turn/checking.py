@@ -22,6 +22,8 @@ from kognisant_lsp.core.workspace.execution.runner import CommandResult
 
 MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 _MOST_OUTPUT_BYTES = 60_000
+_NEVER_FINISHED = (None, 126, 127, 9009)
+"""It was stopped, or a shell says that it is no program or was not found."""
 _SHOWN_FROM_START, _SHOWN_FROM_END = 666, 1334
 # Times, addresses and line numbers differ between two runs that fail the same way.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
@@ -73,7 +75,7 @@ class Checker:
         edits_tests = any(is_test_file(path) or path.name == "conftest.py" for path in drafted)
         before = self._without_draft if ended.exit_code != 0 else None
         failed_before = before is not None and _essence(before) == _essence(ended)
-        check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests, result.doubt, others)
+        check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests, _doubt(result), others)
         return Finding(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
 
     async def _run(self, draft: Draft, verb: str) -> CommandResult:
@@ -99,6 +101,12 @@ class Checker:
             "failed" if result.ended.exit_code != 0 else "done",
         )
         return result
+
+
+def _doubt(result: CommandResult) -> str | None:
+    if result.ended.exit_code in _NEVER_FINISHED:
+        return f"it could not run to its end ({verdict(result.ended)})"
+    return result.doubt
 
 
 def _essence(ended: Ended) -> tuple[int | None, str]:

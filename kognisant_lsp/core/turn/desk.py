@@ -230,7 +230,7 @@ class Desk:
             return True
         detail = f"These changes were made on the branch {review.branch}, and another is checked out now."
         approval = Approval(turn_id=None, kind="question", title=f"{verb} on this branch?", detail=detail)
-        return await self._parts.door.approve(approval) != "deny"
+        return await self._parts.door.approve(approval) in ("once", "always")
 
     def _report(self, refusals: Sequence[str]) -> None:
         for sentence in refusals:

@@ -8,12 +8,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
 from kognisant_lsp.core.workspace.search import search
 from kognisant_lsp.core.workspace.visible_files import can_be_named, files_named, has_name
-from kognisant_lsp.core.workspace.walking import exists_in
 
 _FILE = re.compile(
     r'(?<![\w@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()]{1,300}))'

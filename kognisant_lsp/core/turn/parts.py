@@ -40,7 +40,7 @@ class Parts:
         self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once, self.gate.for_storage)
         self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
         self.applier = Applier(buffers, folders, door)
-        self.runner = Runner(folders, self.home, environ)
+        self.runner = Runner(folders, self.home, environ, self.gate.index)
         self.tools = list(BUILT_IN_TOOLS)
         self.mcp = Servers(self.reporter.log)
         self.editor: Editor | None = None

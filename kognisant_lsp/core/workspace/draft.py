@@ -109,7 +109,7 @@ class Draft:
     def mode(self, path: Path) -> int | None:
         """The permission bits that the draft's file should have, if they are known. A moved file keeps its own."""
         origin = self._origin(path)
-        change = self.change(origin)
+        change = self.change(origin) or self._mode_changes().get(origin)
         return change.mode if change and change.mode is not None else self._beneath.mode(origin)
 
     def write(self, path: Path, lines: Lines, conflicts: Sequence[Hunk] = (), mode: int | None = None) -> None:
@@ -136,15 +136,15 @@ class Draft:
     def revise(self, path: Path, seen: Lines | None, lines: Lines, mode: int | None = None) -> None:
         """Draft the change from `seen`, or from no file, to `lines`. What the user typed since is not undone.
 
-        `mode` counts for a file that this draft creates, now or earlier.
+        `mode` counts for a file that this draft or one beneath it creates, now or earlier.
         """
         hunks = [] if seen is None else diff(seen, lines)
         _refuse_too_many(len(hunks))
         file = FileDraft.creating(path, lines, mode) if seen is None else FileDraft.editing(path, seen, hunks)
         revised = self.copy()
         revised.absorb(Draft(revised, [file]))
-        if mode is not None and (created := revised._files.get(path)) and created.kind == "create":
-            revised._store(replace(created, mode=mode))
+        if mode is not None:
+            revised._set_mode_of_new_file(path, mode)
         if revised._hunks_in_all_layers() > MOST_HUNKS:  # Those of two layers may be the same hunks.
             _refuse_too_many(revised._flattened()._hunks_in_all_layers())
         self.restore(revised.files)
@@ -186,7 +186,12 @@ class Draft:
                 if change.tasks or (earlier and earlier.tasks):
                     for path in still._files.keys() & {origin, change.path, change.to}:
                         still._store(still._files[path].crediting(earlier, change))
+        for file in fork._mode_changes().values():
+            still._set_mode_of_new_file(file.path, file.mode)
         self.restore(still.files)
+
+    def has_changes(self) -> bool:
+        return bool(self.changes() or self._mode_changes())
 
     def reject(self, ids: Collection[str]) -> None:
         for file in self.files:
@@ -207,6 +212,16 @@ class Draft:
             pending = {hunk.id for hunk in change.all_hunks} if change else set()
             if made := {hunk.id for hunk in file.all_hunks} - pending:
                 self.settle(file.path, made)
+
+    def _set_mode_of_new_file(self, path: Path, mode: int | None) -> None:
+        if file := self._files.get(path):
+            self._files[path] = replace(file, mode=mode)
+        elif (lines := self._beneath.read(path)) is not None and not os.path.lexists(path):
+            self._files[path] = replace(FileDraft.editing(path, lines, ()), mode=mode)
+
+    def _mode_changes(self) -> dict[Path, FileDraft]:
+        """Give those with no hunks, by which a fork changes only the mode of a file that is new beneath it."""
+        return {file.path: file for file in self.files if not file.all_hunks}
 
     def _hunks_in_all_layers(self) -> int:
         beneath = self._beneath._hunks_in_all_layers() if isinstance(self._beneath, Draft) else 0
@@ -286,3 +301,11 @@ def _refuse_too_many(hunks: int) -> None:
         raise Refusal(
             f"That would make {hunks:,} hunks, over a proposal's limit of {MOST_HUNKS:,}: change less at once."
         )
+
+
+def exists_in(layer: Layer, path: Path) -> bool:
+    """Whether the layer has something at `path`, be it text or not."""
+    try:
+        return layer.read(path) is not None
+    except Refusal:
+        return True

@@ -80,7 +80,7 @@ class Review:
 
     def revise(self, fork: Draft, *, incomplete: bool = False) -> bool:
         """Take in a turn's work. If there is any, the proposal gets a new id."""
-        if not fork.changes():
+        if not fork.has_changes():
             return False
         if not self.draft.files:  # A new proposal: the last one's check has nothing to say of it.
             self.check = None

@@ -7,10 +7,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from kognisant_lsp.core.base.wording import encodable
-from kognisant_lsp.core.workspace.draft import Layer
+from kognisant_lsp.core.workspace.draft import Layer, exists_in
 from kognisant_lsp.core.workspace.hidden_files import HiddenFiles
 from kognisant_lsp.core.workspace.project_files import NEVER_UNTRACKED, Project, entries_in, names_of
-from kognisant_lsp.core.workspace.walking import exists_in
 
 _NOT_OPENED_UNASKED = tuple(f"/{name}/" for name in (".git", ".kognisant", *NEVER_UNTRACKED))
 _MOST_ENTRIES_UNASKED = 3000

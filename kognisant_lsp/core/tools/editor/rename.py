@@ -11,8 +11,8 @@ from kognisant_lsp.core.text.renames import carried, whole_word
 from kognisant_lsp.core.tools.editor.asking import MOST_SPOTS, SymbolTool, spots_of
 from kognisant_lsp.core.tools.editor.listing import Listing, fitted, section
 from kognisant_lsp.core.tools.tool import Bench, Outcome, draftable, syntax_warning
+from kognisant_lsp.core.workspace.draft import exists_in
 from kognisant_lsp.core.workspace.search import search
-from kognisant_lsp.core.workspace.walking import exists_in
 
 _NAME = re.compile(r"[$#@]{0,2}(?!\d)\w[\w$-]{0,200}['!?]?")
 _MOST_OTHER_MENTIONS, _MOST_LINE_CHARACTERS, _MOST_SEARCH_SECONDS = 8, 120, 3.0

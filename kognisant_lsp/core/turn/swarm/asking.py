@@ -18,6 +18,7 @@ from kognisant_lsp.core.turn.swarm.plans import PLAN_SCHEMA, VERDICT_SCHEMA, Bad
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, Budget, message_tokens
 from kognisant_lsp.core.turn.turn import Turn
 from kognisant_lsp.core.workspace.describe import patch_of
+from kognisant_lsp.core.workspace.hidden_files import hidden_by
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.visible_files import list_entries
 
@@ -106,7 +107,7 @@ def _diff(turn: Turn, room: int) -> str:
     folders = turn.parts.folders
     patches = [
         f"{one_line(folders.name(change.path))} is changed too, and not shown.\n"
-        if is_secret(change.path)
+        if is_secret(change.path) or hidden_by(folders, change.path)
         else patch_of(change, folders)
         for change in turn.fork.changes()
     ]

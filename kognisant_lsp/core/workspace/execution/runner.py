@@ -57,11 +57,11 @@ class CommandResult:
 
 
 class Runner:
-    def __init__(self, folders: Folders, home: Path, environ: Mapping[str, str]) -> None:
+    def __init__(self, folders: Folders, home: Path, environ: Mapping[str, str], secrets: SecretsIndex) -> None:
         self._folders = folders
         self._home = home
         self._environ = environ
-        self._secrets = SecretsIndex()
+        self._secrets = secrets
         self._probed: dict[object, Confinement] = {}
         self._probe_lock = asyncio.Lock()
         self._scratches: dict[Path, Scratch] = {}
