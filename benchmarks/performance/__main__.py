@@ -22,7 +22,7 @@ from benchmarks.quality.processes import ROOT, SEARCH_PATH
 from benchmarks.quality.results import describe_commit, describe_machine
 from kognisant_lsp.core.base.settings_sources import home_folder
 from kognisant_lsp.core.models.embedded import catalogue
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.store import ModelStore
 from tests.support.embedded import HOME as TINY_HOME
 from tests.support.embedded import small_model_home
 
@@ -40,7 +40,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "typing": typing_latency.measure_typing,
     "projects": scale.measure_projects,
     "hunks": scale.measure_hunks,
-    "first-token": lambda bench: first_token.measure_first_token(bench, Store(TINY_HOME).file(catalogue.TINY)),
+    "first-token": lambda bench: first_token.measure_first_token(bench, ModelStore(TINY_HOME).file(catalogue.TINY)),
     "rewrite": lambda bench: rewrite.measure_rewrite(bench, stored_3b_model()),
 }
 
@@ -58,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def stored_3b_model() -> Path:
-    model, store = catalogue.find("SmolLM3-3B"), Store(home_folder(os.environ))
+    model, store = catalogue.find("SmolLM3-3B"), ModelStore(home_folder(os.environ))
     if not (model and store.has(model)):
         raise BenchmarkError("The group `rewrite` needs SmolLM3-3B: kognisant-lsp run hi --model SmolLM3-3B")
     return store.file(model)

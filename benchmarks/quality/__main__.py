@@ -19,7 +19,7 @@ from benchmarks.quality.runner import attempt, connect, folder_for, wait_until_i
 from benchmarks.quality.task import Task, load_tasks
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.settings_sources import home_folder
-from kognisant_lsp.core.models.embedded.engine import start_engine
+from kognisant_lsp.core.models.embedded.server import start_embedded_server
 
 HERE = Path(__file__).parent
 
@@ -62,7 +62,7 @@ async def run_all(to_do: list[tuple[Task, str]], terms: Terms, arguments: argpar
     async with contextlib.AsyncExitStack() as stack:
         base_url, key = arguments.base_url, os.environ.get("KOGNISANT_API_KEY")
         if not base_url:
-            engine = await start_engine(
+            engine = await start_embedded_server(
                 terms.model,
                 home=home_folder(os.environ),
                 context_tokens=terms.context_tokens,

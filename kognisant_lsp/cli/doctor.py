@@ -16,10 +16,10 @@ from kognisant_lsp.core.base.events import Event, NoticeEvent
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wording import printable
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.discovery import local_candidates
-from kognisant_lsp.core.models.embedded.engine import check, describe
+from kognisant_lsp.core.models.embedded.server import check, describe
 from kognisant_lsp.core.models.pool import EMBEDDED
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.discovery import local_candidates
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.turn.bootstrap import pool_entries
 from kognisant_lsp.core.turn.mcp_status import server_state

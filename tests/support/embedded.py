@@ -7,9 +7,9 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded.catalogue import TINY
-from kognisant_lsp.core.models.embedded.engine import is_installed
-from kognisant_lsp.core.models.embedded.obtain import Obtainer
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.download import ModelDownloader
+from kognisant_lsp.core.models.embedded.server import is_installed
+from kognisant_lsp.core.models.embedded.store import ModelStore
 from tests.support.availability import unavailable
 
 SMALL_MODEL = TINY.name
@@ -30,7 +30,7 @@ def make_ready(home):
     require_extra()
     with ThreadPoolExecutor(1) as thread:
         try:
-            thread.submit(asyncio.run, Obtainer(Store(home), agree, print).exactly(TINY)).result()
+            thread.submit(asyncio.run, ModelDownloader(ModelStore(home), agree, print).exactly(TINY)).result()
         except ModelError as error:
             if "Hugging Face hub" not in str(error):
                 raise

@@ -2,7 +2,7 @@ import asyncio
 import json
 
 from kognisant_lsp.core.base.events import TextEvent, ToolEvent, WorkerEvent
-from kognisant_lsp.core.models.messages import ChatRequest, Message, Reply, Usage
+from kognisant_lsp.core.base.messages import ChatRequest, Message, Reply, Usage
 from kognisant_lsp.core.turn.trace import Trace
 from kognisant_lsp.web.traces.records import TracedTurn
 from kognisant_lsp.web.traces.requests import step_view

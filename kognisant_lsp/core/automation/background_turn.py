@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kognisant_lsp.core.base.front_door import FrontDoor
 from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
-from kognisant_lsp.core.models.slots import Displaced
+from kognisant_lsp.core.models.servers.slots import Displaced
 from kognisant_lsp.core.turn.checking import Checker
 from kognisant_lsp.core.turn.commands.command import Command, Invocation
 from kognisant_lsp.core.turn.commands.table import CommandTable

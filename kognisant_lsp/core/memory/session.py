@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.memory.session_drafts import (
     DraftsFile,
     StoppedTurn,
@@ -14,7 +15,6 @@ from kognisant_lsp.core.memory.session_drafts import (
     StoredUndo,
 )
 from kognisant_lsp.core.memory.store import LOCK_SECONDS, StorageError, Warn
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.review import Review, Undo

@@ -10,8 +10,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from kognisant_lsp.core.base.messages import Echo, Message, ToolCall
 from kognisant_lsp.core.memory.store import ProjectState, Warn, append_lines, read_lines
-from kognisant_lsp.core.models.messages import Echo, Message, ToolCall
 
 VERSION = 1
 

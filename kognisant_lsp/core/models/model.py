@@ -8,24 +8,24 @@ from dataclasses import replace
 from typing import Any
 
 from kognisant_lsp.core.base.errors import ContextOverflow, ModelError, ServerFault
+from kognisant_lsp.core.base.messages import ChatRequest, Delta, Message, Reply, Retract, Waiting
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.models import failures
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.bodies import ollama_body, openai_body
-from kognisant_lsp.core.models.dialect import Dialect, says_it_lacks_tools
-from kognisant_lsp.core.models.echoes import Echoes
-from kognisant_lsp.core.models.endpoint import Endpoint
-from kognisant_lsp.core.models.exchange import Rejected, exchange
-from kognisant_lsp.core.models.messages import ChatRequest, Delta, Message, Reply, Retract, Waiting
-from kognisant_lsp.core.models.ollama_stream import OllamaDecoder
-from kognisant_lsp.core.models.openai_stream import OpenAIDecoder
-from kognisant_lsp.core.models.patience import WholeCallPatience
-from kognisant_lsp.core.models.probe import ServerFacts, probe
-from kognisant_lsp.core.models.reply_builder import ReplyBuilder
-from kognisant_lsp.core.models.schema_protocol import as_json_steps, step_schema
-from kognisant_lsp.core.models.servers import Servers
-from kognisant_lsp.core.models.text_protocol import as_text
-from kognisant_lsp.core.models.tool_protocol import Protocol, ProtocolChoice
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
+from kognisant_lsp.core.models.formats.bodies import ollama_body, openai_body
+from kognisant_lsp.core.models.formats.chat_completions import ChatCompletionsDecoder
+from kognisant_lsp.core.models.formats.dialect import Dialect, says_it_lacks_tools
+from kognisant_lsp.core.models.formats.echoes import Echoes
+from kognisant_lsp.core.models.formats.ollama import OllamaDecoder
+from kognisant_lsp.core.models.servers import failures
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.connections import ServerConnections
+from kognisant_lsp.core.models.servers.endpoint import Endpoint
+from kognisant_lsp.core.models.servers.exchange import RequestRejected, exchange
+from kognisant_lsp.core.models.servers.probe import ServerFacts, probe
+from kognisant_lsp.core.models.servers.whole_call_timeout import WholeCallTimeout
+from kognisant_lsp.core.models.tool_protocols.choice import ActiveToolProtocol, ToolProtocolChoice
+from kognisant_lsp.core.models.tool_protocols.schema import as_json_steps, step_schema
+from kognisant_lsp.core.models.tool_protocols.text import as_text
 
 OLLAMA_WINDOW = 16_384
 ASSUMED_LOCAL_WINDOW, ASSUMED_HOSTED_WINDOW = 8_192, 32_768
@@ -40,7 +40,7 @@ request_gate: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("req
 
 
 class Model:
-    def __init__(self, settings: ModelSettings, servers: Servers, *, local: bool | None = None) -> None:
+    def __init__(self, settings: ModelSettings, connections: ServerConnections, *, local: bool | None = None) -> None:
         if settings.base_url is None:
             raise ModelError(f"The model {settings.name} has no server; give it a base_url.")
         self.name = settings.name
@@ -48,12 +48,12 @@ class Model:
         self._address = Address(settings.base_url)
         self.is_local = self._address.is_local if local is None else local
         self._settings = settings
-        self._servers = servers
-        self._clock = servers.clock
-        self._queue = servers.queue(self._address)
+        self._connections = connections
+        self._clock = connections.clock
+        self._queue = connections.queue(self._address)
         self._facts = ServerFacts(settled=False)
         self._probing = asyncio.Lock()
-        self._protocol = ProtocolChoice(settings.tool_protocol)
+        self._protocol = ToolProtocolChoice(settings.tool_protocol)
         self._dialect = Dialect.expected_at(self._address)
         self._echoes = Echoes(f"{self._address.server}/{self.name}", self._dialect)
         self._ollama_window: int | None = None
@@ -93,12 +93,12 @@ class Model:
         return self._settings.tool_protocol == "auto"
 
     @property
-    def tool_protocol(self) -> Protocol:
+    def tool_protocol(self) -> ActiveToolProtocol:
         """What is assigned yields to an explicit setting, and to a server that has no tools."""
         return self._protocol.current
 
     @tool_protocol.setter
-    def tool_protocol(self, protocol: Protocol) -> None:
+    def tool_protocol(self, protocol: ActiveToolProtocol) -> None:
         self._protocol.preferred = protocol
 
     async def prepare(self) -> None:
@@ -116,10 +116,10 @@ class Model:
         self._queue.resize(slots, chosen_by_user=settings.slots is not None)
 
     async def check_health(self) -> None:
-        answered_at = self._servers.answered_at.get(self._address.server)
+        answered_at = self._connections.answered_at.get(self._address.server)
         if self.is_local and (answered_at is None or self._clock.monotonic() - answered_at >= HEALTHY_FOR_SECONDS):
             # Not `/health`, at which a LiteLLM gateway runs every model that it has.
-            await Endpoint(self._servers, self._address).ask(self._address.openai("/models"), HEALTH_SECONDS)
+            await Endpoint(self._connections, self._address).ask(self._address.openai("/models"), HEALTH_SECONDS)
 
     async def check_access(self) -> None:
         """Ask for one token. Nothing less shows that the key and the model's name are right."""
@@ -137,7 +137,7 @@ class Model:
             rejection = None
             try:
                 return replace(await self._attempt(request, on_delta, on_send), attempts=attempt)
-            except Rejected as rejected:
+            except RequestRejected as rejected:
                 rejection, error = rejected, self._explain(rejected)
             except ServerFault as fault:
                 error = fault
@@ -148,7 +148,7 @@ class Model:
             if seconds >= 1:
                 on_delta(Waiting(f"Trying {self.name} again in {seconds:.0f} s"))
             await self._clock.sleep(seconds)
-            if rejection and failures.is_loading(rejection.complaint):
+            if rejection and failures.is_loading(rejection.report):
                 await self._wait_until_loaded(request.silence_seconds, on_delta)
             attempt += 1
 
@@ -169,12 +169,12 @@ class Model:
                 )
                 try:
                     return await self._stream(request, body, builder)
-                except Rejected as rejected:
-                    if builder.has_output or failures.is_overflow(rejected.complaint):
+                except RequestRejected as rejected:
+                    if builder.has_output or failures.is_overflow(rejected.report):
                         raise
-                    self._protocol.server_lacks_tools |= says_it_lacks_tools(rejected.complaint)
-                    self._dialect.learn(rejected.complaint, body)
-                    if self._body(request) == body and rejected.complaint.status in (400, 422):
+                    self._protocol.server_lacks_tools |= says_it_lacks_tools(rejected.report)
+                    self._dialect.learn(rejected.report, body)
+                    if self._body(request) == body and rejected.report.status in (400, 422):
                         request = replace(request, answer_schema=None)  # Servers refuse one in many words.
                     if self._body(request) == body:
                         raise
@@ -198,8 +198,8 @@ class Model:
             url = self._address.native("/api/chat")
         else:
             url = self._address.openai("/chat/completions", add_version=self._facts.add_version)
-        decoder = OllamaDecoder() if self._ollama_window else OpenAIDecoder()
-        await exchange(self._endpoint(), url, body, decoder, builder, self._patience(request, body))
+        decoder = OllamaDecoder() if self._ollama_window else ChatCompletionsDecoder()
+        await exchange(self._endpoint(), url, body, decoder, builder, self._silence_limit(request, body))
         reply = builder.build()
         if builder.finish and builder.finish.tokens_per_second:
             self._tokens_per_second = builder.finish.tokens_per_second
@@ -207,24 +207,22 @@ class Model:
             self._protocol.observe(reply, server_swallows_calls=self._facts.kind == "ollama" and "tools" in body)
         return replace(reply, message=replace(reply.message, echo=self._echoes.keep(reply.message, builder)))
 
-    def _patience(self, request: ChatRequest, body: dict[str, Any]) -> Callable[[], float]:
+    def _silence_limit(self, request: ChatRequest, body: dict[str, Any]) -> Callable[[], float]:
         if self._facts.kind == "ollama" and "tools" in body:
-            return WholeCallPatience(request, self._tokens_per_second, self._clock)
+            return WholeCallTimeout(request, self._tokens_per_second, self._clock)
         return lambda: request.silence_seconds
 
-    def _explain(self, rejected: Rejected) -> ModelError:
-        error = failures.explain(
-            rejected.complaint, self._endpoint(), self.name, is_ollama=self._facts.kind == "ollama"
-        )
+    def _explain(self, rejected: RequestRejected) -> ModelError:
+        error = failures.explain(rejected.report, self._endpoint(), self.name, is_ollama=self._facts.kind == "ollama")
         if isinstance(error, ContextOverflow):
             self._overflowed_window = error.window or self._overflowed_window
             return failures.overflow(self.name, error.window or self._ollama_window, error.detail)
-        if self.tool_protocol == "native" and says_it_lacks_tools(rejected.complaint):
+        if self.tool_protocol == "native" and says_it_lacks_tools(rejected.report):
             sentence = f'{self.name} has no native tool calls on its server; set its tool_protocol to "auto" or "text".'
             return ModelError(sentence, detail=error.detail)
         return error
 
-    def _pause_after(self, attempt: int, rejection: Rejected | None, fault: ServerFault) -> float:
+    def _pause_after(self, attempt: int, rejection: RequestRejected | None, fault: ServerFault) -> float:
         asked = failures.seconds_to_wait(rejection.retry_after, self._clock.now()) if rejection else None
         if asked is None:
             return LOCAL_RETRY_SECONDS if self.is_local else min(2.0 ** (attempt - 1), LONGEST_WAIT_SECONDS)
@@ -247,7 +245,7 @@ class Model:
     def _endpoint(self) -> Endpoint:
         key, variable = self._settings.api_key, self._settings.api_key_env
         if key and key.get_secret_value():
-            return Endpoint(self._servers, self._address, key.get_secret_value())
+            return Endpoint(self._connections, self._address, key.get_secret_value())
         if variable and not os.environ.get(variable):
             # A key pasted in place of its variable's name must not be shown.
             shown = variable if variable.isidentifier() and variable.isupper() else "that api_key_env names"
@@ -255,4 +253,4 @@ class Model:
                 f"The environment variable {shown} is not set, so {self.name} has no API key; "
                 "set it where the editor or command starts."
             )
-        return Endpoint(self._servers, self._address, os.environ[variable] if variable else None)
+        return Endpoint(self._connections, self._address, os.environ[variable] if variable else None)

@@ -11,12 +11,17 @@ from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import KognisantError, ModelError
 from kognisant_lsp.core.base.settings import ModelSettings, Settings
 from kognisant_lsp.core.base.settings_sources import AUTO_MODEL
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.discovery import discover, list_models, local_candidates
 from kognisant_lsp.core.models.embedded import catalogue
-from kognisant_lsp.core.models.embedded.engine import HOW_TO_INSTALL, Engine, is_installed, start_engine
+from kognisant_lsp.core.models.embedded.server import (
+    HOW_TO_INSTALL,
+    EmbeddedServer,
+    is_installed,
+    start_embedded_server,
+)
 from kognisant_lsp.core.models.model import Model
-from kognisant_lsp.core.models.servers import Servers
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.connections import ServerConnections
+from kognisant_lsp.core.models.servers.discovery import discover, list_models, local_candidates
 from kognisant_lsp.core.models.terminal_pool import read_terminal_pool
 
 EMBEDDED: Final = "embedded"
@@ -39,7 +44,7 @@ def embedded_entry(name: str) -> ModelSettings | None:
 
 class Pool:
     def __init__(self, home: Path, environ: Mapping[str, str], clock: Clock, warn: Callable[[str], None]) -> None:
-        self.servers = Servers(clock)
+        self.connections = ServerConnections(clock)
         self.chosen: str | None = None
         """The name that `/model` picked."""
         self.key_variables: set[str] = set()
@@ -49,7 +54,7 @@ class Pool:
         self._warn = warn
         self._discovered: dict[tuple[str, ...], list[ModelSettings]] = {}
         self._models: dict[ModelSettings, Model] = {}
-        self._engines: dict[ModelSettings, Engine] = {}
+        self._embedded_servers: dict[ModelSettings, EmbeddedServer] = {}
         self._starting = asyncio.Lock()
 
     async def entries(self, settings: Settings, added: Sequence[ModelSettings]) -> list[ModelSettings]:
@@ -80,7 +85,7 @@ class Pool:
         """The models on local servers. A search that found some is not repeated until `search_again`."""
         candidates = tuple(local_candidates(self._environ) if settings.discover is None else settings.discover)
         if not self._discovered.get(candidates):
-            self._discovered[candidates] = await discover(self.servers, candidates)
+            self._discovered[candidates] = await discover(self.connections, candidates)
         return self._discovered[candidates]
 
     def search_again(self) -> None:
@@ -92,12 +97,12 @@ class Pool:
         """`consent` is asked before the embedded engine downloads anything, and `report` shows its progress."""
         if entry.api != EMBEDDED:
             return await self.open_served(entry)
-        await self._start_engine(entry, consent, report)
+        await self._start_embedded_server(entry, consent, report)
         return self._models[entry]
 
     async def open_served(self, entry: ModelSettings) -> Model:
         if entry not in self._models:
-            self._models[entry] = Model(await self._with_real_name(entry), self.servers)
+            self._models[entry] = Model(await self._with_real_name(entry), self.connections)
         return self._models[entry]
 
     def real_name(self, entry: ModelSettings) -> str:
@@ -112,38 +117,38 @@ class Pool:
         return [entry for entry in entries if _named(name, [entry])] or [await self.find(name, entries, settings)]
 
     async def close(self) -> None:
-        await asyncio.gather(self.servers.aclose(), *(engine.stop() for engine in self._engines.values()))
+        await asyncio.gather(self.connections.aclose(), *(server.stop() for server in self._embedded_servers.values()))
 
-    async def _start_engine(
+    async def _start_embedded_server(
         self, entry: ModelSettings, consent: Callable[[str], Awaitable[bool]], report: Callable[[str], None]
     ) -> None:
         async with self._starting:
-            if entry in self._engines and self._engines[entry].is_running():
+            if entry in self._embedded_servers and self._embedded_servers[entry].is_running():
                 return
-            while self._engines:  # A machine has memory for one.
-                await self._engines.popitem()[1].stop()
-            engine = self._engines[entry] = await start_engine(
+            while self._embedded_servers:  # A machine has memory for one.
+                await self._embedded_servers.popitem()[1].stop()
+            server = self._embedded_servers[entry] = await start_embedded_server(
                 entry.name, home=self._home, context_tokens=entry.context_tokens, consent=consent, report=report
             )
             served = ModelSettings(
-                name=engine.name,
-                base_url=engine.base_url,
+                name=server.name,
+                base_url=server.base_url,
                 api="openai",
-                api_key=SecretStr(engine.api_key),
-                context_tokens=engine.context_tokens,
+                api_key=SecretStr(server.api_key),
+                context_tokens=server.context_tokens,
                 tool_protocol=entry.tool_protocol,
             )
-            self._models[entry] = Model(served, self.servers)
-            if engine.warning:
-                self._warn(engine.warning)
+            self._models[entry] = Model(served, self.connections)
+            if server.warning:
+                self._warn(server.warning)
 
     async def _with_real_name(self, entry: ModelSettings) -> ModelSettings:
         """An address with no model named means the best one there."""
         if entry.name != AUTO_MODEL or entry.base_url is None:
             return entry
         key = entry.api_key.get_secret_value() if entry.api_key else self._environ.get(entry.api_key_env or "")
-        ranked = [] if key else [found.name for found in await discover(self.servers, [entry.base_url])]
-        names = ranked or await list_models(self.servers, entry.base_url, key)
+        ranked = [] if key else [found.name for found in await discover(self.connections, [entry.base_url])]
+        names = ranked or await list_models(self.connections, entry.base_url, key)
         if not names or (len(names) > 1 and not is_local(entry)):
             raise ModelError(f"No model is named for {Address(entry.base_url).shown}; set KOGNISANT_MODEL.")
         return entry.model_copy(update={"name": names[0]})

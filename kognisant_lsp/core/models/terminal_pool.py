@@ -7,8 +7,8 @@ from pydantic import BaseModel, SecretStr, ValidationError
 
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.loose_json import count, mapping, string
+from kognisant_lsp.core.models.decoding.loose_json import count, mapping, string
+from kognisant_lsp.core.models.servers.address import Address
 
 
 class _Provider(BaseModel):

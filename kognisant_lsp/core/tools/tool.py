@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict
 
 from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import ToolSchema
 from kognisant_lsp.core.memory.skills import Skill
-from kognisant_lsp.core.models.messages import ToolSchema
 from kognisant_lsp.core.text.lines import Lines, split_lines
 from kognisant_lsp.core.text.syntax import new_syntax_fault
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES

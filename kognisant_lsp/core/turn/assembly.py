@@ -3,7 +3,7 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import ContextOverflow
-from kognisant_lsp.core.models.messages import ChatRequest, Reply
+from kognisant_lsp.core.base.messages import ChatRequest, Reply
 from kognisant_lsp.core.turn.curation import Removal, curate, removals
 from kognisant_lsp.core.turn.head import Head, head_for
 from kognisant_lsp.core.turn.mcp_start import start_servers

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.blocks import enclosing_block
 from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import carry_span

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from kognisant_lsp.core.base.events import ToolEvent, ToolState
+from kognisant_lsp.core.base.messages import ToolCall
 from kognisant_lsp.core.base.wording import counted, one_line
-from kognisant_lsp.core.models.messages import ToolCall
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.edit_file import EditFile
 from kognisant_lsp.core.turn.live_output import newest_line

@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import Message, ToolCall
 from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.base.wording import duration
-from kognisant_lsp.core.models.messages import Message, ToolCall
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.tool import Bench, Outcome, Sight, Tool
 from kognisant_lsp.core.turn import prompts

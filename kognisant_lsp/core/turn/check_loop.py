@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import TurnFailure
 from kognisant_lsp.core.base.events import RetractEvent
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.memory.store import StorageError
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.checking import MEANT_TO_FIX, Checker, Finding

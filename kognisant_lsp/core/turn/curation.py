@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from kognisant_lsp.core.base.messages import Message, ToolCall
 from kognisant_lsp.core.memory.session_history import exchanges
-from kognisant_lsp.core.models.messages import Message, ToolCall
 from kognisant_lsp.core.turn.tokens import message_tokens
 
 # Cutting breaks the server's cached prefix, so it goes deep enough that many steps fit before the next.

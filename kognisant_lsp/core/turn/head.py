@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import Message, ToolSchema
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.memory.skills import Skill
-from kognisant_lsp.core.models.messages import Message, ToolSchema
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.tools.skill import UseSkill
 from kognisant_lsp.core.tools.tool import Tool, schema_of

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import ToolCall
 from kognisant_lsp.core.base.wording import counted, one_line, size
-from kognisant_lsp.core.models.call_parsing import read_arguments
-from kognisant_lsp.core.models.loose_json import string
-from kognisant_lsp.core.models.messages import ToolCall
+from kognisant_lsp.core.models.decoding.call_parsing import read_arguments
+from kognisant_lsp.core.models.decoding.loose_json import string
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import SEPARATOR, Catalogue, McpTool, best_matches, described, some_names
 from kognisant_lsp.core.tools.mcp.results import result_text

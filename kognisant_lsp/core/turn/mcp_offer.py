@@ -5,7 +5,7 @@ A schema that is asked for arrives as a tool's result, so loading one never brea
 
 from itertools import groupby
 
-from kognisant_lsp.core.models.messages import ToolSchema
+from kognisant_lsp.core.base.messages import ToolSchema
 from kognisant_lsp.core.tools.mcp.catalogue import SEPARATOR, Catalogue, best_matches, described, some_names
 from kognisant_lsp.core.turn.tokens import BYTES_PER_TOKEN, tool_tokens
 

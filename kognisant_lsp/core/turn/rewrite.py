@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePath
 
 from kognisant_lsp.core.base.errors import Refusal, TurnFailure
-from kognisant_lsp.core.models.messages import ChatRequest, Message
+from kognisant_lsp.core.base.messages import ChatRequest, Message
 from kognisant_lsp.core.text.afterword import talks_after_rewriting
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.text.passage import CURSOR, NoCode, Passage

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from kognisant_lsp.core.base.errors import Outgrown, TurnFailure
 from kognisant_lsp.core.base.events import TextEvent
-from kognisant_lsp.core.models.messages import Message, Reply, ToolCall
+from kognisant_lsp.core.base.messages import Message, Reply, ToolCall
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.assembly import next_reply
 from kognisant_lsp.core.turn.calls import run_calls

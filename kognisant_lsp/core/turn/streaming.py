@@ -6,10 +6,7 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import ReasoningEvent, RetractEvent, StepEvent, TextEvent, ThoughtEvent, ToolEvent
-from kognisant_lsp.core.base.wording import duration, one_line, size
-from kognisant_lsp.core.memory.reasoning_steps import StepSplitter
-from kognisant_lsp.core.models.batching import DeltaBatcher
-from kognisant_lsp.core.models.messages import (
+from kognisant_lsp.core.base.messages import (
     CallDelta,
     ChatRequest,
     Delta,
@@ -20,6 +17,9 @@ from kognisant_lsp.core.models.messages import (
     Usage,
     Waiting,
 )
+from kognisant_lsp.core.base.wording import duration, one_line, size
+from kognisant_lsp.core.memory.reasoning_steps import StepSplitter
+from kognisant_lsp.core.models.decoding.batching import DeltaBatcher
 from kognisant_lsp.core.turn.boxes import box_of
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.curation import Removal

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from kognisant_lsp.core.models.messages import Message, ToolSchema
+from kognisant_lsp.core.base.messages import Message, ToolSchema
 
 BYTES_PER_TOKEN = 3.4
 _TOKENS_AROUND_A_MESSAGE, _TOKENS_AROUND_A_CALL = 8, 32

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.events import Event, ProgressEvent, ProposalEvent, ReasoningEvent, TextEvent, ToolEvent
-from kognisant_lsp.core.models.messages import ChatRequest, Message, Reply, Usage
+from kognisant_lsp.core.base.messages import ChatRequest, Message, Reply, Usage
 from kognisant_lsp.core.turn.curation import Removal
 
 Activity = Literal["waiting", "sent", "retry", "reasoning", "answer", "call"]

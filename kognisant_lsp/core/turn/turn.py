@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, Phase, PhaseEvent, ProgressEvent
 from kognisant_lsp.core.base.front_door import Approval, ApprovalKind, Decision
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import Status, TurnRequest, TurnResult
@@ -17,7 +18,6 @@ from kognisant_lsp.core.memory.self_model import SelfModel
 from kognisant_lsp.core.memory.session_drafts import Agenda
 from kognisant_lsp.core.memory.session_history import HistoryLine
 from kognisant_lsp.core.memory.skills import Skill
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.conversation import Conversation

@@ -3,8 +3,8 @@
 import hashlib
 from typing import Any
 
+from kognisant_lsp.core.base.messages import Message, ToolCall
 from kognisant_lsp.core.memory.records import Amount, Count, Moment, Record
-from kognisant_lsp.core.models.messages import Message, ToolCall
 
 
 class TracedCall(Record):

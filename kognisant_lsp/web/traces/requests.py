@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from kognisant_lsp.core.base.messages import Message, ToolSchema
 from kognisant_lsp.core.memory.store import Json
-from kognisant_lsp.core.models.messages import Message, ToolSchema
-from kognisant_lsp.core.models.schema_protocol import as_json_steps
-from kognisant_lsp.core.models.text_protocol import as_text
+from kognisant_lsp.core.models.tool_protocols.schema import as_json_steps
+from kognisant_lsp.core.models.tool_protocols.text import as_text
 from kognisant_lsp.core.turn.tokens import message_tokens, tool_tokens
 from kognisant_lsp.core.turn.trace import shared_start
 from kognisant_lsp.web.traces.records import TracedTurn

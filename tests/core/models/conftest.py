@@ -2,7 +2,7 @@ import pytest
 
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.models.model import Model
-from kognisant_lsp.core.models.servers import Servers
+from kognisant_lsp.core.models.servers.connections import ServerConnections
 from tests.support.clock import ManualClock
 from tests.support.model_server import ModelServer
 
@@ -20,7 +20,7 @@ def server():
 
 @pytest.fixture
 async def servers(clock):
-    shared = Servers(clock)
+    shared = ServerConnections(clock)
     yield shared
     await shared.aclose()
 

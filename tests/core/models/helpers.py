@@ -2,7 +2,7 @@ import itertools
 import json
 from pathlib import Path
 
-from kognisant_lsp.core.models.messages import (
+from kognisant_lsp.core.base.messages import (
     CallDelta,
     ChatRequest,
     Message,
@@ -11,8 +11,8 @@ from kognisant_lsp.core.models.messages import (
     ToolCall,
     ToolSchema,
 )
-from kognisant_lsp.core.models.reply_builder import ReplyBuilder
-from kognisant_lsp.core.models.wire import Finish
+from kognisant_lsp.core.models.decoding.events import Finish
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
 
 RECORDINGS = Path(__file__).parents[3] / "fixtures" / "recordings"
 READ_FILE = ToolSchema(

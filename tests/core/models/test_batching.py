@@ -1,7 +1,7 @@
 import asyncio
 
-from kognisant_lsp.core.models.batching import DeltaBatcher
-from kognisant_lsp.core.models.messages import ReasoningDelta, Retract, TextDelta
+from kognisant_lsp.core.base.messages import ReasoningDelta, Retract, TextDelta
+from kognisant_lsp.core.models.decoding.batching import DeltaBatcher
 
 
 async def test_deltas_that_arrive_together_are_joined_in_order_and_none_waits_for_the_next():

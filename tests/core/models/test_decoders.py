@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kognisant_lsp.core.models.call_parsing import CUT_OFF, NOT_JSON
-from kognisant_lsp.core.models.messages import ReasoningDelta, TextDelta
-from kognisant_lsp.core.models.ollama_stream import OllamaDecoder
-from kognisant_lsp.core.models.openai_stream import OpenAIDecoder
-from kognisant_lsp.core.models.wire import MAX_LINE_BYTES, Complaint, Finish, Garbled
+from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta
+from kognisant_lsp.core.models.decoding.call_parsing import CUT_OFF, NOT_JSON
+from kognisant_lsp.core.models.decoding.events import MAX_LINE_BYTES, ErrorReport, Finish, UnreadableData
+from kognisant_lsp.core.models.formats.chat_completions import ChatCompletionsDecoder
+from kognisant_lsp.core.models.formats.ollama import OllamaDecoder
 from tests.core.models.helpers import RECORDINGS, build, calls_of, cut
 from tests.support.model_server import END, data, event
 
@@ -22,11 +22,11 @@ def decode(kind, chunks):
 
 @given(st.sampled_from(BODIES), CUTS)
 def test_a_recording_decodes_alike_however_it_is_cut(path, positions):
-    decoder, body = OllamaDecoder if "native" in path.parent.name else OpenAIDecoder, path.read_bytes()
+    decoder, body = OllamaDecoder if "native" in path.parent.name else ChatCompletionsDecoder, path.read_bytes()
     assert decode(decoder, cut(body, positions)) == decode(decoder, [body])
 
 
-@pytest.mark.parametrize("decoder", [OpenAIDecoder, OllamaDecoder])
+@pytest.mark.parametrize("decoder", [ChatCompletionsDecoder, OllamaDecoder])
 @given(
     st.lists(
         st.sampled_from([A, END, b"data: ", b"\n", b"\r\n", b": hi", b"{", "é\u2028".encode(), b'{"done":true}'])
@@ -48,22 +48,24 @@ def test_broken_input_decodes_alike_however_it_is_cut(decoder, body, positions):
         (data({"choices": []}) + data({"choices": [{"delta": None}]}) + data({"choices": 7}) + data({}), []),
         (event({"reasoning": "r", "reasoning_content": "r"}), [ReasoningDelta("r")]),
         (event({"content": [{"thinking": [{"text": "r"}]}, {"text": "a"}]}), [ReasoningDelta("r"), TextDelta("a")]),
-        (data({"error": {"code": 429, "message": "slow"}}), [Complaint(429, "slow")]),
-        (b'error: {"code":500,"message":"died"}\n\n', [Complaint(500, "died")]),
-        (b'[{\n"error": {"code": 400, "message": "no"}\n}]\n', [Complaint(400, "no")]),
-        (event({}, "error"), [Complaint(None, "the reply ended with error")]),
+        (data({"error": {"code": 429, "message": "slow"}}), [ErrorReport(429, "slow")]),
+        (b'error: {"code":500,"message":"died"}\n\n', [ErrorReport(500, "died")]),
+        (b'[{\n"error": {"code": 400, "message": "no"}\n}]\n', [ErrorReport(400, "no")]),
+        (event({}, "error"), [ErrorReport(None, "the reply ended with error")]),
         (b"data: " + A[:20], []),
-        (b"data: nonsense\n\n" + END, [Garbled("nonsense")]),
-        (b"<html>\n</html>\n", [Garbled("<html>\n</html>")]),
+        (b"data: nonsense\n\n" + END, [UnreadableData("nonsense")]),
+        (b"<html>\n</html>\n", [UnreadableData("<html>\n</html>")]),
     ],
 )
 def test_what_hosts_send(body, events):
-    assert decode(OpenAIDecoder, [body]) == events
+    assert decode(ChatCompletionsDecoder, [body]) == events
 
 
-@pytest.mark.parametrize("decoder", [OpenAIDecoder, OllamaDecoder])
+@pytest.mark.parametrize("decoder", [ChatCompletionsDecoder, OllamaDecoder])
 def test_an_endless_line_is_given_up(decoder):
-    assert decode(decoder, [b"x" * (MAX_LINE_BYTES // 2)] * 4) == [Garbled("a line of more than 16,777,216 bytes")]
+    assert decode(decoder, [b"x" * (MAX_LINE_BYTES // 2)] * 4) == [
+        UnreadableData("a line of more than 16,777,216 bytes")
+    ]
 
 
 def fragment(name="", arguments="", **fields):
@@ -71,7 +73,7 @@ def fragment(name="", arguments="", **fields):
 
 
 def reply_to(fragments, cut_off=False):
-    return build(decode(OpenAIDecoder, [event({"tool_calls": [part]}) for part in fragments]), cut_off)[0]
+    return build(decode(ChatCompletionsDecoder, [event({"tool_calls": [part]}) for part in fragments]), cut_off)[0]
 
 
 @pytest.mark.parametrize(
@@ -104,5 +106,5 @@ def test_the_last_call_of_a_cut_reply_is_not_believed():
 
 
 def test_an_emoji_cut_between_chunks_is_joined():
-    events = decode(OpenAIDecoder, [event({"content": half}) for half in ("a\ud83d", "\ude00\ude00")])
+    events = decode(ChatCompletionsDecoder, [event({"content": half}) for half in ("a\ud83d", "\ude00\ude00")])
     assert build(events)[0].message.content == "a😀\ufffd"

@@ -1,7 +1,7 @@
 import pytest
 
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
-from kognisant_lsp.core.models.discovery import discover, list_models, local_candidates
+from kognisant_lsp.core.models.servers.discovery import discover, list_models, local_candidates
 from tests.core.models.helpers import be_ollama, recorded_json
 from tests.support.model_server import ModelServer, Response, refuses
 

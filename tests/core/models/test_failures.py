@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from kognisant_lsp.core.base.errors import ContextOverflow, ModelError, ModelTimeout, ServerFault
-from kognisant_lsp.core.models.messages import ChatRequest, Retract, TextDelta, Waiting
-from kognisant_lsp.core.models.patience import WholeCallPatience
+from kognisant_lsp.core.base.messages import ChatRequest, Retract, TextDelta, Waiting
+from kognisant_lsp.core.models.servers.whole_call_timeout import WholeCallTimeout
 from tests.core.models.helpers import HI, READ_FILE, ask, be_ollama, recorded
 from tests.support.model_server import Response, data, event, hang_up, refuses, says
 
@@ -104,11 +104,11 @@ async def test_ollama_gets_time_to_write_a_whole_call(server, connect):
 
 
 def test_a_streams_own_pace_stands_in_for_a_measured_rate(clock):
-    patience = WholeCallPatience(ChatRequest([HI], max_tokens=1000, silence_seconds=10), None, clock)
-    assert patience() == 20
+    silence_limit = WholeCallTimeout(ChatRequest([HI], max_tokens=1000, silence_seconds=10), None, clock)
+    assert silence_limit() == 20
     for _ in range(10):
         clock.advance(seconds=0.5)
-        allowed = patience()
+        allowed = silence_limit()
     assert allowed == 510
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
-from kognisant_lsp.core.models.address import Address
+from kognisant_lsp.core.models.servers.address import Address
 from tests.core.models.helpers import ask, be_ollama, recorded, recorded_json
 from tests.support.model_server import ModelServer, Response
 
@@ -122,5 +122,7 @@ async def test_loopback_never_uses_a_proxy(connect, monkeypatch):
 
 
 def test_importing_does_not_load_httpx():
-    code = "import sys, kognisant_lsp.core.models.model, kognisant_lsp.core.models.discovery; print(*sys.modules)"
+    code = (
+        "import sys, kognisant_lsp.core.models.model, kognisant_lsp.core.models.servers.discovery; print(*sys.modules)"
+    )
     assert "httpx" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -1,7 +1,7 @@
 import asyncio
 
-from kognisant_lsp.core.models.messages import ChatRequest, Message, Waiting
-from kognisant_lsp.core.models.slots import SlotQueue
+from kognisant_lsp.core.base.messages import ChatRequest, Message, Waiting
+from kognisant_lsp.core.models.servers.slots import SlotQueue
 from tests.support.model_server import event
 
 

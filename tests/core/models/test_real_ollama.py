@@ -1,10 +1,10 @@
 import pytest
 
 from kognisant_lsp.core.base.errors import ContextOverflow, ModelError
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.models.discovery import discover
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.models.servers.discovery import discover
 from tests.core.models.helpers import AFTER_A_CALL, READ_FILE, ask
 from tests.support.ollama import real_ollama
 

@@ -3,8 +3,8 @@
 import pytest
 
 from kognisant_lsp.core.base.errors import ContextOverflow, ModelError, ServerFault
-from kognisant_lsp.core.models.call_parsing import CUT_OFF
-from kognisant_lsp.core.models.messages import Usage, Waiting
+from kognisant_lsp.core.base.messages import Usage, Waiting
+from kognisant_lsp.core.models.decoding.call_parsing import CUT_OFF
 from tests.core.models.helpers import READ_FILE, RECORDINGS, ask, be_ollama, calls_of, recorded
 from tests.support.model_server import Response
 

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from kognisant_lsp.core.models.call_parsing import CUT_OFF
-from kognisant_lsp.core.models.reply_builder import MOST_REPLY_CHARACTERS
-from kognisant_lsp.core.models.wire import CallFragment
+from kognisant_lsp.core.models.decoding.call_parsing import CUT_OFF
+from kognisant_lsp.core.models.decoding.events import CallFragment
+from kognisant_lsp.core.models.decoding.reply_builder import MOST_REPLY_CHARACTERS
 from tests.core.models.helpers import ask, build, calls_of
 from tests.support.model_server import event
 

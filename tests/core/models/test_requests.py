@@ -6,7 +6,7 @@ import re
 import pytest
 
 from kognisant_lsp.core.base.errors import ModelError
-from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.text.afterword import only_talks_now
 from tests.core.models.helpers import AFTER_A_CALL, HI, READ_FILE, ask, be_ollama, recorded, recorded_json
 from tests.support.model_server import Response, call_delta, calls, refuses, says, streams
@@ -54,7 +54,7 @@ async def test_only_a_local_server_is_asked_to_skip_reasoning(local, sent, serve
 
 
 @pytest.mark.parametrize(
-    ("complaint", "changes"),
+    ("report", "changes"),
     [
         ("Unrecognized request argument: stream_options", {"stream_options": None}),
         ("chat_template_kwargs: extra inputs are not permitted", {"chat_template_kwargs": None}),
@@ -66,8 +66,8 @@ async def test_only_a_local_server_is_asked_to_skip_reasoning(local, sent, serve
         ("max_tokens is too large: 1024. This model supports at most 512 completion tokens", {"max_tokens": 512}),
     ],
 )
-async def test_a_refused_field_is_changed_for_good_and_costs_no_attempt(complaint, changes, server, connect):
-    server.will(refuses(400, complaint))
+async def test_a_refused_field_is_changed_for_good_and_costs_no_attempt(report, changes, server, connect):
+    server.will(refuses(400, report))
     model = connect()
     for _ in range(2):
         assert (await ask(model, attempts=1, skip_reasoning=True, temperature=0.5)).attempts == 1

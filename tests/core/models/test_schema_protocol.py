@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kognisant_lsp.core.base.messages import ChatRequest, Message, TextDelta, ToolCall
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.models.messages import ChatRequest, Message, TextDelta, ToolCall
+from kognisant_lsp.core.models.decoding.events import Finish
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.pool import Pool
-from kognisant_lsp.core.models.reply_builder import ReplyBuilder
-from kognisant_lsp.core.models.wire import Finish
 from kognisant_lsp.core.tools.tool import schema_of
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from tests.support.embedded import SMALL_MODEL, agree, small_model_home

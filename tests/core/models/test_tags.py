@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kognisant_lsp.core.models.call_parsing import CUT_OFF, NO_NAME, NOT_A_CALL
-from kognisant_lsp.core.models.messages import CallDelta, ReasoningDelta
-from kognisant_lsp.core.models.tags import TAGS
-from kognisant_lsp.core.models.wire import CallFragment
+from kognisant_lsp.core.base.messages import CallDelta, ReasoningDelta
+from kognisant_lsp.core.models.decoding.call_parsing import CUT_OFF, NO_NAME, NOT_A_CALL
+from kognisant_lsp.core.models.decoding.events import CallFragment
+from kognisant_lsp.core.models.decoding.tags import TAGS
 from tests.core.models.helpers import build, calls_of, coalesced, cut
 
 JSON = '{"name": "f", "arguments": {"a": 1}}'

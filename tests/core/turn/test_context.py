@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kognisant_lsp.core.base.messages import Message, ToolCall
 from kognisant_lsp.core.memory.session_history import HistoryLine, conversation
-from kognisant_lsp.core.models.messages import Message, ToolCall
 from kognisant_lsp.core.turn.curation import curate
 from kognisant_lsp.core.turn.tokens import message_tokens
 from tests.support.agent import edits

@@ -18,7 +18,7 @@ class Conversion:
 
 
 @dataclass(frozen=True)
-class Model:
+class CatalogueEntry:
     name: str
     repository: str
     files: tuple[str, ...]
@@ -29,13 +29,13 @@ class Model:
     licence: str = "Apache-2.0"
 
 
-def _qwen(name: str, quantization: str, download_bytes: int, machine_bytes: int) -> Model:
-    return Model(name, f"Qwen/{name}-GGUF", (f"{name}-{quantization}.gguf",), download_bytes, machine_bytes)
+def _qwen(name: str, quantization: str, download_bytes: int, machine_bytes: int) -> CatalogueEntry:
+    return CatalogueEntry(name, f"Qwen/{name}-GGUF", (f"{name}-{quantization}.gguf",), download_bytes, machine_bytes)
 
 
 _DESCRIPTION_FILES = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json")
 
-FALLBACK = Model(
+FALLBACK = CatalogueEntry(
     "SmolLM3-3B",
     "HuggingFaceTB/SmolLM3-3B",
     (
@@ -48,7 +48,7 @@ FALLBACK = Model(
     machine_bytes=6 * GB,
     conversion=Conversion("llama-bpe", "Q4_0", 1_870 * MB),
 )
-TINY = Model(
+TINY = CatalogueEntry(
     "SmolLM2-135M-Instruct",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
     (*_DESCRIPTION_FILES, "model.safetensors"),
@@ -67,12 +67,12 @@ CATALOGUE = (
 )
 
 
-def find(name: str) -> Model | None:
+def find(name: str) -> CatalogueEntry | None:
     wanted = name.casefold()
     return next((model for model in CATALOGUE if wanted in (model.name.casefold(), model.repository.casefold())), None)
 
 
-def choose(memory_bytes: int, is_stored: Callable[[Model], bool]) -> Model:
+def choose(memory_bytes: int, is_stored: Callable[[CatalogueEntry], bool]) -> CatalogueEntry:
     """What `auto` means: of the real models that fit, the best one stored, else the best that comes as a GGUF file."""
     fitting = [model for model in CATALOGUE if model is not TINY and model.machine_bytes <= memory_bytes]
     stored = [model for model in fitting if is_stored(model)]
@@ -80,7 +80,7 @@ def choose(memory_bytes: int, is_stored: Callable[[Model], bool]) -> Model:
     return (*stored, *ready_made, TINY)[0]
 
 
-def choose_fallback(memory_bytes: int) -> Model:
+def choose_fallback(memory_bytes: int) -> CatalogueEntry:
     return FALLBACK if FALLBACK.machine_bytes <= memory_bytes else TINY
 
 

@@ -19,7 +19,7 @@ from typing import Any, Self, TextIO
 
 from kognisant_lsp.core.base.errors import ModelError
 
-Message = dict[str, Any]
+Payload = dict[str, Any]
 LARGEST_LOG_BYTES = 2**20
 
 
@@ -28,12 +28,12 @@ class HubRefusal(ModelError):
 
 
 @dataclass
-class Child:
+class ChildProcess:
     process: asyncio.subprocess.Process
     log: Path
 
     @classmethod
-    async def start(cls, module: str, order: Message, log: Path) -> Self:
+    async def start(cls, module: str, job: Payload, log: Path) -> Self:
         try:
             log.parent.mkdir(parents=True, exist_ok=True)
             with _open_log(log) as log_file:
@@ -50,10 +50,10 @@ class Child:
         except OSError as error:
             raise ModelError(f"The embedded model's process could not be started: {error}.") from error
         assert process.stdin is not None
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        process.stdin.write(json.dumps(job).encode() + b"\n")
         return cls(process, log)
 
-    async def result(self, report: Callable[[str], None], activity: str) -> Message:
+    async def result(self, report: Callable[[str], None], activity: str) -> Payload:
         assert self.process.stdout is not None
         async for line in self.process.stdout:
             match json.loads(line):
@@ -85,24 +85,24 @@ def _open_log(log: Path) -> TextIO:
 
 
 @dataclass
-class Parent:
+class ParentChannel:
     channel: TextIO
 
     def report(self, line: str) -> None:
         self.send({"progress": line})
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Payload) -> None:
         print(json.dumps(message), file=self.channel, flush=True)
 
 
-def run_as_child(work: Callable[[Message, Parent], Message]) -> None:
+def run_as_child(work: Callable[[Payload, ParentChannel], Payload]) -> None:
     """Do `work`, answer, and stay until the parent lets go."""
-    parent = Parent(os.fdopen(os.dup(1), "w"))
+    parent = ParentChannel(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)  # Whatever a library prints goes to the log.
-    order = json.loads(sys.stdin.readline())
+    job = json.loads(sys.stdin.readline())
     watchdog = subprocess.Popen([*_python_running("watchdog"), str(os.getpid())], stdin=sys.stdin)
     try:
-        parent.send({"result": work(order, parent)})
+        parent.send({"result": work(job, parent)})
     except ModelError as error:
         traceback.print_exc()
         parent.send({"error": str(error), "detail": error.detail, "refused": isinstance(error, HubRefusal)})

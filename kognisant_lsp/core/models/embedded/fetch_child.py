@@ -10,17 +10,17 @@ from filelock import FileLock, Timeout
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded import catalogue, hub
-from kognisant_lsp.core.models.embedded.catalogue import Conversion, Model, format_size
-from kognisant_lsp.core.models.embedded.child import Message, Parent, run_as_child
+from kognisant_lsp.core.models.embedded.catalogue import CatalogueEntry, Conversion, format_size
+from kognisant_lsp.core.models.embedded.child import ParentChannel, Payload, run_as_child
 from kognisant_lsp.core.models.embedded.convert import convert
 from kognisant_lsp.core.models.embedded.gguf_header import read_header
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.store import ModelStore
 
 SECONDS_BETWEEN_REPORTS = 1.0
 
 
-def fetch(order: Message, parent: Parent) -> Message:
-    model, store = catalogue.find(order["model"]), Store(Path(order["home"]))
+def fetch(job: Payload, parent: ParentChannel) -> Payload:
+    model, store = catalogue.find(job["model"]), ModelStore(Path(job["home"]))
     assert model is not None
     lock = FileLock(store.lock_file(model))
     try:
@@ -39,7 +39,7 @@ def fetch(order: Message, parent: Parent) -> Message:
     return {}
 
 
-def _put_into_store(model: Model, store: Store, parent: Parent) -> None:
+def _put_into_store(model: CatalogueEntry, store: ModelStore, parent: ParentChannel) -> None:
     staging = store.staging_folder(model)
     shutil.rmtree(staging, ignore_errors=True)  # What a killed attempt left.
     staging.mkdir()
@@ -55,7 +55,7 @@ def _put_into_store(model: Model, store: Store, parent: Parent) -> None:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _download_gguf(model: Model, staging: Path, parent: Parent) -> Path:
+def _download_gguf(model: CatalogueEntry, staging: Path, parent: ParentChannel) -> Path:
     sizes = hub.ask_sizes(model, list(model.files))
     _require_disk_space(model, {staging: sum(sizes.values())})
     hub.download(model, sizes, staging, _progress(parent, f"Downloading {model.name}"))
@@ -69,7 +69,7 @@ def _download_gguf(model: Model, staging: Path, parent: Parent) -> Path:
     return staged
 
 
-def _download_and_convert(model: Model, conversion: Conversion, staging: Path, parent: Parent) -> Path:
+def _download_and_convert(model: CatalogueEntry, conversion: Conversion, staging: Path, parent: ParentChannel) -> Path:
     # The safetensors go to the shared cache, where other programs and other home folders find them.
     hub.remove_abandoned_downloads(model)
     sizes = hub.ask_sizes(model, [file for file in model.files if not hub.find_cached(model, file)])
@@ -93,7 +93,7 @@ def _download_and_convert(model: Model, conversion: Conversion, staging: Path, p
     return staged
 
 
-def _require_disk_space(model: Model, bytes_by_folder: dict[Path, int]) -> None:
+def _require_disk_space(model: CatalogueEntry, bytes_by_folder: dict[Path, int]) -> None:
     for folder in bytes_by_folder:
         disk = folder.stat().st_dev
         needed = sum(size for other, size in bytes_by_folder.items() if other.stat().st_dev == disk)
@@ -105,7 +105,7 @@ def _require_disk_space(model: Model, bytes_by_folder: dict[Path, int]) -> None:
             )
 
 
-def _progress(parent: Parent, activity: str) -> Callable[[int, int], None]:
+def _progress(parent: ParentChannel, activity: str) -> Callable[[int, int], None]:
     next_report = 0.0
 
     def on_progress(done: int, total: int) -> None:

@@ -18,13 +18,13 @@ _BYTES_PER_CACHED_VALUE = 2
 
 
 @dataclass(frozen=True)
-class Header:
+class GgufHeader:
     file_bytes: int
     trained_tokens: int
     cache_bytes_per_token: int
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path) -> GgufHeader:
     try:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
@@ -36,7 +36,7 @@ def read_header(path: Path) -> Header:
         raise ModelError(f"{path} is damaged, or is not a language model; replace or delete it.") from error
 
 
-def _summarize(metadata: dict[str, Any], file_bytes: int) -> Header:
+def _summarize(metadata: dict[str, Any], file_bytes: int) -> GgufHeader:
     def number(key: str, default: int = 0) -> int:
         value = metadata.get(f"{metadata['general.architecture']}.{key}", default)
         return int(max(value) if isinstance(value, list) else value)  # Some models give one for each layer.
@@ -47,7 +47,7 @@ def _summarize(metadata: dict[str, Any], file_bytes: int) -> Header:
     key_size = number("attention.key_length", number("embedding_length") // max(heads, 1))
     values_per_head = key_size + number("attention.value_length", key_size)
     values_per_token = number("block_count") * number("attention.head_count_kv", heads) * values_per_head
-    return Header(file_bytes, number("context_length"), values_per_token * _BYTES_PER_CACHED_VALUE)
+    return GgufHeader(file_bytes, number("context_length"), values_per_token * _BYTES_PER_CACHED_VALUE)
 
 
 def _read_metadata(file: BinaryIO) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from huggingface_hub.errors import HfHubHTTPError
 from tqdm import tqdm
 
 from kognisant_lsp.core.base.errors import ModelError
-from kognisant_lsp.core.models.embedded.catalogue import Model
+from kognisant_lsp.core.models.embedded.catalogue import CatalogueEntry
 from kognisant_lsp.core.models.embedded.child import HubRefusal
 
 REFUSING_STATUSES = (401, 403, 404, 410, 451)
@@ -21,17 +21,19 @@ def cache_folder() -> Path:
     return Path(constants.HF_HUB_CACHE)
 
 
-def find_cached(model: Model, file: str) -> Path | None:
+def find_cached(model: CatalogueEntry, file: str) -> Path | None:
     found = try_to_load_from_cache(model.repository, file)
     return Path(found) if isinstance(found, str) else None
 
 
-def ask_sizes(model: Model, files: list[str]) -> dict[str, int]:
+def ask_sizes(model: CatalogueEntry, files: list[str]) -> dict[str, int]:
     with _translated_errors(model, "The Hugging Face hub is unreachable"):
         return {file: get_hf_file_metadata(hf_hub_url(model.repository, file)).size or 0 for file in files}
 
 
-def download(model: Model, sizes: dict[str, int], folder: Path | None, on_progress: Callable[[int, int], None]) -> None:
+def download(
+    model: CatalogueEntry, sizes: dict[str, int], folder: Path | None, on_progress: Callable[[int, int], None]
+) -> None:
     """Download the files of `sizes` into `folder`, or with None into the hub's shared cache."""
     finished, total = 0, sum(sizes.values())
 
@@ -49,7 +51,7 @@ def download(model: Model, sizes: dict[str, int], folder: Path | None, on_progre
         finished += size
 
 
-def remove_abandoned_downloads(model: Model) -> None:
+def remove_abandoned_downloads(model: CatalogueEntry) -> None:
     """The hub's client neither resumes nor removes the gigabytes that a killed download leaves in its cache."""
     repository = f"models--{model.repository.replace('/', '--')}"
     for partial in (cache_folder() / repository / "blobs").glob("*.incomplete"):
@@ -59,7 +61,7 @@ def remove_abandoned_downloads(model: Model) -> None:
 
 
 @contextlib.contextmanager
-def _translated_errors(model: Model, what_happened: str) -> Iterator[None]:
+def _translated_errors(model: CatalogueEntry, what_happened: str) -> Iterator[None]:
     try:
         yield
     except HfHubHTTPError as error:

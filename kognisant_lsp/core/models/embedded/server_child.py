@@ -3,7 +3,7 @@
 import xllamacpp
 
 from kognisant_lsp.core.base.errors import ModelError
-from kognisant_lsp.core.models.embedded.child import Message, Parent, run_as_child
+from kognisant_lsp.core.models.embedded.child import ParentChannel, Payload, run_as_child
 
 # Left alone, a small model can reason in circles for ten minutes on a CPU.
 REASONING_TOKENS = 320
@@ -11,22 +11,22 @@ REASONING_TOKENS = 320
 _servers: list[xllamacpp.Server] = []
 
 
-def serve(order: Message, _: Parent) -> Message:
+def serve(job: Payload, _: ParentChannel) -> Payload:
     params = xllamacpp.CommonParams()
-    params.model.path = order["file"]
-    params.model_alias = {order["name"]}
-    params.n_ctx = order["context_tokens"]
+    params.model.path = job["file"]
+    params.model_alias = {job["name"]}
+    params.n_ctx = job["context_tokens"]
     params.n_parallel = 1
     # A request can be dropped only between batches, and the default batch takes a CPU over a minute.
     params.n_batch = params.n_ubatch = 128
-    params.cache_ram_mib = order["prompt_cache_bytes"] // 2**20
+    params.cache_ram_mib = job["prompt_cache_bytes"] // 2**20
     params.use_jinja = True
     params.sampling.reasoning_budget_tokens = REASONING_TOKENS
     params.sampling.reasoning_budget_message = "\n\nThat is enough thought. I will now act on the request.\n"
 
     params.hostnames = ["127.0.0.1"]
     params.port = 0
-    params.api_keys = [order["api_key"]]
+    params.api_keys = [job["api_key"]]
     params.ui = False
     params.cors_origins = ""
     params.cors_origins_explicit = True
@@ -41,8 +41,8 @@ def serve(order: Message, _: Parent) -> Message:
         _servers.append(xllamacpp.Server(params))
     except RuntimeError as error:
         raise ModelError(
-            f"llama.cpp could not load {order['file']}, which may be damaged or too large for this machine; "
-            f"its log is {order['log']}.",
+            f"llama.cpp could not load {job['file']}, which may be damaged or too large for this machine; "
+            f"its log is {job['log']}.",
             detail=str(error),
         ) from error
     return {"address": _servers[0].listening_address}

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kognisant_lsp.core.base.messages import ToolSchema
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.models.loose_json import compact, mapping, string
-from kognisant_lsp.core.models.messages import ToolSchema
+from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, string
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.schemas import plain_parameters
 

@@ -9,7 +9,7 @@ import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.models.address import Address
+from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.tools.mcp.target import Target
 from kognisant_lsp.core.tools.mcp.watch import Watch
 

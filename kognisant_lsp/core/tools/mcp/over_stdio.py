@@ -16,8 +16,8 @@ from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.models.loose_json import compact, parse
-from kognisant_lsp.core.models.surrogates import mend
+from kognisant_lsp.core.models.decoding.loose_json import compact, parse
+from kognisant_lsp.core.models.decoding.surrogates import mend
 from kognisant_lsp.core.tools.mcp.target import Target, program_of
 from kognisant_lsp.core.tools.mcp.watch import Watch
 from kognisant_lsp.core.workspace.execution.process import end_group

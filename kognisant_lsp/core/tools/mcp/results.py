@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from kognisant_lsp.core.base.wording import one_line, printable, size
-from kognisant_lsp.core.models.loose_json import compact, mapping, mappings, string
+from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, mappings, string
 from kognisant_lsp.core.text.lines import clipped
 
 _BASE64_RUN = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{2000,}={0,2}")

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.models.loose_json import mapping, mappings, string
+from kognisant_lsp.core.models.decoding.loose_json import mapping, mappings, string
 from kognisant_lsp.core.text.lines import clipped
 
 Schema = dict[str, Any]

@@ -10,7 +10,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import McpServerSettings
-from kognisant_lsp.core.models.address import Address
+from kognisant_lsp.core.models.servers.address import Address
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SHORTEST_SECRET = 6

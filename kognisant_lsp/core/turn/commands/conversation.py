@@ -3,11 +3,11 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import TurnFailure
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.memory.session_history import HistoryLine
 from kognisant_lsp.core.memory.thinking import format_thinking
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.assembly import next_reply
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.text.lines import content
 from kognisant_lsp.core.text.passage import Passage, is_python
 from kognisant_lsp.core.text.python_merge import ShownFile, merged

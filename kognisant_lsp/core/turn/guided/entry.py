@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from kognisant_lsp.core.base.events import PhaseEvent
-from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt
 from kognisant_lsp.core.turn.check_loop import offer_check_once

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
+from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.models.messages import Message, Reply
 from kognisant_lsp.core.text.afterword import only_talks_now
 from kognisant_lsp.core.text.failures import failure_count, symptoms_in
 from kognisant_lsp.core.text.reply_code import code_blocks, fenced

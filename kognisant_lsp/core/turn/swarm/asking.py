@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from kognisant_lsp.core.base.messages import ChatRequest, Message, Reply
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.session_drafts import Task
-from kognisant_lsp.core.models.messages import ChatRequest, Message, Reply
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.prompts import STOPPED

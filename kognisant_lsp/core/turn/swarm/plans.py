@@ -11,7 +11,7 @@ from typing import Any
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.wording import encodable, one_line, printable
 from kognisant_lsp.core.memory.session_drafts import Task
-from kognisant_lsp.core.models.loose_json import mapping, string
+from kognisant_lsp.core.models.decoding.loose_json import mapping, string
 from kognisant_lsp.core.text.lines import clipped
 
 MOST_TASKS = 12

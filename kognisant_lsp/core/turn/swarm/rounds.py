@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ModelError, OutOfBudget
 from kognisant_lsp.core.base.events import PhaseEvent, StepEvent, TextEvent
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.memory.session_drafts import Agenda, Task
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.check_loop import conclude, offer_check_once
 from kognisant_lsp.core.turn.checking import Checker, Finding

@@ -6,11 +6,11 @@ from itertools import groupby
 
 from kognisant_lsp.core.base.errors import TurnFailure, UsageError
 from kognisant_lsp.core.base.events import PhaseEvent
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.wording import counted, one_line, printable
 from kognisant_lsp.core.memory.session_drafts import Agenda, Task
 from kognisant_lsp.core.memory.specs import DESIGN, REQUIREMENTS, SPECS, TASKS, document_path, items_in, open_items
-from kognisant_lsp.core.models.loose_json import mappings, string
-from kognisant_lsp.core.models.messages import Message
+from kognisant_lsp.core.models.decoding.loose_json import mappings, string
 from kognisant_lsp.core.text.lines import clipped, content, split_lines
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.attachments import close_stopped_attempt

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import Event, NoticeEvent, PhaseEvent, RetractEvent, ToolEvent
 from kognisant_lsp.core.base.front_door import ApprovalKind, Decision
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.memory.session import Session
 from kognisant_lsp.core.memory.session_drafts import Task
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.classify import Classification, wants_change

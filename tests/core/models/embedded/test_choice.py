@@ -1,7 +1,7 @@
 import pytest
 
 from kognisant_lsp.core.models.embedded.catalogue import GB, choose, choose_fallback, find
-from kognisant_lsp.core.models.embedded.gguf_header import Header
+from kognisant_lsp.core.models.embedded.gguf_header import GgufHeader
 from kognisant_lsp.core.models.embedded.window import choose_window
 
 TINY = "SmolLM2-135M-Instruct"
@@ -47,5 +47,5 @@ def test_names_ignore_case_and_may_be_repositories(name):
     ],
 )
 def test_window(trained, memory, requested, window):
-    header = Header(file_bytes=2_500_000_000, trained_tokens=trained, cache_bytes_per_token=147_456)
+    header = GgufHeader(file_bytes=2_500_000_000, trained_tokens=trained, cache_bytes_per_token=147_456)
     assert choose_window(header, memory * GB, requested) == window

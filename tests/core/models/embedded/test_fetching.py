@@ -6,8 +6,8 @@ import pytest
 
 from kognisant_lsp.core.base.errors import ModelError, NobodyToAsk
 from kognisant_lsp.core.models.embedded.catalogue import FALLBACK, GB, TINY, find
-from kognisant_lsp.core.models.embedded.obtain import Obtainer
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.download import ModelDownloader
+from kognisant_lsp.core.models.embedded.store import ModelStore
 from tests.core.models.embedded.samples import User, gguf_bytes, processes_in, until
 
 DEFAULT = find("Qwen3-4B")
@@ -15,7 +15,7 @@ CONTENT = gguf_bytes(padding=1_000_000)
 
 
 def obtain(home, user, memory=8 * GB):
-    return Obtainer(Store(home), user.consent, user.report).best(memory)
+    return ModelDownloader(ModelStore(home), user.consent, user.report).best(memory)
 
 
 def stored(home):
@@ -42,7 +42,7 @@ async def test_the_default_is_fetched_once_after_one_question(hub, home):
     assert await obtain(home, user) is DEFAULT
     assert user.questions == ["Download Qwen3-4B (2.5 GB, Apache-2.0 licence) from huggingface.co/Qwen/Qwen3-4B-GGUF?"]
     assert user.lines == ["Downloading Qwen3-4B: 100% of 1 MB"]
-    assert Store(home).file(DEFAULT).read_bytes() == CONTENT
+    assert ModelStore(home).file(DEFAULT).read_bytes() == CONTENT
 
     hub.requests.clear()
     assert await obtain(home, User()) is DEFAULT
@@ -60,7 +60,7 @@ async def test_an_error_from_consent_passes_through(home):
         raise NobodyToAsk(question)
 
     with pytest.raises(NobodyToAsk):
-        await Obtainer(Store(home), nobody, print).best(8 * GB)
+        await ModelDownloader(ModelStore(home), nobody, print).best(8 * GB)
 
 
 async def test_a_refused_default_leads_to_the_converted_fallback(hub, home):
@@ -69,7 +69,7 @@ async def test_a_refused_default_leads_to_the_converted_fallback(hub, home):
     assert await obtain(home, user) is FALLBACK
     assert user.questions[1].startswith("The Hugging Face hub refused Qwen3-4B (HTTP 403); download SmolLM3-3B (6.2 GB")
     assert stored(home) == ["SmolLM3-3B.gguf"]
-    assert b"the template" in Store(home).file(FALLBACK).read_bytes()
+    assert b"the template" in ModelStore(home).file(FALLBACK).read_bytes()
 
 
 async def test_a_small_machine_is_offered_the_tiny_model_and_may_decline(hub, home):
@@ -128,9 +128,9 @@ async def test_a_cancelled_download_ends_and_is_not_taken_for_whole(hub, home, t
     hub.publish(DEFAULT, [CONTENT])
     publish_toy_safetensors(hub, FALLBACK)
     user = User(True, True)
-    obtainer = Obtainer(Store(home), user.consent, user.report)
+    downloader = ModelDownloader(ModelStore(home), user.consent, user.report)
     hub.may_finish.clear()
-    fetching = asyncio.create_task(obtainer.exactly(model))
+    fetching = asyncio.create_task(downloader.exactly(model))
     await until(hub.halfway.is_set)
     assert processes_in(home)
     fetching.cancel()
@@ -141,7 +141,7 @@ async def test_a_cancelled_download_ends_and_is_not_taken_for_whole(hub, home, t
     assert list(tmp_path.rglob("*.incomplete"))
 
     hub.may_finish.set()
-    await obtainer.exactly(model)
+    await downloader.exactly(model)
     assert stored(home) == [f"{model.name}.gguf"]
     assert list(tmp_path.rglob("*.incomplete")) == []
 
@@ -158,4 +158,4 @@ async def test_two_fetches_at_once_download_once(hub, home):
     assert await asyncio.gather(first, second) == [DEFAULT, DEFAULT]
     assert latecomer.lines == ["Waiting for another process that is fetching Qwen3-4B"]
     assert len(hub.downloads()) == 1
-    assert Store(home).file(DEFAULT).read_bytes() == CONTENT
+    assert ModelStore(home).file(DEFAULT).read_bytes() == CONTENT

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kognisant_lsp.core.models.messages import Message
-from kognisant_lsp.core.models.text_protocol import as_text
+from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.models.tool_protocols.text import as_text
 from kognisant_lsp.core.tools.mcp.catalogue import McpTool, catalogue_of
 from kognisant_lsp.core.tools.mcp.results import result_text
 from kognisant_lsp.core.tools.mcp.schemas import plain_parameters

@@ -7,10 +7,10 @@ import httpx
 import pytest
 
 from kognisant_lsp.core.base.errors import ModelError
-from kognisant_lsp.core.models.embedded import engine as embedded
+from kognisant_lsp.core.models.embedded import server as embedded
 from kognisant_lsp.core.models.embedded.catalogue import TINY
 from kognisant_lsp.core.models.embedded.gguf_header import read_header
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.store import ModelStore
 from tests.core.models.embedded.samples import User, gguf_bytes, processes_in, until
 from tests.support.embedded import make_ready, require_extra, small_model_home
 
@@ -19,12 +19,12 @@ QUESTION = {"messages": [{"role": "user", "content": "What is the capital of Fra
 
 @pytest.fixture
 def model_file():
-    return Store(small_model_home()).file(TINY)
+    return ModelStore(small_model_home()).file(TINY)
 
 
 def start(name, home, context_tokens=None):
     user = User()
-    return embedded.start_engine(
+    return embedded.start_embedded_server(
         str(name), home=home, context_tokens=context_tokens, consent=user.consent, report=user.report
     )
 
@@ -67,7 +67,7 @@ async def test_a_freshly_converted_model_answers_only_with_the_key(home, capfd):
     assert not engine.is_running()
     await engine.stop()
     await until(lambda: not processes_in(home))
-    log = Store(home).log_file("server").read_text()
+    log = ModelStore(home).log_file("server").read_text()
     assert "listening" in log
     assert engine.api_key not in log
     assert capfd.readouterr() == ("", "")
@@ -91,7 +91,7 @@ async def test_a_users_file_starts_from_a_project_whose_modules_are_not_imported
 
 
 @pytest.mark.parametrize(
-    ("content", "complaint"),
+    ("content", "report"),
     [
         (None, "no model or file named.*SmolLM3-3B"),
         (b"", "not a GGUF file"),
@@ -102,11 +102,11 @@ async def test_a_users_file_starts_from_a_project_whose_modules_are_not_imported
     ],
     ids=["missing", "empty", "zip", "cut short", "no window", "no weights"],
 )
-async def test_a_bad_file_gets_one_sentence(home, tmp_path, content, complaint):
+async def test_a_bad_file_gets_one_sentence(home, tmp_path, content, report):
     require_extra()
     if content is not None:
         (tmp_path / "bad.gguf").write_bytes(content)
-    with pytest.raises(ModelError, match=complaint):
+    with pytest.raises(ModelError, match=report):
         await start(tmp_path / "bad.gguf", home)
 
 
@@ -121,11 +121,11 @@ async def test_cancelling_the_start_ends_the_server(model_file, home):
 
 PARENT = """
 import asyncio, pathlib, sys
-from kognisant_lsp.core.models.embedded.child import Child
+from kognisant_lsp.core.models.embedded.child import ChildProcess
 
 async def main(file, log):
     order = {"file": file, "name": "m", "api_key": "k", "context_tokens": 512, "prompt_cache_bytes": 0, "log": log}
-    child = await Child.start("server_child", order, pathlib.Path(log))
+    child = await ChildProcess.start("server_child", order, pathlib.Path(log))
     await asyncio.Event().wait()
 
 asyncio.run(main(*sys.argv[1:]))
@@ -137,7 +137,7 @@ async def test_the_server_ends_when_its_parent_is_killed(model_file, home, tmp_p
     if moment == "loading model":
         model_file = tmp_path / "never-arrives.gguf"
         os.mkfifo(model_file)  # Opening it blocks, so this load never ends by itself.
-    log = Store(home).log_file("server")
+    log = ModelStore(home).log_file("server")
     with subprocess.Popen([sys.executable, "-c", PARENT, model_file, log]) as parent:
         try:
             await until(lambda: log.exists() and moment in log.read_text())

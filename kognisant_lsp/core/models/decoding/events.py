@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kognisant_lsp.core.models.loose_json import compact, count, mapping, mappings, string
-from kognisant_lsp.core.models.messages import ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.models.decoding.loose_json import compact, count, mapping, mappings, string
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
 _TOO_LONG = f"a line of more than {MAX_LINE_BYTES:,} bytes"
@@ -41,7 +41,7 @@ class Finish:
 
 
 @dataclass(frozen=True)
-class Complaint:
+class ErrorReport:
     """A server's own account of a failure, from an error response or from inside a stream."""
 
     status: int | None
@@ -51,18 +51,26 @@ class Complaint:
 
 
 @dataclass(frozen=True)
-class Garbled:
+class UnreadableData:
     """Bytes that are not the API's format."""
 
     sample: str
 
 
-WireEvent = (
-    TextDelta | ReasoningDelta | CallFragment | ReasoningDetails | PromptProgress | Usage | Finish | Complaint | Garbled
+StreamEvent = (
+    TextDelta
+    | ReasoningDelta
+    | CallFragment
+    | ReasoningDetails
+    | PromptProgress
+    | Usage
+    | Finish
+    | ErrorReport
+    | UnreadableData
 )
 
 
-def read_complaint(body: Any, status: int | None = None) -> Complaint:
+def read_error_report(body: Any, status: int | None = None) -> ErrorReport:
     if listed := mappings(body):  # Gemini
         body = listed[0]
     error = mapping(body).get("error") or body
@@ -71,7 +79,7 @@ def read_complaint(body: Any, status: int | None = None) -> Complaint:
     if upstream := string(mapping(fields.get("metadata")).get("raw")):  # OpenRouter
         message = f"{message}: {upstream}"
     code = count(fields.get("code")) or 0
-    return Complaint(
+    return ErrorReport(
         status=status or (code if 400 <= code < 600 else None),
         message=message,
         code=f"{string(fields.get('code'))} {string(fields.get('type'))}".strip(),
@@ -101,8 +109,8 @@ class LineDecoder(ABC):
         """Nothing more can follow, so further bytes are ignored."""
         self._partial = bytearray()
 
-    def feed(self, data: bytes) -> list[WireEvent]:
-        events: list[WireEvent] = []
+    def feed(self, data: bytes) -> list[StreamEvent]:
+        events: list[StreamEvent] = []
         *lines, rest = data.split(b"\n")
         if lines and self._partial:
             lines[0], self._partial = bytes(self._partial + lines[0]), bytearray()
@@ -110,24 +118,24 @@ class LineDecoder(ABC):
             if self.ended:
                 return events
             if len(line) > MAX_LINE_BYTES:
-                return [*events, self._garbled(_TOO_LONG)]
+                return [*events, self._unreadable(_TOO_LONG)]
             events += self._read_line(_text_of(line), complete=True)
         if not self.ended:
             self._partial += rest
             if len(self._partial) > MAX_LINE_BYTES:
-                events.append(self._garbled(_TOO_LONG))
+                events.append(self._unreadable(_TOO_LONG))
         return events
 
-    def flush(self) -> list[WireEvent]:
+    def flush(self) -> list[StreamEvent]:
         return [] if self.ended else list(self._read_line(_text_of(self._partial), complete=False))
 
     @abstractmethod
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[WireEvent]:
+    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
         """`complete` is false for what is left when the stream ends, which may be half a line."""
 
-    def _garbled(self, sample: str) -> Garbled:
+    def _unreadable(self, sample: str) -> UnreadableData:
         self.ended = True
-        return Garbled(sample)
+        return UnreadableData(sample)
 
 
 def _text_of(line: bytes | bytearray) -> str:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from kognisant_lsp.core.models.dialect import Dialect
-from kognisant_lsp.core.models.loose_json import string
-from kognisant_lsp.core.models.messages import Echo, Message
-from kognisant_lsp.core.models.reply_builder import ReplyBuilder
+from kognisant_lsp.core.base.messages import Echo, Message
+from kognisant_lsp.core.models.decoding.loose_json import string
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
+from kognisant_lsp.core.models.formats.dialect import Dialect
 
 _REMEMBERED_STEPS = 64
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded import catalogue
 from kognisant_lsp.core.models.embedded.catalogue import format_size
-from kognisant_lsp.core.models.embedded.child import Child
+from kognisant_lsp.core.models.embedded.child import ChildProcess
+from kognisant_lsp.core.models.embedded.download import ModelDownloader, describe_download
 from kognisant_lsp.core.models.embedded.gguf_header import read_header
-from kognisant_lsp.core.models.embedded.obtain import Obtainer, describe_download
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.store import ModelStore
 from kognisant_lsp.core.models.embedded.window import choose_window
 
 PACKAGES = ("gguf", "huggingface_hub", "ml_dtypes", "psutil", "safetensors", "xllamacpp")
@@ -24,13 +24,13 @@ PROMPT_CACHE_SHARE_OF_MEMORY = 1 / 16
 
 
 @dataclass
-class Engine:
+class EmbeddedServer:
     name: str
     base_url: str
     api_key: str = field(repr=False)
     context_tokens: int
     warning: str | None
-    _child: Child = field(repr=False)
+    _child: ChildProcess = field(repr=False)
 
     def is_running(self) -> bool:
         return self._child.process.returncode is None
@@ -43,38 +43,38 @@ def is_installed() -> bool:
     return all(find_spec(package) for package in PACKAGES)
 
 
-async def start_engine(
+async def start_embedded_server(
     name: str,
     *,
     home: Path,
     context_tokens: int | None,
     consent: Callable[[str], Awaitable[bool]],
     report: Callable[[str], None],
-) -> Engine:
+) -> EmbeddedServer:
     """Serve `name`: `auto`, a catalogue name or a GGUF file. `consent` is asked before any use of the network."""
     await asyncio.to_thread(check, name)
-    store = Store(home.absolute())  # noqa: ASYNC240  It touches no disk.
-    obtainer = Obtainer(store, consent, report)
+    store = ModelStore(home.absolute())  # noqa: ASYNC240  It touches no disk.
+    downloader = ModelDownloader(store, consent, report)
     memory_bytes = await asyncio.to_thread(_memory_bytes)
     if _is_auto(name):
-        model = await obtainer.best(memory_bytes)
+        model = await downloader.best(memory_bytes)
     elif named := catalogue.find(name):
-        model = await obtainer.exactly(named)
+        model = await downloader.exactly(named)
     else:
         return await _serve(_users_file(name), store, memory_bytes, context_tokens, report)
-    engine = await _serve(store.file(model), store, memory_bytes, context_tokens, report)
+    server = await _serve(store.file(model), store, memory_bytes, context_tokens, report)
     if model is catalogue.TINY:
-        engine.warning = TOO_SMALL
+        server.warning = TOO_SMALL
     elif model.machine_bytes > memory_bytes:
-        engine.warning = (
+        server.warning = (
             f"{model.name} wants a machine with {format_size(model.machine_bytes)} of memory "
             f"and this one has {format_size(memory_bytes)}, so it may be very slow."
         )
-    return engine
+    return server
 
 
 def check(name: str) -> None:
-    """Raise what `start_engine` would, as far as that is known without the network."""
+    """Raise what `start_embedded_server` would, as far as that is known without the network."""
     if not is_installed():
         raise ModelError(f"The embedded model is not installed; {HOW_TO_INSTALL}")
     if not _is_auto(name) and not catalogue.find(name):
@@ -82,10 +82,10 @@ def check(name: str) -> None:
 
 
 def describe(home: Path, name: str = "auto") -> str:
-    """One line on what `start_engine` would run or fetch. It uses no network."""
+    """One line on what `start_embedded_server` would run or fetch. It uses no network."""
     if not is_installed():
         return f"not installed; {HOW_TO_INSTALL}"
-    store = Store(home)
+    store = ModelStore(home)
     model = catalogue.choose(_memory_bytes(), store.has) if _is_auto(name) else catalogue.find(name)
     if model and not store.has(model):
         return f"would ask to download {describe_download(model)}"
@@ -120,12 +120,12 @@ def _users_file(name: str) -> Path:
 
 
 async def _serve(
-    file: Path, store: Store, memory_bytes: int, requested_tokens: int | None, report: Callable[[str], None]
-) -> Engine:
+    file: Path, store: ModelStore, memory_bytes: int, requested_tokens: int | None, report: Callable[[str], None]
+) -> EmbeddedServer:
     context_tokens = choose_window(await asyncio.to_thread(read_header, file), memory_bytes, requested_tokens)
     api_key = secrets.token_urlsafe(32)
     log = store.log_file("server")
-    order = {
+    job = {
         "file": str(file),
         "name": file.stem,
         "api_key": api_key,
@@ -134,10 +134,10 @@ async def _serve(
         "log": str(log),
     }
     report(f"Loading {file.stem}")
-    child = await Child.start("server_child", order, log)
+    child = await ChildProcess.start("server_child", job, log)
     try:
         result = await child.result(report, f"Loading {file.stem}")
     except BaseException:
         await child.stop()
         raise
-    return Engine(file.stem, f"{result['address']}/v1", api_key, context_tokens, None, child)
+    return EmbeddedServer(file.stem, f"{result['address']}/v1", api_key, context_tokens, None, child)

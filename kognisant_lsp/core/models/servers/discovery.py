@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.endpoint import Endpoint
-from kognisant_lsp.core.models.failures import explain
-from kognisant_lsp.core.models.loose_json import mapping, mappings, string
-from kognisant_lsp.core.models.probe import PROBE_SECONDS, Overview, Survey, read_props, read_show
-from kognisant_lsp.core.models.servers import Servers
-from kognisant_lsp.core.models.wire import read_complaint
+from kognisant_lsp.core.models.decoding.events import read_error_report
+from kognisant_lsp.core.models.decoding.loose_json import mapping, mappings, string
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.connections import ServerConnections
+from kognisant_lsp.core.models.servers.endpoint import Endpoint
+from kognisant_lsp.core.models.servers.failures import explain
+from kognisant_lsp.core.models.servers.probe import PROBE_SECONDS, ServerOverview, ServerProbe, read_props, read_show
 
 DISCOVERY_SECONDS = 1.5
 _OLLAMA_PORT, _LLAMA_CPP_PORT, _LM_STUDIO_PORT = 11434, 8080, 1234
@@ -24,7 +24,7 @@ _EMBEDDING_NAME = re.compile(r"embed|rerank|minilm|(^|[/_-])(bge|e5|gte)[-:]", r
 
 
 @dataclass(frozen=True)
-class _Found:
+class _FoundModel:
     name: str
     api: Literal["ollama", "openai"]
     loaded: bool
@@ -39,46 +39,50 @@ def local_candidates(environ: Mapping[str, str]) -> list[str]:
     return list(candidates.values())
 
 
-async def discover(servers: Servers, candidates: Sequence[str]) -> list[ModelSettings]:
+async def discover(connections: ServerConnections, candidates: Sequence[str]) -> list[ModelSettings]:
     """Best first: models that can call tools, and among equals those that are loaded."""
-    per_server = await asyncio.gather(*(_models_at(servers, url) for url in candidates))
+    per_server = await asyncio.gather(*(_models_at(connections, url) for url in candidates))
     found = [(url, model) for url, models in zip(candidates, per_server, strict=True) for model in models]
     found.sort(key=lambda pair: ((True, None, False).index(pair[1].calls_tools), not pair[1].loaded))
     return [ModelSettings(name=model.name, base_url=url, api=model.api) for url, model in found]
 
 
-async def list_models(servers: Servers, base_url: str, api_key: str | None) -> list[str]:
+async def list_models(connections: ServerConnections, base_url: str, api_key: str | None) -> list[str]:
     """The names that a server offers, without those that are plainly embedding models."""
-    survey = Survey(Endpoint(servers, Address(base_url), api_key), PROBE_SECONDS)
-    entries, _ = await survey.listing()
-    if survey.faults:
-        raise survey.faults[0]
+    server_probe = ServerProbe(Endpoint(connections, Address(base_url), api_key), PROBE_SECONDS)
+    entries, _ = await server_probe.listing()
+    if server_probe.faults:
+        raise server_probe.faults[0]
     if entries is None:
-        entries = mappings((await survey.native("/api/tags")).get("models"))
+        entries = mappings((await server_probe.native("/api/tags")).get("models"))
         if not entries:
-            answer = next(iter(survey.answers.values()))
-            raise explain(read_complaint(answer.body, answer.status), survey.endpoint, "the list of models")
+            answer = next(iter(server_probe.answers.values()))
+            raise explain(read_error_report(answer.body, answer.status), server_probe.endpoint, "the list of models")
     names = (string(entry.get("id") or entry.get("name")) for entry in entries)
     return [name for name in names if name and not _EMBEDDING_NAME.search(name)]
 
 
-async def _models_at(servers: Servers, url: str) -> list[_Found]:
-    survey = Survey(Endpoint(servers, Address(url)), DISCOVERY_SECONDS)
+async def _models_at(connections: ServerConnections, url: str) -> list[_FoundModel]:
+    server_probe = ServerProbe(Endpoint(connections, Address(url)), DISCOVERY_SECONDS)
     try:
-        overview = await survey.overview()
-        return await _ollama_models(survey) if overview.is_ollama and not overview.props else _listed_models(overview)
+        overview = await server_probe.overview()
+        return (
+            await _ollama_models(server_probe)
+            if overview.is_ollama and not overview.props
+            else _listed_models(overview)
+        )
     except ModelError:
         return []
 
 
-async def _ollama_models(survey: Survey) -> list[_Found]:
-    tags, running = await asyncio.gather(survey.native("/api/tags"), survey.native("/api/ps"))
+async def _ollama_models(server_probe: ServerProbe) -> list[_FoundModel]:
+    tags, running = await asyncio.gather(server_probe.native("/api/tags"), server_probe.native("/api/ps"))
     loaded = [entry.get("name") for entry in mappings(running.get("models"))]
     # Ollama also lists its cloud's models, and code goes to a hosted model only if the user chose that.
     names = [name for tag in mappings(tags.get("models")) if (name := string(tag.get("name"))) and _is_on_disk(tag)]
-    shown = await asyncio.gather(*(survey.native("/api/show", {"model": name}) for name in names))
+    shown = await asyncio.gather(*(server_probe.native("/api/show", {"model": name}) for name in names))
     return [
-        _Found(name, "ollama", name in loaded, read_show(show).calls_tools)
+        _FoundModel(name, "ollama", name in loaded, read_show(show).calls_tools)
         for name, show in zip(names, shown, strict=True)
         if _can_chat(name, show.get("capabilities"))
     ]
@@ -92,7 +96,7 @@ def _can_chat(name: str, capabilities: Any) -> bool:
     return "completion" in capabilities if isinstance(capabilities, list) else not _EMBEDDING_NAME.search(name)
 
 
-def _listed_models(overview: Overview) -> list[_Found]:
+def _listed_models(overview: ServerOverview) -> list[_FoundModel]:
     found = []
     for entry in overview.entries:
         name, capabilities = string(entry.get("id")), entry.get("capabilities")
@@ -100,7 +104,9 @@ def _listed_models(overview: Overview) -> list[_Found]:
             # LM Studio and llama.cpp's router say what is loaded; other servers list only what is.
             state = entry.get("state") or mapping(entry.get("status")).get("value") or "loaded"
             tools = "tool_use" in capabilities if isinstance(capabilities, list) else None
-            found.append(_Found(name, "openai", state == "loaded", tools or read_props(overview.props).calls_tools))
+            found.append(
+                _FoundModel(name, "openai", state == "loaded", tools or read_props(overview.props).calls_tools)
+            )
     return found
 
 

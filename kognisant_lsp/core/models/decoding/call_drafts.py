@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from kognisant_lsp.core.models import call_parsing
-from kognisant_lsp.core.models.loose_json import parse
-from kognisant_lsp.core.models.messages import CallDelta, ToolCall
-from kognisant_lsp.core.models.surrogates import mend
-from kognisant_lsp.core.models.wire import CallFragment
+from kognisant_lsp.core.base.messages import CallDelta, ToolCall
+from kognisant_lsp.core.models.decoding import call_parsing
+from kognisant_lsp.core.models.decoding.events import CallFragment
+from kognisant_lsp.core.models.decoding.loose_json import parse
+from kognisant_lsp.core.models.decoding.surrogates import mend
 
 _NAME_WITHIN = 300
 

@@ -1,13 +1,13 @@
-"""What a server's complaint means, as an error whose sentence names the cause and the next step."""
+"""What a server's report means, as an error whose sentence names the cause and the next step."""
 
 import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from kognisant_lsp.core.base.errors import ContextOverflow, ModelError, ServerFault
-from kognisant_lsp.core.models.endpoint import Endpoint
-from kognisant_lsp.core.models.surrogates import mend
-from kognisant_lsp.core.models.wire import Complaint
+from kognisant_lsp.core.models.decoding.events import ErrorReport
+from kognisant_lsp.core.models.decoding.surrogates import mend
+from kognisant_lsp.core.models.servers.endpoint import Endpoint
 
 _TRANSIENT = (None, 429, 500, 502, 503, 504, 529)  # None is an error inside a stream, with no status of its own.
 _OVERFLOW = re.compile(
@@ -22,22 +22,22 @@ _WINDOW = re.compile(
 _UNKNOWN_MODEL = re.compile(r"model\b.*(not found|not exist)|model_not_found|(invalid|unknown|not a valid) model")
 
 
-def is_loading(complaint: Complaint) -> bool:
-    return complaint.status == 503 and "loading model" in complaint.message.lower()
+def is_loading(report: ErrorReport) -> bool:
+    return report.status == 503 and "loading model" in report.message.lower()
 
 
-def is_overflow(complaint: Complaint) -> bool:
-    return complaint.status == 413 or (complaint.status != 429 and bool(_OVERFLOW.search(_said(complaint))))
+def is_overflow(report: ErrorReport) -> bool:
+    return report.status == 413 or (report.status != 429 and bool(_OVERFLOW.search(_said(report))))
 
 
-def explain(complaint: Complaint, endpoint: Endpoint, model: str, *, is_ollama: bool = False) -> ModelError:
-    status, url = complaint.status, endpoint.address.shown
-    message = mend(endpoint.redact(complaint.message))
+def explain(report: ErrorReport, endpoint: Endpoint, model: str, *, is_ollama: bool = False) -> ModelError:
+    status, url = report.status, endpoint.address.shown
+    message = mend(endpoint.redact(report.message))
     detail = f"{f'HTTP {status}' if status else 'In the stream'}: {message[:2000]}"
     quote = _quote(status, message)
-    if is_overflow(complaint):
-        return overflow(model, _window_in(complaint), detail)
-    if is_loading(complaint):
+    if is_overflow(report):
+        return overflow(model, _window_in(report), detail)
+    if is_loading(report):
         return ServerFault(f"The server at {url} is still loading its model; try again in a moment.", detail=detail)
     if status == 429:
         return ServerFault(f"The server at {url} is limiting requests ({quote}); wait, or switch model.", detail=detail)
@@ -49,7 +49,7 @@ def explain(complaint: Complaint, endpoint: Endpoint, model: str, *, is_ollama: 
         sentence = f"The server at {url} refused access ({quote}); check the API key and what it may use."
     elif status == 402:
         sentence = f"The account at {url} is out of credit ({quote}); add some, or switch model."
-    elif names_unknown_model(complaint):
+    elif names_unknown_model(report):
         advice = f"run `ollama pull {model}`" if is_ollama else "check the name against the server's list"
         sentence = f"The server at {url} has no model named {model}; {advice}."
     elif status in (404, 405) or (status or 0) < 400:
@@ -68,8 +68,8 @@ def overflow(model: str, window: int | None, detail: str) -> ContextOverflow:
     )
 
 
-def names_unknown_model(complaint: Complaint) -> bool:
-    return bool(_UNKNOWN_MODEL.search(_said(complaint)))
+def names_unknown_model(report: ErrorReport) -> bool:
+    return bool(_UNKNOWN_MODEL.search(_said(report)))
 
 
 def seconds_to_wait(retry_after: str, now: datetime) -> float | None:
@@ -83,13 +83,13 @@ def seconds_to_wait(retry_after: str, now: datetime) -> float | None:
     return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds())
 
 
-def _said(complaint: Complaint) -> str:
-    return f"{complaint.code} {complaint.message[:2000]}".lower()
+def _said(report: ErrorReport) -> str:
+    return f"{report.code} {report.message[:2000]}".lower()
 
 
-def _window_in(complaint: Complaint) -> int | None:
-    found = _WINDOW.search(_said(complaint))
-    window = complaint.window or (int((found[1] or found[2]).replace(",", "")) if found else 0)
+def _window_in(report: ErrorReport) -> int | None:
+    found = _WINDOW.search(_said(report))
+    window = report.window or (int((found[1] or found[2]).replace(",", "")) if found else 0)
     return window if window >= 256 else None
 
 

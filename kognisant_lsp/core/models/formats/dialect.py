@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.wire import Complaint
+from kognisant_lsp.core.models.decoding.events import ErrorReport
+from kognisant_lsp.core.models.servers.address import Address
 
 _OPTIONAL_FIELDS = (
     "stream_options",
@@ -30,8 +30,8 @@ _LACKS_TOOLS = re.compile(
 )
 
 
-def says_it_lacks_tools(complaint: Complaint) -> bool:
-    return bool(_LACKS_TOOLS.search(complaint.message.lower()))
+def says_it_lacks_tools(report: ErrorReport) -> bool:
+    return bool(_LACKS_TOOLS.search(report.message.lower()))
 
 
 @dataclass
@@ -52,11 +52,11 @@ class Dialect:
             wants_reasoning_back=domain in ("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com"),
         )
 
-    def learn(self, complaint: Complaint, body: dict[str, Any]) -> None:
-        """Change what `complaint` objects to in `body`. No change is ever undone, so resending comes to an end."""
-        said = complaint.message.lower()
+    def learn(self, report: ErrorReport, body: dict[str, Any]) -> None:
+        """Change what `report` objects to in `body`. No change is ever undone, so resending comes to an end."""
+        said = report.message.lower()
         self.history_rules |= {rule for rule, pattern in _HISTORY_RULES.items() if pattern.search(said)}
-        if complaint.status not in (400, 422):  # A template's objection to the history may also come as a 500.
+        if report.status not in (400, 422):  # A template's objection to the history may also come as a 500.
             return
         self.refused_fields |= {name for name in _OPTIONAL_FIELDS if name in body and name in said}
         if "include_usage" in said:

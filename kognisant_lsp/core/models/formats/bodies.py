@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from kognisant_lsp.core.models.dialect import Dialect
-from kognisant_lsp.core.models.echoes import Echoes
-from kognisant_lsp.core.models.loose_json import compact, mapping
-from kognisant_lsp.core.models.messages import ChatRequest, Message
-from kognisant_lsp.core.models.probe import ServerFacts
+from kognisant_lsp.core.base.messages import ChatRequest, Message
+from kognisant_lsp.core.models.decoding.loose_json import compact, mapping
+from kognisant_lsp.core.models.formats.dialect import Dialect
+from kognisant_lsp.core.models.formats.echoes import Echoes
+from kognisant_lsp.core.models.servers.probe import ServerFacts
 
 
 def openai_body(

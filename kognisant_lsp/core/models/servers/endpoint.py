@@ -7,26 +7,26 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.loose_json import compact, parse
-from kognisant_lsp.core.models.servers import Servers
-from kognisant_lsp.core.models.wire import MAX_LINE_BYTES
+from kognisant_lsp.core.models.decoding.events import MAX_LINE_BYTES
+from kognisant_lsp.core.models.decoding.loose_json import compact, parse
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.connections import ServerConnections
 
 if TYPE_CHECKING:
     import httpx
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpAnswer:
     status: int
     body: Any
     """The JSON value, or else the text."""
 
 
 class Endpoint:
-    def __init__(self, servers: Servers, address: Address, api_key: str | None = None) -> None:
+    def __init__(self, connections: ServerConnections, address: Address, api_key: str | None = None) -> None:
         self.address = address
-        self._servers = servers
+        self._connections = connections
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError(f"The API key for {address.shown} holds characters that no key has; copy it again.")
@@ -41,12 +41,12 @@ class Endpoint:
 
     async def warm_up(self) -> None:
         """Make the client, so that doing so is not counted against a server's time."""
-        await self._servers.client(self.address)
+        await self._connections.client(self.address)
 
     @asynccontextmanager
     async def open(self, url: str, body: dict[str, Any] | None = None) -> AsyncIterator["httpx.Response"]:
         """GET, or POST `body`. Leaving the block early closes the connection, which stops the model."""
-        client = await self._servers.client(self.address)
+        client = await self._connections.client(self.address)
         import httpx  # Loaded by now, and not on the event loop.
 
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
@@ -56,12 +56,12 @@ class Endpoint:
             content = compact(body).encode(errors="replace")
         try:
             async with client.stream("POST" if content else "GET", url, content=content, headers=headers) as response:
-                self._servers.answered_at[self.address.server] = self._servers.clock.monotonic()
+                self._connections.answered_at[self.address.server] = self._connections.clock.monotonic()
                 yield response
         except (httpx.InvalidURL, UnicodeError) as error:
             raise ModelError(f"{self.address.shown} is not a usable address; correct base_url.") from error
         except httpx.HTTPError as error:
-            self._servers.answered_at.pop(self.address.server, None)
+            self._connections.answered_at.pop(self.address.server, None)
             detail = self.redact(f"{type(error).__name__}: {error}")
             if "CERTIFICATE_VERIFY_FAILED" in detail:
                 raise ModelError(
@@ -72,7 +72,7 @@ class Endpoint:
                 raise self.unreachable(detail) from None
             raise self.broke_off(detail) from None
 
-    async def ask(self, url: str, seconds: float, body: dict[str, Any] | None = None) -> Answer:
+    async def ask(self, url: str, seconds: float, body: dict[str, Any] | None = None) -> HttpAnswer:
         await self.warm_up()
         try:
             async with asyncio.timeout(seconds), self.open(url, body) as response:
@@ -92,7 +92,7 @@ class Endpoint:
         )
 
 
-async def read_answer(response: "httpx.Response") -> Answer:
+async def read_answer(response: "httpx.Response") -> HttpAnswer:
     data = bytearray()
     async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
         async for chunk in chunks:
@@ -101,4 +101,4 @@ async def read_answer(response: "httpx.Response") -> Answer:
                 break
     text = data.decode("utf-8-sig", "replace")
     value = parse(text)
-    return Answer(response.status_code, text if value is None else value)
+    return HttpAnswer(response.status_code, text if value is None else value)

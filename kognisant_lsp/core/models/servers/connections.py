@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import ModelError
-from kognisant_lsp.core.models.address import Address
-from kognisant_lsp.core.models.slots import SlotQueue
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.slots import SlotQueue
 
 if TYPE_CHECKING:
     import httpx
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 10.0
 
 
-class Servers:
+class ServerConnections:
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.answered_at: dict[str, float] = {}

@@ -6,10 +6,16 @@ from contextlib import aclosing
 from typing import Any
 
 from kognisant_lsp.core.base.errors import ModelError, ModelTimeout, ServerFault
-from kognisant_lsp.core.models.endpoint import Endpoint, read_answer
-from kognisant_lsp.core.models.reply_builder import ReplyBuilder
-from kognisant_lsp.core.models.surrogates import mend
-from kognisant_lsp.core.models.wire import Complaint, Garbled, LineDecoder, WireEvent, read_complaint
+from kognisant_lsp.core.models.decoding.events import (
+    ErrorReport,
+    LineDecoder,
+    StreamEvent,
+    UnreadableData,
+    read_error_report,
+)
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
+from kognisant_lsp.core.models.decoding.surrogates import mend
+from kognisant_lsp.core.models.servers.endpoint import Endpoint, read_answer
 
 # A finished reply is read a little further: for the token counts, then so that the connection can be used again.
 _USAGE_SECONDS = 2.0
@@ -17,12 +23,12 @@ _CLOSING_SECONDS = 0.1
 _TIMER_SLACK_SECONDS = 0.005
 
 
-class Rejected(Exception):
+class RequestRejected(Exception):
     """Never leaves this package: the model either adapts to it or explains it."""
 
-    def __init__(self, complaint: Complaint, retry_after: str = "") -> None:
-        super().__init__(complaint.status)
-        self.complaint = complaint
+    def __init__(self, report: ErrorReport, retry_after: str = "") -> None:
+        super().__init__(report.status)
+        self.report = report
         self.retry_after = retry_after
 
 
@@ -32,16 +38,18 @@ async def exchange(
     body: dict[str, Any],
     decoder: LineDecoder,
     builder: ReplyBuilder,
-    patience: Callable[[], float],
+    silence_limit: Callable[[], float],
 ) -> None:
-    """`patience` is asked at the start and after each sign of progress how long the next silence may last."""
+    """`silence_limit` is asked at the start and after each sign of progress how long the next silence may last."""
     loop = asyncio.get_running_loop()
-    seconds = patience()
+    seconds = silence_limit()
     try:
         async with asyncio.timeout(seconds) as silence, endpoint.open(url, body) as response:
             if response.status_code != 200:
                 answer = await read_answer(response)
-                raise Rejected(read_complaint(answer.body, answer.status), response.headers.get("Retry-After", ""))
+                raise RequestRejected(
+                    read_error_report(answer.body, answer.status), response.headers.get("Retry-After", "")
+                )
             async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
                 async for chunk in chunks:
                     had_ended, events = decoder.ended, decoder.feed(chunk)
@@ -52,7 +60,7 @@ async def exchange(
                     if decoder.ended and not had_ended:
                         seconds = _CLOSING_SECONDS
                     elif events:
-                        seconds = _USAGE_SECONDS if builder.finish else patience()
+                        seconds = _USAGE_SECONDS if builder.finish else silence_limit()
                     else:
                         continue
                     _move(silence, loop.time() + seconds)
@@ -76,11 +84,11 @@ def _move(silence: asyncio.Timeout, deadline: float) -> None:
         silence.reschedule(deadline)
 
 
-def _deliver(events: list[WireEvent], builder: ReplyBuilder, endpoint: Endpoint) -> None:
+def _deliver(events: list[StreamEvent], builder: ReplyBuilder, endpoint: Endpoint) -> None:
     for event in events:
-        if isinstance(event, Complaint):
-            raise Rejected(event)
-        if isinstance(event, Garbled):
+        if isinstance(event, ErrorReport):
+            raise RequestRejected(event)
+        if isinstance(event, UnreadableData):
             raise ModelError(
                 f"The reply from {endpoint.address.shown} is not a chat stream that can be read; "
                 "check that base_url and api are those of a model server.",

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded import catalogue
-from kognisant_lsp.core.models.embedded.catalogue import Model, format_size
-from kognisant_lsp.core.models.embedded.child import Child, HubRefusal
-from kognisant_lsp.core.models.embedded.store import Store
+from kognisant_lsp.core.models.embedded.catalogue import CatalogueEntry, format_size
+from kognisant_lsp.core.models.embedded.child import ChildProcess, HubRefusal
+from kognisant_lsp.core.models.embedded.store import ModelStore
 
 OTHER_WAYS = "start a local server such as Ollama, set KOGNISANT_BASE_URL, or name a GGUF file of your own as the model"
 
 
-def describe_download(model: Model) -> str:
+def describe_download(model: CatalogueEntry) -> str:
     facts = f"{format_size(model.download_bytes)}, {model.licence} licence"
     if model.conversion:
         facts += f", converted once to a {format_size(model.conversion.gguf_bytes)} file"
@@ -22,12 +22,12 @@ def describe_download(model: Model) -> str:
 
 
 @dataclass(frozen=True)
-class Obtainer:
-    store: Store
+class ModelDownloader:
+    store: ModelStore
     consent: Callable[[str], Awaitable[bool]]
     report: Callable[[str], None]
 
-    async def best(self, memory_bytes: int) -> Model:
+    async def best(self, memory_bytes: int) -> CatalogueEntry:
         default = catalogue.choose(memory_bytes, self.store.has)
         fallback = catalogue.choose_fallback(memory_bytes)
         if default is fallback:
@@ -39,20 +39,20 @@ class Obtainer:
             return await self.exactly(fallback, f"{refusal}; download {describe_download(fallback)} instead?")
         return default
 
-    async def exactly(self, model: Model, question: str | None = None) -> Model:
+    async def exactly(self, model: CatalogueEntry, question: str | None = None) -> CatalogueEntry:
         try:
             await self._fetch(model, question or f"Download {describe_download(model)}?")
         except HubRefusal as refusal:
             raise ModelError(f"{refusal}; {OTHER_WAYS}.", detail=refusal.detail) from refusal
         return model
 
-    async def _fetch(self, model: Model, question: str) -> None:
+    async def _fetch(self, model: CatalogueEntry, question: str) -> None:
         if self.store.has(model):
             return
         if not await self.consent(question):
             raise ModelError(f"{model.name} was not downloaded; to work without it, {OTHER_WAYS}.")
-        order = {"model": model.name, "home": str(self.store.home)}
-        child = await Child.start("fetch_child", order, self.store.log_file("fetch"))
+        job = {"model": model.name, "home": str(self.store.home)}
+        child = await ChildProcess.start("fetch_child", job, self.store.log_file("fetch"))
         try:
             await child.result(self.report, f"Fetching {model.name}")
         finally:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from kognisant_lsp.core.models.call_drafts import CallIds, NativeCalls, TextCall
-from kognisant_lsp.core.models.messages import (
+from kognisant_lsp.core.base.messages import (
     CallDelta,
     Delta,
     Message,
@@ -16,11 +15,18 @@ from kognisant_lsp.core.models.messages import (
     Usage,
     Waiting,
 )
-from kognisant_lsp.core.models.repetition import RepetitionGuard
-from kognisant_lsp.core.models.schema_protocol import StepReader
-from kognisant_lsp.core.models.surrogates import PairJoiner
-from kognisant_lsp.core.models.tags import END_THINK, Piece, TagSplitter
-from kognisant_lsp.core.models.wire import CallFragment, Finish, PromptProgress, ReasoningDetails, WireEvent
+from kognisant_lsp.core.models.decoding.call_drafts import CallIds, NativeCalls, TextCall
+from kognisant_lsp.core.models.decoding.events import (
+    CallFragment,
+    Finish,
+    PromptProgress,
+    ReasoningDetails,
+    StreamEvent,
+)
+from kognisant_lsp.core.models.decoding.repetition import RepetitionGuard
+from kognisant_lsp.core.models.decoding.step_reader import StepReader
+from kognisant_lsp.core.models.decoding.surrogates import PairJoiner
+from kognisant_lsp.core.models.decoding.tags import END_THINK, TagSplitter, TextPiece
 
 _MOST_WATCHED_CHARACTERS = 20_000
 MOST_REPLY_CHARACTERS = 16_000_000
@@ -90,11 +96,11 @@ class ReplyBuilder:
     def has_output(self) -> bool:
         return self._characters > 0
 
-    def add(self, event: WireEvent) -> None:
+    def add(self, event: StreamEvent) -> None:
         for each in self._step.feed(event) if self._step else (event,):
             self._add(each)
 
-    def _add(self, event: WireEvent) -> None:
+    def _add(self, event: StreamEvent) -> None:
         if isinstance(event, TextDelta | ReasoningDelta | CallFragment):
             self._characters += 1 + len(event.arguments if isinstance(event, CallFragment) else event.text)
             self.looping |= self._characters > MOST_REPLY_CHARACTERS
@@ -134,7 +140,7 @@ class ReplyBuilder:
         self._add_pieces(channel, channel.splitter.feed(channel.joiner.feed(text)))
         self.looping |= channel.guard.is_looping(text, in_code=was_in_code or channel.splitter.in_code)
 
-    def _add_pieces(self, channel: _Channel, pieces: list[Piece]) -> None:
+    def _add_pieces(self, channel: _Channel, pieces: list[TextPiece]) -> None:
         for piece in pieces:
             match piece.kind:
                 case "answer":

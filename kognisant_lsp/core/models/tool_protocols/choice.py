@@ -2,26 +2,26 @@
 
 from typing import Literal
 
+from kognisant_lsp.core.base.messages import Reply
 from kognisant_lsp.core.base.settings import ToolProtocol
-from kognisant_lsp.core.models.messages import Reply
 
-Protocol = Literal["native", "text", "schema"]
+ActiveToolProtocol = Literal["native", "text", "schema"]
 
 MALFORMED_LIMIT = 3
 SWALLOWED_LIMIT = 2
 """Lower, since a model is never told what was wrong with a call that its server threw away."""
 
 
-class ProtocolChoice:
+class ToolProtocolChoice:
     def __init__(self, setting: ToolProtocol) -> None:
-        self.preferred: Protocol = "native"
+        self.preferred: ActiveToolProtocol = "native"
         self.server_lacks_tools = False
         self.server_holds_to_schemas = False
         self._setting = setting
         self._malformed = 0
 
     @property
-    def current(self) -> Protocol:
+    def current(self) -> ActiveToolProtocol:
         if self._setting != "auto":
             return self._setting
         if self.preferred == "schema":

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kognisant_lsp.core.models.call_parsing import write_text_call
-from kognisant_lsp.core.models.loose_json import compact, mapping, string
-from kognisant_lsp.core.models.messages import Message, ToolSchema
+from kognisant_lsp.core.base.messages import Message, ToolSchema
+from kognisant_lsp.core.models.decoding.call_parsing import write_text_call
+from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, string
 
 # Small models are trained on these tags. Without them, SmolLM3 explained calls and made none.
 _INTRODUCTION = "### Tools\n\nAct by calling these functions (? marks an optional argument):\n<tools>"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from kognisant_lsp.core.models.code_context import CodeContext
+from kognisant_lsp.core.models.decoding.code_context import CodeContext
 
 THINK, END_THINK, CALL, END_CALL = TAGS = ("<think>", "</think>", "<tool_call>", "</tool_call>")
 LOOKAHEAD = 2000
@@ -17,7 +17,7 @@ _UNDECIDED_AFTER_TAG = re.compile(r"\s*| +[^\W_]+")
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextPiece:
     kind: Literal["answer", "reasoning", "was_reasoning", "call_start", "reasoned_call_start", "call", "call_end"]
     """`was_reasoning` says that all before it, calls too, was reasoning."""
     text: str = ""
@@ -34,22 +34,22 @@ class TagSplitter:
         self._in_call = self._in_string = False
         self._code = CodeContext()
         self._held = ""
-        self._pieces: list[Piece] = []
+        self._pieces: list[TextPiece] = []
 
     @property
     def in_code(self) -> bool:
         return self._in_call or bool(self._code.fence)
 
-    def feed(self, text: str) -> list[Piece]:
+    def feed(self, text: str) -> list[TextPiece]:
         if self._held or self._in_call or "<" in text:
             return self._split(self._held + text, final=False)
         self._pass_on(text)
         return self._take_pieces()
 
-    def flush(self) -> list[Piece]:
+    def flush(self) -> list[TextPiece]:
         return self._split(self._held, final=True)
 
-    def _split(self, text: str, *, final: bool) -> list[Piece]:
+    def _split(self, text: str, *, final: bool) -> list[TextPiece]:
         position = 0
         while found := (_CALL_SYNTAX if self._in_call else _TAG).search(text, position):
             self._pass_on(text[position : found.start()])
@@ -68,7 +68,7 @@ class TagSplitter:
         self._held = text[position:]
         return self._take_pieces()
 
-    def _take_pieces(self) -> list[Piece]:
+    def _take_pieces(self) -> list[TextPiece]:
         pieces, self._pieces = self._pieces, []
         return pieces
 
@@ -80,11 +80,11 @@ class TagSplitter:
 
     def _pass_on(self, text: str) -> None:
         if text and self._in_call:
-            self._pieces.append(Piece("call", text))
+            self._pieces.append(TextPiece("call", text))
         elif text:
             self._started = self._started or not text.isspace()
             self._code.feed(text)
-            self._pieces.append(Piece("reasoning" if self.thinking else "answer", text))
+            self._pieces.append(TextPiece("reasoning" if self.thinking else "answer", text))
 
     def _read_call_syntax(self, token: str) -> bool:
         """False leaves the token to be read again, outside the call. Tags in a JSON string are its content."""
@@ -94,7 +94,7 @@ class TagSplitter:
             self._pass_on(token)
             return True
         self._in_call = False
-        self._pieces.append(Piece("call_end"))
+        self._pieces.append(TextPiece("call_end"))
         return token == END_CALL
 
     def _read_tag(self, tag: str, after: str, *, final: bool) -> bool:
@@ -122,7 +122,7 @@ class TagSplitter:
             if not after.lstrip().startswith("{") and (self.thinking or _PROSE_AFTER_TAG.match(after)):
                 return False
             self._started = self._in_call = True
-            self._pieces.append(Piece("reasoned_call_start" if self.thinking else "call_start"))
+            self._pieces.append(TextPiece("reasoned_call_start" if self.thinking else "call_start"))
         elif tag == END_CALL or self._reasoning_field:
             return False
         elif tag == THINK:
@@ -132,7 +132,7 @@ class TagSplitter:
             self.thinking = True
         elif self.thinking or self.expects_lone_end or not self._started:
             if self.expects_lone_end:
-                self._pieces.append(Piece("was_reasoning"))
+                self._pieces.append(TextPiece("was_reasoning"))
             self.thinking = self.expects_lone_end = self._started = False
         else:
             return False

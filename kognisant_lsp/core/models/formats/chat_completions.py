@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kognisant_lsp.core.models.loose_json import count, mapping, mappings, parse, string
-from kognisant_lsp.core.models.messages import ReasoningDelta, TextDelta, Usage
-from kognisant_lsp.core.models.wire import (
+from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.models.decoding.events import (
     MAX_LINE_BYTES,
-    Complaint,
+    ErrorReport,
     Finish,
     LineDecoder,
     PromptProgress,
     ReasoningDetails,
-    WireEvent,
+    StreamEvent,
     read_call,
-    read_complaint,
+    read_error_report,
 )
+from kognisant_lsp.core.models.decoding.loose_json import count, mapping, mappings, parse, string
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _CUT_OFF = ("length", "max_tokens", "model_length")
 
 
-class OpenAIDecoder(LineDecoder):
+class ChatCompletionsDecoder(LineDecoder):
     def __init__(self) -> None:
         super().__init__()
         self._is_event_stream = False
@@ -30,7 +30,7 @@ class OpenAIDecoder(LineDecoder):
         """An event's data that spans lines, or the whole body from a server that does not stream."""
         self._held_length = 0
 
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[WireEvent]:
+    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
         if not line and not self._held:
             return
         field, _, value = line.partition(":")
@@ -40,11 +40,11 @@ class OpenAIDecoder(LineDecoder):
         elif line and not self._is_event_stream and field not in ("", "event", "id", "retry"):
             self._hold(line)
         if self._held_length > MAX_LINE_BYTES:
-            yield self._garbled(f"an event of more than {MAX_LINE_BYTES:,} characters")
+            yield self._unreadable(f"an event of more than {MAX_LINE_BYTES:,} characters")
         elif self._held and (not complete or (self._is_event_stream and not line)):
             yield from self._read_held(complete=complete)
 
-    def _read_data(self, data: str, *, is_error: bool) -> Iterator[WireEvent]:
+    def _read_data(self, data: str, *, is_error: bool) -> Iterator[StreamEvent]:
         if data == "[DONE]":
             if self._held:
                 yield from self._read_held(complete=True)
@@ -52,7 +52,7 @@ class OpenAIDecoder(LineDecoder):
                 yield Finish()
             self.ended = True
         elif is_error:
-            yield read_complaint(parse(data) or data)
+            yield read_error_report(parse(data) or data)
         elif not self._held and isinstance(chunk := parse(data), dict):
             yield from self._read_chunk(chunk)
         elif data:
@@ -62,7 +62,7 @@ class OpenAIDecoder(LineDecoder):
         self._held.append(text)
         self._held_length += len(text)
 
-    def _read_held(self, *, complete: bool) -> Iterator[WireEvent]:
+    def _read_held(self, *, complete: bool) -> Iterator[StreamEvent]:
         text, self._held, self._held_length = "\n".join(self._held), [], 0
         value = parse(text)
         chunk = next(iter(mappings(value)), mapping(value))
@@ -71,11 +71,11 @@ class OpenAIDecoder(LineDecoder):
             if not self._is_event_stream and not self._finished and not chunk.get("error"):
                 yield Finish()
         elif complete or not self._is_event_stream:  # Half an event at the very end is a break, not a bad format.
-            yield self._garbled(text)
+            yield self._unreadable(text)
 
-    def _read_chunk(self, chunk: dict[str, Any]) -> Iterator[WireEvent]:
+    def _read_chunk(self, chunk: dict[str, Any]) -> Iterator[StreamEvent]:
         if chunk.get("error") or chunk.get("object") == "error":
-            yield read_complaint(chunk)
+            yield read_error_report(chunk)
             return
         progress = mapping(chunk.get("prompt_progress"))
         if total := count(progress.get("total")):
@@ -84,11 +84,11 @@ class OpenAIDecoder(LineDecoder):
             yield from _read_delta(mapping(choice.get("delta") or choice.get("message")))
             reason = string(choice.get("finish_reason"))
             if choice.get("error"):
-                yield read_complaint(choice)
+                yield read_error_report(choice)
             elif reason in ("error", "insufficient_system_resource"):
-                yield Complaint(None, f"the reply ended with {reason}")
+                yield ErrorReport(None, f"the reply ended with {reason}")
             elif reason == "content_filter":
-                yield Complaint(400, "its content filter stopped the reply")
+                yield ErrorReport(400, "its content filter stopped the reply")
             elif reason:
                 self._finished = True
                 yield Finish(cut_off=reason in _CUT_OFF)
@@ -97,7 +97,7 @@ class OpenAIDecoder(LineDecoder):
             yield Usage(prompt_tokens, count(usage.get("completion_tokens")) or 0)
 
 
-def _read_delta(delta: dict[str, Any]) -> Iterator[WireEvent]:
+def _read_delta(delta: dict[str, Any]) -> Iterator[StreamEvent]:
     if len(delta) == 1 and (text := string(delta.get("content"))):  # Nearly every chunk.
         yield TextDelta(text)
         return

@@ -6,10 +6,10 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from kognisant_lsp.core.base.errors import ServerFault
-from kognisant_lsp.core.models.endpoint import Answer, Endpoint
-from kognisant_lsp.core.models.failures import explain, names_unknown_model
-from kognisant_lsp.core.models.loose_json import count, mapping, mappings, string
-from kognisant_lsp.core.models.wire import read_complaint
+from kognisant_lsp.core.models.decoding.events import read_error_report
+from kognisant_lsp.core.models.decoding.loose_json import count, mapping, mappings, string
+from kognisant_lsp.core.models.servers.endpoint import Endpoint, HttpAnswer
+from kognisant_lsp.core.models.servers.failures import explain, names_unknown_model
 
 PROBE_SECONDS = 5.0
 _UNLOADED_WINDOW = 4096
@@ -35,12 +35,12 @@ class ServerFacts:
     """False if asking again later may tell more, as when the model is not loaded yet."""
 
 
-class Survey:
+class ServerProbe:
     """Requests for a server's descriptions of itself. Most servers have few of them, so a miss is no failure."""
 
     def __init__(self, endpoint: Endpoint, seconds: float) -> None:
         self.endpoint = endpoint
-        self.answers: dict[str, Answer] = {}
+        self.answers: dict[str, HttpAnswer] = {}
         self.faults: list[ServerFault] = []
         self._seconds = seconds
 
@@ -68,18 +68,18 @@ class Survey:
                 break
         return None, True
 
-    async def overview(self) -> "Overview":
+    async def overview(self) -> "ServerOverview":
         version, props, studio, (listed, add_version) = await asyncio.gather(
             self.native("/api/version"), self.native("/props"), self.native("/api/v0/models"), self.listing()
         )
         is_llama = "default_generation_settings" in props or "chat_template_caps" in props
         # LM Studio's own list has the same ids as the common one, and more about each.
         entries = mappings(studio.get("data")) or listed or []
-        return Overview("version" in version, props if is_llama else {}, entries, add_version)
+        return ServerOverview("version" in version, props if is_llama else {}, entries, add_version)
 
 
 @dataclass(frozen=True)
-class Overview:
+class ServerOverview:
     is_ollama: bool
     props: dict[str, Any]
     entries: list[dict[str, Any]]
@@ -87,26 +87,26 @@ class Overview:
 
 
 async def probe(endpoint: Endpoint, name: str, api: str | None) -> ServerFacts:
-    survey = Survey(endpoint, PROBE_SECONDS)
+    server_probe = ServerProbe(endpoint, PROBE_SECONDS)
     if api == "ollama":
-        facts = await _probe_ollama(survey, name)
+        facts = await _probe_ollama(server_probe, name)
     else:
-        facts = await _probe_unknown(survey, name, native_allowed=api is None)
-    if not survey.answers:
-        raise survey.faults[0]
-    loading = any(answer.status == 503 for answer in survey.answers.values())
+        facts = await _probe_unknown(server_probe, name, native_allowed=api is None)
+    if not server_probe.answers:
+        raise server_probe.faults[0]
+    loading = any(answer.status == 503 for answer in server_probe.answers.values())
     # A busy local server may answer next time. A gateway that ignores unknown paths must not delay every request.
-    busy = bool(survey.faults) and facts.window is None and endpoint.address.is_local
+    busy = bool(server_probe.faults) and facts.window is None and endpoint.address.is_local
     return replace(facts, settled=facts.settled and not loading and not busy)
 
 
-async def _probe_unknown(survey: Survey, name: str, *, native_allowed: bool) -> ServerFacts:
-    overview = await survey.overview()
+async def _probe_unknown(server_probe: ServerProbe, name: str, *, native_allowed: bool) -> ServerFacts:
+    overview = await server_probe.overview()
     if overview.is_ollama and not overview.props:
-        facts = await _probe_ollama(survey, name)
-        return facts if native_allowed else await _with_loaded_window(survey, name, facts)
+        facts = await _probe_ollama(server_probe, name)
+        return facts if native_allowed else await _with_loaded_window(server_probe, name, facts)
     if overview.props.get("role") == "router":
-        props = await survey.native("/props?" + urlencode({"model": name, "autoload": "false"}))
+        props = await server_probe.native("/props?" + urlencode({"model": name, "autoload": "false"}))
         facts = read_props(props)
         return replace(facts, settled=facts.window is not None)
     if overview.props:
@@ -117,21 +117,21 @@ async def _probe_unknown(survey: Survey, name: str, *, native_allowed: bool) -> 
     return replace(read_entry(entry), kind=kind, add_version=overview.add_version)
 
 
-async def _probe_ollama(survey: Survey, name: str) -> ServerFacts:
-    shown = await survey.native("/api/show", {"model": name})
-    answer = survey.answers.get(survey.endpoint.address.native("/api/show"))
-    if answer and answer.status == 404 and names_unknown_model(complaint := read_complaint(answer.body, 404)):
-        raise explain(complaint, survey.endpoint, name, is_ollama=True)
-    if survey.faults and not answer:
-        raise survey.faults[-1]  # The window is asked for once, so it must not rest on a guess.
+async def _probe_ollama(server_probe: ServerProbe, name: str) -> ServerFacts:
+    shown = await server_probe.native("/api/show", {"model": name})
+    answer = server_probe.answers.get(server_probe.endpoint.address.native("/api/show"))
+    if answer and answer.status == 404 and names_unknown_model(report := read_error_report(answer.body, 404)):
+        raise explain(report, server_probe.endpoint, name, is_ollama=True)
+    if server_probe.faults and not answer:
+        raise server_probe.faults[-1]  # The window is asked for once, so it must not rest on a guess.
     parameters = count(mapping(shown.get("model_info")).get("general.parameter_count"))
     is_relayed = bool(shown.get("remote_host")) or name.endswith(("-cloud", ":cloud"))
     return replace(read_show(shown), parameters=parameters, is_relayed=is_relayed)
 
 
-async def _with_loaded_window(survey: Survey, name: str, facts: ServerFacts) -> ServerFacts:
+async def _with_loaded_window(server_probe: ServerProbe, name: str, facts: ServerFacts) -> ServerFacts:
     """Through `/v1`, Ollama's window cannot be set, and what does not fit in it is dropped without a word."""
-    for loaded in mappings((await survey.native("/api/ps")).get("models")):
+    for loaded in mappings((await server_probe.native("/api/ps")).get("models")):
         if loaded.get("name") in (name, f"{name}:latest"):
             return replace(facts, window=count(loaded.get("context_length")) or _UNLOADED_WINDOW)
     return replace(facts, likely_window=_UNLOADED_WINDOW, settled=False)

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kognisant_lsp.core.models.loose_json import count, mapping, mappings, parse, string
-from kognisant_lsp.core.models.messages import ReasoningDelta, TextDelta, Usage
-from kognisant_lsp.core.models.wire import Finish, LineDecoder, WireEvent, read_call, read_complaint
+from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.models.decoding.events import Finish, LineDecoder, StreamEvent, read_call, read_error_report
+from kognisant_lsp.core.models.decoding.loose_json import count, mapping, mappings, parse, string
 
 
 class OllamaDecoder(LineDecoder):
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[WireEvent]:
+    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
         chunk = parse(line)
         if not isinstance(chunk, dict):
             # Half an object at the very end is a break, not a bad format.
             if line and (complete or not line.startswith("{")):
-                yield self._garbled(line)
+                yield self._unreadable(line)
             return
         if chunk.get("error"):
-            yield read_complaint(chunk)
+            yield read_error_report(chunk)
             return
         message = mapping(chunk.get("message"))
         if thinking := string(message.get("thinking")):

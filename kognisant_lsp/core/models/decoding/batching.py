@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from kognisant_lsp.core.models.messages import Delta, ReasoningDelta, TextDelta
+from kognisant_lsp.core.base.messages import Delta, ReasoningDelta, TextDelta
 
 
 class DeltaBatcher:

@@ -1,12 +1,12 @@
 """How long a model may be silent on a server that says nothing while a tool call is being written."""
 
 from kognisant_lsp.core.base.clock import Clock
-from kognisant_lsp.core.models.messages import ChatRequest
+from kognisant_lsp.core.base.messages import ChatRequest
 
 _CHUNKS_TO_MEASURE = 8
 
 
-class WholeCallPatience:
+class WholeCallTimeout:
     """The request's silence, plus the time that the longest possible call would take to write."""
 
     def __init__(self, request: ChatRequest, tokens_per_second: float | None, clock: Clock) -> None:

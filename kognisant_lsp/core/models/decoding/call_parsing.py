@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from kognisant_lsp.core.models.loose_json import compact, mapping, parse, string
+from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, parse, string
 
 CUT_OFF = "The call was cut off by the output limit and did not run; send it again with less in it."
 NOT_JSON = "The call did not run because its arguments are not one valid JSON object; send it again."

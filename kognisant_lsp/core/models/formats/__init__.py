@@ -1,0 +1,1 @@
+"""The chat APIs, one file each, behind the interface in `interface`."""

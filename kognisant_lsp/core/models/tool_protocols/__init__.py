@@ -1,0 +1,1 @@
+"""The ways in which tool calls travel when a server's own fields for them cannot be used."""
