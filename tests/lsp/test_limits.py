@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from kognisant_lsp.core.base.turns import MOST_MESSAGE_CHARACTERS
-from kognisant_lsp.core.models.decoding.events import MAX_LINE_BYTES
+from kognisant_lsp.core.models.decoding.lines import MAX_LINE_BYTES
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import MOST_HUNKS
 from kognisant_lsp.lsp.stdio import MOST_MESSAGE_BYTES

@@ -1,6 +1,6 @@
 """A conversation with a model, in no provider's format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,22 +15,76 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Echo:
-    """What a provider refuses to go on without, such as its own reasoning. It goes back to that provider alone."""
+class TextPart:
+    text: str
+
+
+@dataclass(frozen=True)
+class ImagePart:
+    media_type: str
+    data: str = field(repr=False)
+    """The image file's bytes in base64, which is how every API and the history take them."""
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.data}"
+
+
+@dataclass(frozen=True)
+class OpaquePart:
+    """Data that a provider wants back, such as its signed reasoning. Only the model named by `origin` is sent it."""
 
     origin: str
     data: dict[str, Any]
 
 
-@dataclass(frozen=True)
+Part = TextPart | ImagePart | OpaquePart
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(frozen=True, init=False)
 class Message:
-    role: Literal["system", "user", "assistant", "tool"]
-    content: str
+    """One message of a conversation. A string in place of the parts stands for one text part."""
+
+    role: Role
+    parts: tuple[Part, ...]
     calls: tuple[ToolCall, ...] = ()
     """An assistant message's calls. A `tool` message follows for each."""
     call_id: str | None = None
     """The call that a `tool` message answers."""
-    echo: Echo | None = None
+
+    def __init__(
+        self,
+        role: Role,
+        parts: str | Iterable[str | Part],
+        calls: tuple[ToolCall, ...] = (),
+        call_id: str | None = None,
+    ) -> None:
+        given = [parts] if isinstance(parts, str) else parts
+        typed = tuple(TextPart(part) if isinstance(part, str) else part for part in given if part != "")
+        vars(self).update(role=role, parts=typed, calls=calls, call_id=call_id)
+
+    @property
+    def content(self) -> str:
+        """The text of all its text parts."""
+        return "".join([part.text for part in self.parts if isinstance(part, TextPart)])
+
+    @property
+    def images(self) -> list[ImagePart]:
+        return [part for part in self.parts if isinstance(part, ImagePart)]
+
+    @property
+    def extra_parts(self) -> tuple[ImagePart | OpaquePart, ...]:
+        """The parts that are not text."""
+        return tuple(part for part in self.parts if not isinstance(part, TextPart))
+
+    def with_content(self, text: str) -> "Message":
+        """A copy with `text` in place of all its text, followed by its other parts."""
+        return Message(self.role, [text, *self.extra_parts], self.calls, self.call_id)
+
+    def text_fields(self) -> dict[str, Any]:
+        """Its role, content, calls and call id by name, as histories and traces store them."""
+        return {"role": self.role, "content": self.content, "calls": self.calls, "call_id": self.call_id}
 
 
 @dataclass(frozen=True)

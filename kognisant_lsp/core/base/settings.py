@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
 
 def _http_address(url: str) -> str:
@@ -18,6 +18,7 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Gigabytes = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 ToolProtocol = Literal["auto", "native", "text", "schema"]
+Profile = Literal["small", "lean", "full"]
 Mode = Literal["execute", "plan"]
 Autonomy = Literal["ask", "draft", "full"]
 
@@ -43,6 +44,13 @@ class ModelSettings(Section):
     """How tool calls travel: in the API's own fields (`native`), as `text`, or by `schema`."""
     slots: Count | None = None
     """Requests that its server takes at once. Unset: what a local server reports or 1, and 4 for a hosted one."""
+    profile: Profile | None = None
+    """How much the model can take on: `small`, `lean` or `full`. Unset, its size and where it runs decide."""
+
+    @field_validator("profile", mode="before")
+    @classmethod
+    def _in_any_case(cls, choice: object) -> object:
+        return choice.strip().lower() if isinstance(choice, str) else choice
 
     @model_validator(mode="after")
     def _has_an_address(self) -> Self:

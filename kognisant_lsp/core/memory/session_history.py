@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from kognisant_lsp.core.base.messages import Echo, Message, ToolCall
+from kognisant_lsp.core.base.messages import ImagePart, Message, OpaquePart, ToolCall
 from kognisant_lsp.core.memory.store import ProjectState, Warn, append_lines, read_lines
 
 VERSION = 1
@@ -24,7 +24,9 @@ class HistoryLine(BaseModel):
     content: str = ""
     calls: tuple[ToolCall, ...] = ()
     call_id: str | None = None
-    echo: Echo | None = None
+    extra_parts: tuple[ImagePart | OpaquePart, ...] = ()
+    echo: OpaquePart | None = None
+    """Where earlier releases stored an opaque part. It is only read."""
     turn_id: str = ""
     typed: str | None = None
     """What the user wrote, without what was attached."""
@@ -34,7 +36,7 @@ class HistoryLine(BaseModel):
 
     @classmethod
     def of(cls, message: Message, **marks: object) -> "HistoryLine":
-        return cls.model_construct(None, **vars(message), **marks)
+        return cls.model_construct(None, **message.text_fields(), extra_parts=message.extra_parts, **marks)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,9 @@ def since_reset(lines: Sequence[HistoryLine]) -> list[HistoryLine]:
 def conversation(lines: Sequence[HistoryLine]) -> list[Message]:
     """The messages as every provider accepts them, even if a kill or a hand took lines away."""
     messages = [
-        Message(line.role, line.content, line.calls, line.call_id, line.echo) for line in lines if line.role != "reset"
+        Message(line.role, [line.content, *line.extra_parts, line.echo or ""], line.calls, line.call_id)
+        for line in lines
+        if line.role != "reset"
     ]
     sound = (message for exchange in exchanges(messages) for message in _mended(exchange))
     return list(itertools.dropwhile(lambda message: message.role != "user", sound))

@@ -32,6 +32,7 @@ NO_MODEL = (
 
 
 def is_local(entry: ModelSettings) -> bool:
+    """Whether an entry's requests stay on the user's own machines."""
     return entry.base_url is None or Address(entry.base_url).is_local
 
 
@@ -43,6 +44,8 @@ def embedded_entry(name: str) -> ModelSettings | None:
 
 
 class Pool:
+    """Finds the models that the user has, and opens each of them once."""
+
     def __init__(self, home: Path, environ: Mapping[str, str], clock: Clock, warn: Callable[[str], None]) -> None:
         self.connections = ServerConnections(clock)
         self.chosen: str | None = None
@@ -94,13 +97,17 @@ class Pool:
     async def open(
         self, entry: ModelSettings, consent: Callable[[str], Awaitable[bool]], report: Callable[[str], None]
     ) -> Model:
-        """`consent` is asked before the embedded engine downloads anything, and `report` shows its progress."""
+        """Make an entry ready for requests.
+
+        `consent` is asked before the embedded engine downloads anything, and `report` shows its progress.
+        """
         if entry.api != EMBEDDED:
             return await self.open_served(entry)
         await self._start_embedded_server(entry, consent, report)
         return self._models[entry]
 
     async def open_served(self, entry: ModelSettings) -> Model:
+        """Open an entry that has a server of its own."""
         if entry not in self._models:
             self._models[entry] = Model(await self._with_real_name(entry), self.connections)
         return self._models[entry]
@@ -113,7 +120,7 @@ class Pool:
         return next(entry for entry, opened in self._models.items() if opened is model)
 
     async def all_named(self, name: str, entries: Sequence[ModelSettings], settings: Settings) -> list[ModelSettings]:
-        """Several servers may serve a model under one name."""
+        """The entries of that name, of which there is one for each server that has the model."""
         return [entry for entry in entries if _named(name, [entry])] or [await self.find(name, entries, settings)]
 
     async def close(self) -> None:
@@ -137,13 +144,14 @@ class Pool:
                 api_key=SecretStr(server.api_key),
                 context_tokens=server.context_tokens,
                 tool_protocol=entry.tool_protocol,
+                profile=entry.profile,
             )
             self._models[entry] = Model(served, self.connections)
             if server.warning:
                 self._warn(server.warning)
 
     async def _with_real_name(self, entry: ModelSettings) -> ModelSettings:
-        """An address with no model named means the best one there."""
+        """The entry with `auto` replaced by the name of the best model at its address."""
         if entry.name != AUTO_MODEL or entry.base_url is None:
             return entry
         key = entry.api_key.get_secret_value() if entry.api_key else self._environ.get(entry.api_key_env or "")

@@ -63,7 +63,7 @@ def _is_worth_sampling(turn: Turn, check: Check) -> bool:
 def _told_of(rewrite: Rewrite, finding: Finding) -> Rewrite:
     system, user = rewrite.messages
     told = prompts.SAMPLE_AGAIN.format(output=fenced(finding.output))
-    return replace(rewrite, messages=(system, replace(user, content=f"{user.content}\n\n{told}")))
+    return replace(rewrite, messages=(system, user.with_content(f"{user.content}\n\n{told}")))
 
 
 async def _first_that_passes(

@@ -95,7 +95,7 @@ def _without_superseded(groups: list[list[Message]]) -> list[list[Message]]:
     for first, *results in reversed(groups):
         outdated = {call.id for call in first.calls if _is_superseded(call, read_later, replaced_later)}
         result.append(
-            [first, *(replace(each, content=_SUPERSEDED) if each.call_id in outdated else each for each in results)]
+            [first, *(each.with_content(_SUPERSEDED) if each.call_id in outdated else each for each in results)]
         )
         read_later |= {_page(call) for call in first.calls if call.name == "read_file"}
         replaced_later |= {_page(call)[0] for call in first.calls if call.name in ("write_file", "delete_file")}
@@ -124,7 +124,7 @@ def _shortened(group: list[Message], length: int) -> list[Message]:
         )
         for call in first.calls
     )
-    return [replace(first, calls=calls), *(replace(each, content=_cut(each.content, length)) for each in results)]
+    return [replace(first, calls=calls), *(each.with_content(_cut(each.content, length)) for each in results)]
 
 
 def _cut(text: str, length: int) -> str:

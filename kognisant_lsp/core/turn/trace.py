@@ -130,5 +130,5 @@ def _fields_kept(event: Event) -> dict[str, Any]:
 
 def _without_echo(message: Message) -> dict[str, Any]:
     # Not `asdict`, whose deep copy of the whole conversation would delay the request.
-    fields = vars(message) | {"calls": [*map(vars, message.calls)], "echo": None}
+    fields = message.text_fields() | {"calls": [*map(vars, message.calls)]}
     return {name: value for name, value in fields.items() if value}

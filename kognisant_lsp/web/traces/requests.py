@@ -102,7 +102,7 @@ def step_view(trace: TracedTurn, earlier: TracedTurn | None, number: int) -> Jso
         "tools": sent.tools,
         "tool_tokens": tool_tokens(sent.tools),
         "messages": [
-            {**vars(each), "tokens": message_tokens([each]), "answers": callers.get(each.call_id or "")}
+            {**each.text_fields(), "tokens": message_tokens([each]), "answers": callers.get(each.call_id or "")}
             for each in sent.messages
         ],
     }

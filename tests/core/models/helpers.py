@@ -5,6 +5,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.messages import (
     CallDelta,
     ChatRequest,
+    ImagePart,
     Message,
     ReasoningDelta,
     TextDelta,
@@ -25,6 +26,13 @@ AFTER_A_CALL = (
     HI,
     Message("assistant", "", (ToolCall("call_0", "read_file", {"path": "a.py"}),)),
     Message("tool", "x = 1", call_id="call_0"),
+)
+IMAGE = ImagePart("image/png", "iVBORw0KGgo=")
+WITH_IMAGES = (
+    Message("user", ["look", IMAGE]),
+    Message("assistant", "", (ToolCall("call_0", "chart", {}), ToolCall("call.1", "note", {}))),
+    Message("tool", ["a chart", IMAGE], call_id="call_0"),
+    Message("tool", "plain", call_id="call.1"),
 )
 
 

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta
 from kognisant_lsp.core.models.decoding.call_parsing import CUT_OFF, NOT_JSON
-from kognisant_lsp.core.models.decoding.events import MAX_LINE_BYTES, ErrorReport, Finish, UnreadableData
+from kognisant_lsp.core.models.decoding.events import ErrorReport, Finish, UnreadableData
+from kognisant_lsp.core.models.decoding.lines import MAX_LINE_BYTES
 from kognisant_lsp.core.models.formats.chat_completions import ChatCompletionsDecoder
 from kognisant_lsp.core.models.formats.ollama import OllamaDecoder
 from tests.core.models.helpers import RECORDINGS, build, calls_of, cut

@@ -121,9 +121,9 @@ async def test_reasoning_goes_back_only_once_its_provider_insists(server, connec
     server.will(thinks, refuses(400, "Missing `reasoning_content` field in the assistant message"), thinks)
     first = await ask(model := connect())
     second = await ask(model, *answered(first))
-    assert first.message.echo is None
+    assert not first.message.extra_parts
     assert [request["messages"][1].get("reasoning_content") for request in server.requests[1:]] == [None, "ZEBRA"]
-    assert second.message.echo.data == {"reasoning_content": "ZEBRA"}
+    assert second.message.extra_parts[0].data == {"reasoning_content": "ZEBRA"}
     await ask(connect(name="another"), *answered(second))
     assert "ZEBRA" not in json.dumps(server.requests[-1])
 

@@ -7,7 +7,7 @@ from kognisant_lsp.core.base.messages import Delta, ReasoningDelta, TextDelta
 
 
 class DeltaBatcher:
-    """The first goes at once, and the rest when the event loop is next free. Call `flush` when the stream is over."""
+    """Passes the first delta on at once, and the rest when the event loop is next free. `flush` ends a stream."""
 
     def __init__(self, on_delta: Callable[[Delta], None]) -> None:
         self._on_delta = on_delta

@@ -16,7 +16,7 @@ _NAME_WITHIN = 300
 
 
 class CallIds:
-    """Ids that are unique in a conversation, although some servers send none and others restart at `call_0`."""
+    """Hands out ids that are unique in a conversation. Some servers send none, and others restart at `call_0`."""
 
     def __init__(self, taken: Iterable[str]) -> None:
         self._taken = set(taken)
@@ -31,6 +31,8 @@ class CallIds:
 
 @dataclass
 class TextCall:
+    """A call that the model is writing between `<tool_call>` tags."""
+
     id: str
     in_reasoning: bool
     closed: bool = False
@@ -65,6 +67,8 @@ class _NativeCall:
 
 
 class NativeCalls:
+    """Assembles calls from the fragments in an API's own fields."""
+
     def __init__(self, ids: CallIds) -> None:
         self.extra_content: dict[str, Any] = {}
         self._ids = ids
@@ -108,7 +112,10 @@ class NativeCalls:
 
 
 def _starts_another(call: _NativeCall, fragment: CallFragment) -> bool:
-    """With neither a new id nor a new index, only a name after finished arguments shows that a call is new."""
+    """Whether a fragment begins a new call.
+
+    With neither a new id nor a new index, only a name after finished arguments shows that a call is new.
+    """
     if not (fragment.name and call.name and call.parts):
         return False
     if fragment.name != call.name or call.whole:

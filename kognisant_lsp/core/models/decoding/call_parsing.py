@@ -19,7 +19,7 @@ _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 
 
 def read_arguments(value: Any) -> dict[str, Any] | None:
-    """Arguments given as an object, as its JSON text, or as that text encoded once more."""
+    """Read arguments that are given as an object, as its JSON text, or as that text encoded once more."""
     for _ in range(2):
         if isinstance(value, str):
             value = {} if value.strip() in ("", "null") else parse(value)

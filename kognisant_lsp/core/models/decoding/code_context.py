@@ -10,6 +10,8 @@ _BACKTICKS = re.compile(r"`+")
 
 
 class CodeContext:
+    """Tracks the fence or code span that streamed text is in."""
+
     def __init__(self) -> None:
         self.fence = ""
         """The marks that opened the fence which the text is in."""

@@ -1,41 +1,44 @@
 """What a stream decoder reports, whichever API the bytes came from."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
 from kognisant_lsp.core.models.decoding.loose_json import compact, count, mapping, mappings, string
 
-MAX_LINE_BYTES = 16 * 1024 * 1024
-_TOO_LONG = f"a line of more than {MAX_LINE_BYTES:,} bytes"
-
 
 @dataclass(frozen=True)
 class CallFragment:
+    """A piece of a tool call, as the stream gave it."""
+
     index: int | None
     id: str
     name: str
     arguments: str
     whole: bool = False
-    """The server parsed the arguments itself, so the token limit cannot have cut them."""
+    """Whether the server parsed the arguments itself, so that the token limit cannot have cut them."""
     extra_content: Any = None
 
 
 @dataclass(frozen=True)
-class ReasoningDetails:
-    parts: list[dict[str, Any]]
+class OpaqueItems:
+    """Items of a reply that only its API's format understands, and may have to send back."""
+
+    items: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class PromptProgress:
+    """How many of the prompt's tokens the server has read."""
+
     done: int
     total: int
 
 
 @dataclass(frozen=True)
 class Finish:
+    """The end of a reply."""
+
     cut_off: bool = False
     tokens_per_second: float | None = None
 
@@ -49,6 +52,10 @@ class ErrorReport:
     code: str = ""
     window: int | None = None
 
+    @property
+    def is_bad_request(self) -> bool:
+        return self.status in (400, 422)
+
 
 @dataclass(frozen=True)
 class UnreadableData:
@@ -61,7 +68,7 @@ StreamEvent = (
     TextDelta
     | ReasoningDelta
     | CallFragment
-    | ReasoningDetails
+    | OpaqueItems
     | PromptProgress
     | Usage
     | Finish
@@ -99,44 +106,3 @@ def read_call(call: dict[str, Any]) -> CallFragment:
         whole=whole,
         extra_content=call.get("extra_content"),
     )
-
-
-class LineDecoder(ABC):
-    """Cuts bytes into lines for a subclass. Text is never split, as U+2028 in a token is no line end."""
-
-    def __init__(self) -> None:
-        self.ended = False
-        """Nothing more can follow, so further bytes are ignored."""
-        self._partial = bytearray()
-
-    def feed(self, data: bytes) -> list[StreamEvent]:
-        events: list[StreamEvent] = []
-        *lines, rest = data.split(b"\n")
-        if lines and self._partial:
-            lines[0], self._partial = bytes(self._partial + lines[0]), bytearray()
-        for line in lines:
-            if self.ended:
-                return events
-            if len(line) > MAX_LINE_BYTES:
-                return [*events, self._unreadable(_TOO_LONG)]
-            events += self._read_line(_text_of(line), complete=True)
-        if not self.ended:
-            self._partial += rest
-            if len(self._partial) > MAX_LINE_BYTES:
-                events.append(self._unreadable(_TOO_LONG))
-        return events
-
-    def flush(self) -> list[StreamEvent]:
-        return [] if self.ended else list(self._read_line(_text_of(self._partial), complete=False))
-
-    @abstractmethod
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
-        """`complete` is false for what is left when the stream ends, which may be half a line."""
-
-    def _unreadable(self, sample: str) -> UnreadableData:
-        self.ended = True
-        return UnreadableData(sample)
-
-
-def _text_of(line: bytes | bytearray) -> str:
-    return line.decode(errors="replace").removeprefix("\ufeff").strip(" \t\r")

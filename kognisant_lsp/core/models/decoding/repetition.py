@@ -2,16 +2,19 @@
 
 PROSE_LIMIT = 3_000
 CODE_LIMIT = 16_000
-"""Tables, grids and fixtures repeat for good reasons, so code and data get far more room."""
+"""How many characters of code or data may repeat. Tables, grids and fixtures do so for good reasons."""
 _LEAST_REPEATS = 4
 _CHECK_EVERY = 500
 
 
 class RepetitionGuard:
-    """Only exact repetition counts. Each check reads a bounded tail, so the work is linear in the stream."""
+    """Detects exact repetition. Each check reads a bounded tail, so the work is linear in the stream."""
 
     def __init__(self, largest_piece: int) -> None:
-        """A larger piece was written before it was sent, so stopping the model would save nothing."""
+        """Watch pieces of up to `largest_piece` characters.
+
+        A larger one was already written, so stopping saves nothing.
+        """
         self._largest_piece = largest_piece
         self._tail = ""
         self._unchecked = ""
@@ -39,5 +42,5 @@ def _repeated_unit(text: str, length: int) -> str:
 
 
 def _is_prose(unit: str) -> bool:
-    """A rewrite may come with no fence around it, so code is also known by its brackets and its few letters."""
+    """Whether text is prose. Code may come with no fence, so it is known by its brackets and its few letters."""
     return len(set(unit)) > 2 and sum(map(str.isalpha, unit)) * 2 > len(unit) and not set(unit) & set("{}[]=")

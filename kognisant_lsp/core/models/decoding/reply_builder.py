@@ -19,8 +19,8 @@ from kognisant_lsp.core.models.decoding.call_drafts import CallIds, NativeCalls,
 from kognisant_lsp.core.models.decoding.events import (
     CallFragment,
     Finish,
+    OpaqueItems,
     PromptProgress,
-    ReasoningDetails,
     StreamEvent,
 )
 from kognisant_lsp.core.models.decoding.repetition import RepetitionGuard
@@ -30,7 +30,7 @@ from kognisant_lsp.core.models.decoding.tags import END_THINK, TagSplitter, Text
 
 _MOST_WATCHED_CHARACTERS = 20_000
 MOST_REPLY_CHARACTERS = 16_000_000
-"""For a server that ignores the token limit. A longer reply counts as cut off."""
+"""The length at which a reply is cut off, for a server that ignores the token limit."""
 
 
 class _Prose:
@@ -66,6 +66,8 @@ class _Channel:
 
 
 class ReplyBuilder:
+    """Collects one stream's events, and passes what the user should see to `on_delta`."""
+
     def __init__(
         self,
         on_delta: Callable[[Delta], None],
@@ -81,8 +83,8 @@ class ReplyBuilder:
         self._is_afterword = is_afterword
         self._characters = 0
         self.reasoning_field: list[str] = []
-        """Untouched, for the providers that want it back."""
-        self.reasoning_details: list[dict[str, Any]] = []
+        """The reasoning field's text as it came, for the providers that want it back."""
+        self.opaque_items: list[dict[str, Any]] = []
         self._on_delta = on_delta
         self._ids = CallIds(taken_ids)
         self.native_calls = NativeCalls(self._ids)
@@ -115,8 +117,8 @@ class ReplyBuilder:
                 if delta := self.native_calls.add(event):
                     self._on_delta(delta)
                 self.looping |= self._argument_guard.is_looping(event.arguments, in_code=True)
-            case ReasoningDetails(parts):
-                self.reasoning_details += parts
+            case OpaqueItems(items):
+                self.opaque_items += items
             case PromptProgress(done, total) if done < total:
                 self._on_delta(Waiting(f"Reading the prompt: {done:,} of {total:,} tokens"))
             case Usage():
@@ -178,7 +180,7 @@ class ReplyBuilder:
             call.in_reasoning = True
 
     def _recover_answer(self) -> None:
-        """A fence left open in the reasoning hid its `</think>`, and with it the whole answer."""
+        """Find an answer that was taken for reasoning, because a fence left open hid the `</think>`."""
         reasoning, end, answer = self._reasoning.text.rpartition(END_THINK)
         if end and reasoning.endswith("\n"):
             self._reasoning.parts = [reasoning]

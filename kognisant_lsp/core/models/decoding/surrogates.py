@@ -1,4 +1,4 @@
-"""JSON can spell half of a character, as a host does that cuts an emoji between two chunks. UTF-8 cannot."""
+"""Mends halves of characters, which JSON can spell and UTF-8 cannot. A host may cut an emoji between two chunks."""
 
 
 def mend(text: str) -> str:
@@ -7,6 +7,8 @@ def mend(text: str) -> str:
 
 
 class PairJoiner:
+    """Holds back a character's first half until the next chunk brings the second."""
+
     def __init__(self) -> None:
         self._first_half = ""
 

@@ -18,17 +18,21 @@ _UNDECIDED_AFTER_TAG = re.compile(r"\s*| +[^\W_]+")
 
 @dataclass(frozen=True)
 class TextPiece:
+    """A run of text with its meaning, or the place of a tag."""
+
     kind: Literal["answer", "reasoning", "was_reasoning", "call_start", "reasoned_call_start", "call", "call_end"]
-    """`was_reasoning` says that all before it, calls too, was reasoning."""
+    """What the piece is. `was_reasoning` says that all before it, calls too, was reasoning."""
     text: str = ""
 
 
 class TagSplitter:
+    """Splits streamed text into answer, reasoning and calls."""
+
     def __init__(self, *, reasoning_field: bool = False) -> None:
-        """With `reasoning_field`, the server has already set this text apart, and only calls are looked for."""
+        """Start a stream. With `reasoning_field`, all the text is reasoning, and only calls are looked for."""
         self.thinking = reasoning_field
         self.expects_lone_end = not reasoning_field
-        """A template may have opened `<think>` itself, until there is evidence that it has not."""
+        """Whether a template may have opened `<think>` itself, so that only the closing tag will come."""
         self._reasoning_field = reasoning_field
         self._started = False
         self._in_call = self._in_string = False
@@ -87,7 +91,7 @@ class TagSplitter:
             self._pieces.append(TextPiece("reasoning" if self.thinking else "answer", text))
 
     def _read_call_syntax(self, token: str) -> bool:
-        """False leaves the token to be read again, outside the call. Tags in a JSON string are its content."""
+        """Read a token in a call, or give False if it belongs outside. A tag in a JSON string is content."""
         if token == '"':
             self._in_string = not self._in_string
         if self._in_string or token not in (END_CALL, CALL, END_THINK):
@@ -98,7 +102,7 @@ class TagSplitter:
         return token == END_CALL
 
     def _read_tag(self, tag: str, after: str, *, final: bool) -> bool:
-        """False if what the tag means depends on text that has not arrived."""
+        """Read a tag, or give False if its meaning depends on text that has not arrived."""
         more_to_come = not final and len(after) < LOOKAHEAD
         in_fence, span = self._code.before_tag()
         if span and not in_fence:
@@ -117,7 +121,7 @@ class TagSplitter:
         return True
 
     def _act_on(self, tag: str, after: str) -> bool:
-        """False if the tag is only being talked about."""
+        """Switch state at a tag, or give False if the tag is only being talked about."""
         if tag == CALL:
             if not after.lstrip().startswith("{") and (self.thinking or _PROSE_AFTER_TAG.match(after)):
                 return False

@@ -19,6 +19,8 @@ class Conversion:
 
 @dataclass(frozen=True)
 class CatalogueEntry:
+    """A model that can be downloaded by name."""
+
     name: str
     repository: str
     files: tuple[str, ...]

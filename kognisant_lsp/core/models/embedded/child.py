@@ -1,6 +1,6 @@
 """Both ends of a child process that cannot outlive its parent.
 
-The parent writes one order to the child's input and keeps that pipe open: the system closes it however the parent
+The parent writes one job to the child's input and keeps that pipe open: the system closes it however the parent
 ends, and `watchdog` then kills the child. The child answers in JSON lines: any number of `progress`, then a `result`
 or an `error`.
 """
@@ -24,11 +24,13 @@ LARGEST_LOG_BYTES = 2**20
 
 
 class HubRefusal(ModelError):
-    """The hub answered, and will not hand out this model."""
+    """An answer of the hub that it will not hand out a model."""
 
 
 @dataclass
 class ChildProcess:
+    """The parent's handle on a child process."""
+
     process: asyncio.subprocess.Process
     log: Path
 
@@ -86,6 +88,8 @@ def _open_log(log: Path) -> TextIO:
 
 @dataclass
 class ParentChannel:
+    """The child's pipe to its parent."""
+
     channel: TextIO
 
     def report(self, line: str) -> None:

@@ -1,4 +1,4 @@
-"""SmolLM2 (`llama`) and SmolLM3 (`smollm3`) from safetensors to GGUF, with one packed tensor in memory at a time."""
+"""Converts SmolLM2 (`llama`) and SmolLM3 (`smollm3`) from safetensors to GGUF, one tensor at a time."""
 
 import json
 import math
@@ -149,7 +149,7 @@ def _pack(tensor: Tensor, head_size: int) -> NDArray[Any]:
 
 
 def _rotary_row_order(row_count: int, head_size: int) -> list[int]:
-    """Transformers pairs row i of a head with row i + half for its rotation; llama.cpp wants each pair side by side."""
+    """The order of rows that puts each rotary pair side by side. Transformers keeps them half a head apart."""
     half = head_size // 2
     heads = range(0, row_count, head_size)
     return [head + row + offset for head in heads for row in range(half) for offset in (0, half)]

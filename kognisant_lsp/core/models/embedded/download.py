@@ -1,4 +1,4 @@
-"""Getting a catalogue model into the store, never without the user's consent."""
+"""Gets a catalogue model into the store, never without the user's consent."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ def describe_download(model: CatalogueEntry) -> str:
 
 @dataclass(frozen=True)
 class ModelDownloader:
+    """Asks for consent, and has a child process download a model."""
+
     store: ModelStore
     consent: Callable[[str], Awaitable[bool]]
     report: Callable[[str], None]

@@ -1,4 +1,4 @@
-"""Downloading from Hugging Face, with its failures sorted into a refusal and everything else."""
+"""Downloads from Hugging Face, and tells a refusal from other failures."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -52,7 +52,7 @@ def download(
 
 
 def remove_abandoned_downloads(model: CatalogueEntry) -> None:
-    """The hub's client neither resumes nor removes the gigabytes that a killed download leaves in its cache."""
+    """Delete what killed downloads left in the hub's cache, which its client neither resumes nor removes."""
     repository = f"models--{model.repository.replace('/', '--')}"
     for partial in (cache_folder() / repository / "blobs").glob("*.incomplete"):
         lock_of_its_writer = cache_folder() / ".locks" / repository / f"{partial.name.partition('.')[0]}.lock"

@@ -1,4 +1,4 @@
-"""Starting and stopping the embedded model. Importing this loads nothing of the extra `local`."""
+"""Starts and stops the embedded model's server. Importing this loads nothing of the extra `local`."""
 
 import asyncio
 import secrets
@@ -25,6 +25,8 @@ PROMPT_CACHE_SHARE_OF_MEMORY = 1 / 16
 
 @dataclass
 class EmbeddedServer:
+    """A running llama.cpp server in a child process."""
+
     name: str
     base_url: str
     api_key: str = field(repr=False)

@@ -11,6 +11,8 @@ FORMAT = "v1"
 
 @dataclass(frozen=True)
 class ModelStore:
+    """The paths of stored models and their logs."""
+
     home: Path
 
     @property

@@ -1,77 +1,212 @@
-"""Decodes the server-sent events of an OpenAI-compatible chat completion."""
+"""OpenAI's chat completions API, which most servers speak."""
 
-from collections.abc import Iterator
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.base.messages import (
+    ChatRequest,
+    ImagePart,
+    Message,
+    OpaquePart,
+    ReasoningDelta,
+    TextDelta,
+    Usage,
+)
+from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.models.decoding.events import (
-    MAX_LINE_BYTES,
     ErrorReport,
     Finish,
-    LineDecoder,
+    OpaqueItems,
     PromptProgress,
-    ReasoningDetails,
     StreamEvent,
     read_call,
     read_error_report,
 )
-from kognisant_lsp.core.models.decoding.loose_json import count, mapping, mappings, parse, string
+from kognisant_lsp.core.models.decoding.lines import EventStreamDecoder
+from kognisant_lsp.core.models.decoding.loose_json import compact, count, mapping, mappings, string
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
+from kognisant_lsp.core.models.formats.interface import ApiFormat, Json
+from kognisant_lsp.core.models.formats.recent_reasoning import RecentReasoning
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.probe import ServerFacts, ServerProbe, probe_any_server, with_loaded_window
 
+_OPTIONAL_FIELDS = (
+    "stream_options",
+    "return_progress",
+    "chat_template_kwargs",
+    "reasoning_effort",
+    "temperature",
+    "response_format",
+)
+_RETURNED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _CUT_OFF = ("length", "max_tokens", "model_length")
 
 
-class ChatCompletionsDecoder(LineDecoder):
-    def __init__(self) -> None:
-        super().__init__()
-        self._is_event_stream = False
-        self._finished = False
-        self._held: list[str] = []
-        """An event's data that spans lines, or the whole body from a server that does not stream."""
-        self._held_length = 0
+class ChatCompletionsFormat(ApiFormat):
+    def __init__(self, settings: ModelSettings, address: Address) -> None:
+        super().__init__(settings, address)
+        self._recent_reasoning = RecentReasoning()
+        # A head start for well-known hosts. Behind a gateway, the same is learnt from the refusals.
+        domain = ".".join(address.host.split(".")[-2:])
+        self._limit_field = "max_completion_tokens" if domain == "openai.com" else "max_tokens"
+        self._wants_reasoning_back = domain in ("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com")
+        if domain == "mistral.ai":
+            self._dialect.history_rules |= {"short_ids", "no_user_after_tool"}
 
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
-        if not line and not self._held:
+    async def probe(self, server_probe: ServerProbe) -> ServerFacts:
+        facts = await probe_any_server(server_probe, self.settings.name)
+        return await with_loaded_window(server_probe, self.settings.name, facts)
+
+    def url(self) -> str:
+        return self.address.versioned("/chat/completions", add_version=self.facts.add_version)
+
+    def decoder(self) -> "ChatCompletionsDecoder":
+        return ChatCompletionsDecoder()
+
+    def body(self, request: ChatRequest) -> Json:
+        messages = self._dialect.arranged(_with_images_after_results(request.messages))
+        body: Json = {
+            "model": self.settings.name,
+            "messages": [self._entry(message) for message in messages],
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            self._limit_field: self._dialect.limited(request.max_tokens),
+            "temperature": request.temperature,
+            "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools] or None,
+        }
+        if schema := request.answer_schema:
+            body["response_format"] = {"type": "json_schema", "json_schema": {"name": "step", "schema": schema}}
+        if self.facts.kind == "llama.cpp":
+            body["return_progress"] = True  # A long prompt on a CPU would otherwise look like silence.
+        return self._dialect.accepted(body | self._reasoning_fields(request))
+
+    def learn(self, report: ErrorReport, body: Json) -> None:
+        self._dialect.learn(report, body, _OPTIONAL_FIELDS)
+        if not report.is_bad_request:
             return
-        field, _, value = line.partition(":")
-        if field in ("data", "error"):
-            self._is_event_stream = True
-            yield from self._read_data(value.strip(), is_error=field == "error")
-        elif line and not self._is_event_stream and field not in ("", "event", "id", "retry"):
-            self._hold(line)
-        if self._held_length > MAX_LINE_BYTES:
-            yield self._unreadable(f"an event of more than {MAX_LINE_BYTES:,} characters")
-        elif self._held and (not complete or (self._is_event_stream and not line)):
-            yield from self._read_held(complete=complete)
+        said = report.message.lower()
+        if "include_usage" in said:
+            self._dialect.refused_fields.add("stream_options")
+        for name in _RETURNED_FIELDS:
+            if name not in said:
+                continue
+            if name == "reasoning_content" and not self._wants_reasoning_back:
+                self._wants_reasoning_back = True
+            elif not re.search(r"missing|must be passed|required", said):
+                self._dialect.refused_fields.add(name)
+        if self._limit_field in body and self._limit_field in said:
+            states_limit = self._dialect.learn_output_limit(report, body[self._limit_field])
+            if not states_limit and re.search(
+                r"max_completion_tokens|support|unknown|unrecognized|not permitted", said
+            ):
+                self._limit_field = "max_completion_tokens"
 
-    def _read_data(self, data: str, *, is_error: bool) -> Iterator[StreamEvent]:
-        if data == "[DONE]":
-            if self._held:
-                yield from self._read_held(complete=True)
-            if not self._finished and not self.ended:
-                yield Finish()
-            self.ended = True
-        elif is_error:
-            yield read_error_report(parse(data) or data)
-        elif not self._held and isinstance(chunk := parse(data), dict):
-            yield from self._read_chunk(chunk)
-        elif data:
-            self._hold(data)
+    def data_to_keep(self, message: Message, stream: ReplyBuilder) -> Json:
+        if not message.calls:
+            return {}
+        data: Json = {
+            "reasoning_details": _joined(stream.opaque_items),
+            "extra_content": stream.native_calls.extra_content,
+        }
+        reasoning = "".join(stream.reasoning_field)
+        if self._wants_reasoning_back:
+            data["reasoning_content"] = reasoning
+        else:  # It stays out of the history unless the provider proves to want it.
+            self._recent_reasoning.add(message, reasoning)
+        return {name: value for name, value in data.items() if value}
 
-    def _hold(self, text: str) -> None:
-        self._held.append(text)
-        self._held_length += len(text)
+    def _reasoning_fields(self, request: ChatRequest) -> Json:
+        if not request.skip_reasoning or self.facts.thinks is False:
+            return {}
+        if self.facts.kind == "ollama":
+            return {"reasoning_effort": "none"}
+        return {"chat_template_kwargs": {"enable_thinking": False}}
 
-    def _read_held(self, *, complete: bool) -> Iterator[StreamEvent]:
-        text, self._held, self._held_length = "\n".join(self._held), [], 0
-        value = parse(text)
-        chunk = next(iter(mappings(value)), mapping(value))
-        if chunk and (self._is_event_stream or chunk.get("choices") or chunk.get("error")):
-            yield from self._read_chunk(chunk)
-            if not self._is_event_stream and not self._finished and not chunk.get("error"):
-                yield Finish()
-        elif complete or not self._is_event_stream:  # Half an event at the very end is a break, not a bad format.
-            yield self._unreadable(text)
+    def _entry(self, message: Message) -> Json:
+        entry: Json = {"role": message.role, "content": _content(message)}
+        if message.call_id is not None:
+            entry["tool_call_id"] = self._wire_id(message.call_id)
+        if message.calls:
+            entry |= self._fields_to_return(message)
+            extra_content = mapping(entry.pop("extra_content", None))
+            entry["tool_calls"] = [
+                {
+                    "id": self._wire_id(call.id),
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": compact(call.arguments)},
+                    **({"extra_content": extra_content[call.id]} if call.id in extra_content else {}),
+                }
+                for call in message.calls
+            ]
+        return entry
+
+    def _fields_to_return(self, message: Message) -> Json:
+        """The fields that the provider wants back with a message that made calls."""
+        kept = self._kept_data(message)
+        data = {name: kept.get(name) for name in ("reasoning_details", "extra_content")}
+        if self._wants_reasoning_back:
+            # A call that another model made has none, yet the field may not be empty.
+            data["reasoning_content"] = kept.get("reasoning_content") or self._recent_reasoning.behind(message) or " "
+        return self._dialect.accepted(data)
+
+    def _wire_id(self, call_id: str) -> str:
+        if "short_ids" not in self._dialect.history_rules or re.fullmatch(r"[A-Za-z0-9]{9}", call_id):
+            return call_id
+        # Derived and not drawn, so that a call has the same id in every request.
+        return hashlib.sha256(call_id.encode(errors="replace")).hexdigest()[:9]
+
+
+def _content(message: Message) -> str | list[Json]:
+    if not message.images:
+        return message.content
+    return [
+        {"type": "image_url", "image_url": {"url": part.data_url}}
+        if isinstance(part, ImagePart)
+        else {"type": "text", "text": part.text}
+        for part in message.parts
+        if not isinstance(part, OpaquePart)
+    ]
+
+
+def _with_images_after_results(messages: Sequence[Message]) -> list[Message]:
+    """Move the images of each step's results to a user message after them, since a result may hold only text."""
+    moved: list[Message] = []
+    images: list[ImagePart] = []
+    for position, message in enumerate(messages, 1):
+        if message.role == "tool" and message.images:
+            images += message.images
+            message = Message("tool", message.content or "The image follows.", call_id=message.call_id)
+        moved.append(message)
+        if images and (position == len(messages) or messages[position].role != "tool"):
+            moved.append(Message("user", ["The images from those results:", *images]))
+            images = []
+    return moved
+
+
+def _joined(fragments: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Join reasoning blocks that OpenRouter streamed in fragments, since it checks a signature against the whole."""
+    runs: list[list[dict[str, Any]]] = []
+    for fragment in fragments:
+        continues = runs and all(runs[-1][0].get(key) == fragment.get(key) for key in ("type", "index"))
+        if continues and "data" not in fragment:
+            runs[-1].append(fragment)
+        else:
+            runs.append([fragment])
+    blocks = []
+    for run in runs:
+        block = {key: value for fragment in run for key, value in fragment.items() if value not in (None, "")}
+        for key in block.keys() & {"text", "summary"}:
+            block[key] = "".join(string(fragment.get(key)) for fragment in run)
+        blocks.append(block)
+    return blocks
+
+
+class ChatCompletionsDecoder(EventStreamDecoder):
+    def _is_whole_reply(self, body: Json) -> bool:
+        return bool(body.get("choices"))
 
     def _read_chunk(self, chunk: dict[str, Any]) -> Iterator[StreamEvent]:
         if chunk.get("error") or chunk.get("object") == "error":
@@ -105,7 +240,7 @@ def _read_delta(delta: dict[str, Any]) -> Iterator[StreamEvent]:
     if reasoning := next(filter(None, (string(delta.get(name)) for name in _REASONING_FIELDS)), ""):
         yield ReasoningDelta(reasoning)
     if details := mappings(delta.get("reasoning_details")):
-        yield ReasoningDetails(details)
+        yield OpaqueItems(details)
     if text := string(delta.get("content")) or string(delta.get("refusal")):
         yield TextDelta(text)
     for part in mappings(delta.get("content")):  # Mistral

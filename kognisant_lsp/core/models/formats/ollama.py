@@ -1,11 +1,76 @@
-"""Decodes the lines of JSON that Ollama's `/api/chat` streams."""
+"""Ollama's own API, `/api/chat`. Unlike its OpenAI-style one, it can set the window and refuses what does not fit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
-from kognisant_lsp.core.models.decoding.events import Finish, LineDecoder, StreamEvent, read_call, read_error_report
+from kognisant_lsp.core.base.messages import ChatRequest, Message, ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.models.decoding.events import ErrorReport, Finish, StreamEvent, read_call, read_error_report
+from kognisant_lsp.core.models.decoding.lines import LineDecoder
 from kognisant_lsp.core.models.decoding.loose_json import count, mapping, mappings, parse, string
+from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
+from kognisant_lsp.core.models.formats.interface import ApiFormat, Json
+from kognisant_lsp.core.models.servers.probe import ServerFacts, ServerProbe, probe_ollama
+
+DEFAULT_WINDOW = 16_384
+
+
+class OllamaFormat(ApiFormat):
+    async def probe(self, server_probe: ServerProbe) -> ServerFacts:
+        return await probe_ollama(server_probe, self.settings.name)
+
+    @property
+    def requested_window(self) -> int:
+        """The same window for every request, since Ollama reloads a model whose window changes."""
+        wanted = self.settings.context_tokens or DEFAULT_WINDOW
+        return min(wanted, self.facts.window or wanted)
+
+    def url(self) -> str:
+        return self.address.native("/api/chat")
+
+    def decoder(self) -> "OllamaDecoder":
+        return OllamaDecoder()
+
+    def body(self, request: ChatRequest) -> Json:
+        options = {
+            "num_ctx": self.requested_window,
+            "num_predict": request.max_tokens,
+            "temperature": request.temperature,
+        }
+        body = {
+            "model": self.settings.name,
+            "messages": self._entries(self._dialect.arranged(request.messages)),
+            "options": self._dialect.accepted(options),
+            # Left to itself, Ollama makes room by dropping the start of the conversation, before or while it answers.
+            "truncate": False,
+            "shift": False,
+            "format": request.answer_schema,
+            "think": False if request.skip_reasoning and self.facts.thinks is not False else None,
+            "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools] or None,
+        }
+        return self._dialect.accepted(body)
+
+    def learn(self, report: ErrorReport, body: Json) -> None:
+        self._dialect.learn(report, body, ["think"])
+
+    def data_to_keep(self, message: Message, stream: ReplyBuilder) -> Json:
+        return {}
+
+    def _entries(self, messages: Sequence[Message]) -> list[Json]:
+        names = {call.id: call.name for message in messages for call in message.calls}
+        entries = []
+        for message in messages:
+            entry: Json = {"role": message.role, "content": message.content}
+            if message.images:
+                entry["images"] = [image.data for image in message.images]
+            if message.call_id is not None:
+                entry |= {"tool_call_id": message.call_id, "tool_name": names.get(message.call_id, "")}
+            if message.calls:
+                entry["tool_calls"] = [
+                    {"id": call.id, "function": {"name": call.name, "arguments": call.arguments}}
+                    for call in message.calls
+                ]
+            entries.append(entry)
+        return entries
 
 
 class OllamaDecoder(LineDecoder):

@@ -34,13 +34,13 @@ class Address:
 
     @property
     def server(self) -> str:
-        """The same for every spelling of one server's address."""
+        """A key that is the same for every spelling of one server's address."""
         port = urlsplit(self.base_url).port or (443 if self.is_tls else 80)
         return f"{'localhost' if self.host in ('127.0.0.1', '::1', '0.0.0.0') else self.host}:{port}"
 
     @property
     def shown(self) -> str:
-        """For messages: without the user name, password and query, which may hold a key."""
+        """The address for messages, without the user name, password and query, which may hold a key."""
         parts = urlsplit(self.base_url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
 
@@ -48,7 +48,8 @@ class Address:
     def has_version(self) -> bool:
         return bool(_VERSION_SEGMENT.search(self._path))
 
-    def openai(self, endpoint: str, *, add_version: bool = True) -> str:
+    def versioned(self, endpoint: str, *, add_version: bool = True) -> str:
+        """The URL of an endpoint under `/v1`, or under the version that the base URL names."""
         version = "/v1" if add_version and not self.has_version else ""
         return self._with_path(f"{self._path}{version}{endpoint}")
 

@@ -17,6 +17,8 @@ CONNECT_SECONDS = 10.0
 
 
 class ServerConnections:
+    """Makes HTTP clients on first use, and keeps one queue for each server."""
+
     def __init__(self, clock: Clock) -> None:
         self.clock = clock
         self.answered_at: dict[str, float] = {}

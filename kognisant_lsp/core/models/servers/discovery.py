@@ -40,7 +40,10 @@ def local_candidates(environ: Mapping[str, str]) -> list[str]:
 
 
 async def discover(connections: ServerConnections, candidates: Sequence[str]) -> list[ModelSettings]:
-    """Best first: models that can call tools, and among equals those that are loaded."""
+    """List the chat models at `candidates`.
+
+    Those that call tools come first, and among equals those that are loaded.
+    """
     per_server = await asyncio.gather(*(_models_at(connections, url) for url in candidates))
     found = [(url, model) for url, models in zip(candidates, per_server, strict=True) for model in models]
     found.sort(key=lambda pair: ((True, None, False).index(pair[1].calls_tools), not pair[1].loaded))
@@ -111,7 +114,7 @@ def _listed_models(overview: ServerOverview) -> list[_FoundModel]:
 
 
 def _ollama_url(setting: str) -> str | None:
-    """`OLLAMA_HOST` is a URL, a host, a port or both, and often the address that the server listens on."""
+    """The URL that `OLLAMA_HOST` means. It may be a URL, a host, a port, or the address that Ollama listens on."""
     setting = setting.strip().strip("\"'")
     scheme, _, rest = setting.rpartition("://")
     try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
-from kognisant_lsp.core.models.decoding.events import MAX_LINE_BYTES
+from kognisant_lsp.core.models.decoding.lines import MAX_LINE_BYTES
 from kognisant_lsp.core.models.decoding.loose_json import compact, parse
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.connections import ServerConnections
@@ -24,6 +24,8 @@ class HttpAnswer:
 
 
 class Endpoint:
+    """One server's address, with the credentials for it."""
+
     def __init__(self, connections: ServerConnections, address: Address, api_key: str | None = None) -> None:
         self.address = address
         self._connections = connections
@@ -36,7 +38,7 @@ class Endpoint:
         return bool(self._key)
 
     def redact(self, text: str) -> str:
-        """Some servers quote the key that they refuse. One as short as "x" is a placeholder, and part of words."""
+        """Take the key out of a server's words. A key as short as "x" is a placeholder, and part of words."""
         return text.replace(self._key, "[key]") if len(self._key) > 3 else text
 
     async def warm_up(self) -> None:

@@ -8,11 +8,11 @@ from typing import Any
 from kognisant_lsp.core.base.errors import ModelError, ModelTimeout, ServerFault
 from kognisant_lsp.core.models.decoding.events import (
     ErrorReport,
-    LineDecoder,
     StreamEvent,
     UnreadableData,
     read_error_report,
 )
+from kognisant_lsp.core.models.decoding.lines import LineDecoder
 from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
 from kognisant_lsp.core.models.decoding.surrogates import mend
 from kognisant_lsp.core.models.servers.endpoint import Endpoint, read_answer
@@ -24,7 +24,7 @@ _TIMER_SLACK_SECONDS = 0.005
 
 
 class RequestRejected(Exception):
-    """Never leaves this package: the model either adapts to it or explains it."""
+    """A server's refusal of a request. It never leaves `core/models`: the model adapts to it or explains it."""
 
     def __init__(self, report: ErrorReport, retry_after: str = "") -> None:
         super().__init__(report.status)
@@ -40,7 +40,7 @@ async def exchange(
     builder: ReplyBuilder,
     silence_limit: Callable[[], float],
 ) -> None:
-    """`silence_limit` is asked at the start and after each sign of progress how long the next silence may last."""
+    """Send `body` and feed the reply to `builder`. `silence_limit` is asked again after each sign of progress."""
     loop = asyncio.get_running_loop()
     seconds = silence_limit()
     try:

@@ -20,6 +20,15 @@ _WINDOW = re.compile(
     r"(?: is| of| only|[ :(=])*(\d[\d,]*)|(\d[\d,]*) maximum"
 )
 _UNKNOWN_MODEL = re.compile(r"model\b.*(not found|not exist)|model_not_found|(invalid|unknown|not a valid) model")
+_LACKS_TOOLS = re.compile(
+    r"(not|n't) support (tool|function)|tools param requires|tool choice requires|support tool use"
+    r"|(tools?|function)[\w ]{0,12}['\"`]? (is|are) (not supported|unsupported|not enabled)"
+    r"|(unsupported|unknown|unrecognized) [\w ]{0,30}:? ['\"`]?tools\b"
+)
+
+
+def says_it_lacks_tools(report: ErrorReport) -> bool:
+    return bool(_LACKS_TOOLS.search(report.message.lower()))
 
 
 def is_loading(report: ErrorReport) -> bool:
@@ -73,7 +82,7 @@ def names_unknown_model(report: ErrorReport) -> bool:
 
 
 def seconds_to_wait(retry_after: str, now: datetime) -> float | None:
-    """A `Retry-After` header holds seconds or a date."""
+    """Read a `Retry-After` header, which holds seconds or a date."""
     if re.fullmatch(r"\d+(\.\d+)?", retry_after):
         return float(retry_after)
     try:

@@ -19,6 +19,8 @@ _WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_cont
 
 @dataclass(frozen=True)
 class ServerFacts:
+    """What a server says of itself and of one model. None stands for unknown."""
+
     kind: Literal["ollama", "llama.cpp", "vllm", "other"] = "other"
     window: int | None = None
     """The most that the server can give this model."""
@@ -29,16 +31,30 @@ class ServerFacts:
     slots: int | None = None
     parameters: int | None = None
     is_relayed: bool = False
-    """Ollama passes its requests on to a hosted model."""
+    """Whether Ollama passes the requests on to a hosted model."""
     add_version: bool = True
     settled: bool = True
-    """False if asking again later may tell more, as when the model is not loaded yet."""
+    """Whether the facts are final. Asking again may tell more of a model that is not loaded yet."""
+
+    @property
+    def runs_models_itself(self) -> bool:
+        """Whether the server is known to run the model. An unknown server may be a gateway to a provider."""
+        return self.kind != "other" and not self.is_relayed
+
+    @property
+    def enforces_schemas(self) -> bool:
+        return self.kind in ("ollama", "llama.cpp", "vllm") and not self.is_relayed
+
+    @property
+    def holds_back_calls(self) -> bool:
+        """Whether the server sends nothing while a call is written, and discards one that is malformed."""
+        return self.kind == "ollama"
 
 
 class ServerProbe:
     """Requests for a server's descriptions of itself. Most servers have few of them, so a miss is no failure."""
 
-    def __init__(self, endpoint: Endpoint, seconds: float) -> None:
+    def __init__(self, endpoint: Endpoint, seconds: float = PROBE_SECONDS) -> None:
         self.endpoint = endpoint
         self.answers: dict[str, HttpAnswer] = {}
         self.faults: list[ServerFault] = []
@@ -61,12 +77,21 @@ class ServerProbe:
         """The entries of the OpenAI-style model list, and whether its path needed `/v1` added."""
         address = self.endpoint.address
         for add_version in (True,) if address.has_version else (True, False):
-            url = address.openai("/models", add_version=add_version)
+            url = address.versioned("/models", add_version=add_version)
             if "data" in (listed := await self.get(url)):
                 return mappings(listed["data"]), add_version
             if url not in self.answers or self.answers[url].status != 404:
                 break
         return None, True
+
+    def conclude(self, facts: ServerFacts) -> ServerFacts:
+        """The facts, marked as unsettled if the server was loading or busy. Raises if it never answered."""
+        if not self.answers:
+            raise self.faults[0]
+        loading = any(answer.status == 503 for answer in self.answers.values())
+        # A busy local server may answer next time. A gateway that ignores unknown paths must not delay every request.
+        busy = bool(self.faults) and facts.window is None and self.endpoint.address.is_local
+        return replace(facts, settled=facts.settled and not loading and not busy)
 
     async def overview(self) -> "ServerOverview":
         version, props, studio, (listed, add_version) = await asyncio.gather(
@@ -80,31 +105,19 @@ class ServerProbe:
 
 @dataclass(frozen=True)
 class ServerOverview:
+    """A server's answers at the paths that tell the known servers apart."""
+
     is_ollama: bool
     props: dict[str, Any]
     entries: list[dict[str, Any]]
     add_version: bool
 
 
-async def probe(endpoint: Endpoint, name: str, api: str | None) -> ServerFacts:
-    server_probe = ServerProbe(endpoint, PROBE_SECONDS)
-    if api == "ollama":
-        facts = await _probe_ollama(server_probe, name)
-    else:
-        facts = await _probe_unknown(server_probe, name, native_allowed=api is None)
-    if not server_probe.answers:
-        raise server_probe.faults[0]
-    loading = any(answer.status == 503 for answer in server_probe.answers.values())
-    # A busy local server may answer next time. A gateway that ignores unknown paths must not delay every request.
-    busy = bool(server_probe.faults) and facts.window is None and endpoint.address.is_local
-    return replace(facts, settled=facts.settled and not loading and not busy)
-
-
-async def _probe_unknown(server_probe: ServerProbe, name: str, *, native_allowed: bool) -> ServerFacts:
+async def probe_any_server(server_probe: ServerProbe, name: str) -> ServerFacts:
+    """Find out which server this is, and what it says of the model `name`."""
     overview = await server_probe.overview()
     if overview.is_ollama and not overview.props:
-        facts = await _probe_ollama(server_probe, name)
-        return facts if native_allowed else await _with_loaded_window(server_probe, name, facts)
+        return await probe_ollama(server_probe, name)
     if overview.props.get("role") == "router":
         props = await server_probe.native("/props?" + urlencode({"model": name, "autoload": "false"}))
         facts = read_props(props)
@@ -117,7 +130,7 @@ async def _probe_unknown(server_probe: ServerProbe, name: str, *, native_allowed
     return replace(read_entry(entry), kind=kind, add_version=overview.add_version)
 
 
-async def _probe_ollama(server_probe: ServerProbe, name: str) -> ServerFacts:
+async def probe_ollama(server_probe: ServerProbe, name: str) -> ServerFacts:
     shown = await server_probe.native("/api/show", {"model": name})
     answer = server_probe.answers.get(server_probe.endpoint.address.native("/api/show"))
     if answer and answer.status == 404 and names_unknown_model(report := read_error_report(answer.body, 404)):
@@ -129,8 +142,10 @@ async def _probe_ollama(server_probe: ServerProbe, name: str) -> ServerFacts:
     return replace(read_show(shown), parameters=parameters, is_relayed=is_relayed)
 
 
-async def _with_loaded_window(server_probe: ServerProbe, name: str, facts: ServerFacts) -> ServerFacts:
-    """Through `/v1`, Ollama's window cannot be set, and what does not fit in it is dropped without a word."""
+async def with_loaded_window(server_probe: ServerProbe, name: str, facts: ServerFacts) -> ServerFacts:
+    """Add the window that Ollama has loaded. Its `/v1` cannot set one, and silently drops what does not fit."""
+    if facts.kind != "ollama":
+        return facts
     for loaded in mappings((await server_probe.native("/api/ps")).get("models")):
         if loaded.get("name") in (name, f"{name}:latest"):
             return replace(facts, window=count(loaded.get("context_length")) or _UNLOADED_WINDOW)
@@ -138,7 +153,7 @@ async def _with_loaded_window(server_probe: ServerProbe, name: str, facts: Serve
 
 
 def read_show(shown: dict[str, Any]) -> ServerFacts:
-    """From Ollama's `/api/show`."""
+    """Read Ollama's `/api/show`."""
     info, capabilities = mapping(shown.get("model_info")), shown.get("capabilities")
     lengths = (count(value) for key, value in info.items() if key.endswith(".context_length"))
     window = count(info.get(f"{info.get('general.architecture')}.context_length")) or next(lengths, None)
@@ -148,7 +163,7 @@ def read_show(shown: dict[str, Any]) -> ServerFacts:
 
 
 def read_props(props: dict[str, Any]) -> ServerFacts:
-    """From llama.cpp's `/props`. A template that shows the tools but drops past calls counts as having none."""
+    """Read llama.cpp's `/props`. A template that shows the tools but drops past calls counts as having none."""
     caps, template = mapping(props.get("chat_template_caps")), string(props.get("chat_template"))
     return ServerFacts(
         "llama.cpp",
@@ -160,7 +175,7 @@ def read_props(props: dict[str, Any]) -> ServerFacts:
 
 
 def read_entry(entry: dict[str, Any]) -> ServerFacts:
-    """From a model's entry in a list, where each server has its own names for things."""
+    """Read a model's entry in a list, where each server has its own names for things."""
     windows = [entry.get("loaded_context_length"), *map(entry.get, _WINDOW_FIELDS)]
     window = next(filter(None, map(count, [*windows, mapping(entry.get("meta")).get("n_ctx")])), None)
     if entry.get("state") == "not-loaded":  # LM Studio

@@ -10,10 +10,12 @@ BACKGROUND = 3
 
 
 class Displaced(Exception):
-    """A background request was broken off for a more urgent one. It is no failure: its sender asks again later."""
+    """The signal that a background request made way for a more urgent one. Its sender asks again later."""
 
 
 class SlotQueue:
+    """Admits requests to one server, in order of priority."""
+
     def __init__(self) -> None:
         self._slots = 1
         self._chosen_by_user = False
@@ -28,14 +30,14 @@ class SlotQueue:
         return self._slots
 
     def resize(self, slots: int, *, chosen_by_user: bool) -> None:
-        """Several models may share a server, and a guess made for one must not undo the setting of another."""
+        """Set the number of slots. A guess for one model of a server does not undo the user's setting for another."""
         if chosen_by_user or not self._chosen_by_user:
             self._slots, self._chosen_by_user = slots, chosen_by_user
             self._admit()
 
     @asynccontextmanager
     async def slot(self, priority: int, on_wait: Callable[[int], None]) -> AsyncIterator[None]:
-        """`on_wait` is told how many requests are ahead, if this one has to wait."""
+        """Wait for a slot and hold it. `on_wait` is told how many requests are ahead, if this one has to wait."""
         place, admitted = (priority, next(self._arrivals)), asyncio.Event()
         self._waiting[place] = admitted
         try:

@@ -9,10 +9,12 @@ ActiveToolProtocol = Literal["native", "text", "schema"]
 
 MALFORMED_LIMIT = 3
 SWALLOWED_LIMIT = 2
-"""Lower, since a model is never told what was wrong with a call that its server threw away."""
+"""The limit for calls that the server threw away. It is lower, since the model is never told what was wrong."""
 
 
 class ToolProtocolChoice:
+    """Counts a model's malformed calls, and picks its protocol from them and the setting."""
+
     def __init__(self, setting: ToolProtocol) -> None:
         self.preferred: ActiveToolProtocol = "native"
         self.server_lacks_tools = False
@@ -43,5 +45,5 @@ class ToolProtocolChoice:
 
 
 def _lost_its_output(reply: Reply) -> bool:
-    """A model that had nothing to say wrote only its end-of-text token."""
+    """Whether an empty reply took tokens to write. A model with nothing to say writes only its end token."""
     return not reply.message.content and (reply.usage is None or reply.usage.output_tokens > 2)

@@ -1,7 +1,6 @@
 """The schema tool protocol: the server lets the model write only one call, or its answer as a call."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from kognisant_lsp.core.base.messages import Message, ToolSchema
@@ -36,15 +35,15 @@ def step_schema(tools: Sequence[ToolSchema]) -> dict[str, Any]:
 
 
 def as_json_steps(messages: Sequence[Message], tools: Sequence[ToolSchema]) -> list[Message]:
-    """The history as the model must go on with it: its own replies are the best example that it has."""
+    """Write the history as JSON steps, since a model's own replies are the best example that it has."""
     return as_text([*map(_as_step, messages)], [*tools, _ANSWER], _HOW_TO_CALL)
 
 
 def _as_step(message: Message) -> Message:
     if message.role == "tool":
-        return replace(message, content=f"{message.content}\n{_HOW_TO_END}")
+        return message.with_content(f"{message.content}\n{_HOW_TO_END}")
     if message.role != "assistant":
         return message
     calls = [(call.name, call.arguments) for call in message.calls] or [(_ANSWER.name, {"text": message.content})]
     content = "\n".join(compact({"name": name, "arguments": arguments}) for name, arguments in calls)
-    return replace(message, content=content, calls=())
+    return Message("assistant", content)

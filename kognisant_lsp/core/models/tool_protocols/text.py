@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kognisant_lsp.core.base.messages import Message, ToolSchema
+from kognisant_lsp.core.base.messages import Message, TextPart, ToolSchema
 from kognisant_lsp.core.models.decoding.call_parsing import write_text_call
 from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, string
 
@@ -22,11 +22,12 @@ def as_text(messages: Sequence[Message], tools: Sequence[ToolSchema], how_to_cal
         if message.role == "tool":
             result = f"<tool_response>\n{message.content}\n</tool_response>"
             # The results of one step share a message, since many templates insist that roles alternate.
-            plain.append(Message("user", f"{plain.pop().content}\n{result}" if after_result else result))
+            earlier = [*plain.pop().parts, TextPart("\n")] if after_result else []
+            plain.append(Message("user", [*earlier, result, *message.images]))
         else:
             calls = [write_text_call(call.name, call.arguments) for call in message.calls]
             content = "\n".join(filter(None, [message.content.rstrip(), *calls])) if calls else message.content
-            plain.append(Message(message.role, content))
+            plain.append(Message(message.role, [content, *message.images]))
         after_result = message.role == "tool"
     if tools:
         prompt = f"{plain.pop(0).content}\n\n" if plain and plain[0].role == "system" else ""

@@ -9,10 +9,8 @@ from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.classify_clauses import Mood, clauses_of, prose_of
 from kognisant_lsp.core.turn.turn import Turn
 
-SMALL_MODEL_PARAMETERS = 3.5e9
 _MISSES_IN_A_TURN, _MISSED_TURNS = 3, 2
 _MISSED = "turns_with_missed_edits"
-_SIZE_IN_NAME = re.compile(r"(?<![\d.a-z])(\d{1,4}(?:\.\d{1,2})?)([bm])(?![a-z\d])", re.IGNORECASE)
 _NAMES_CODE = re.compile(r"`|\w\(|\w_\w|\w\.[a-z]{1,4}\b")
 _ERRAND = re.compile(
     r"(?:(?:re)?run|execute|build|deploy|lint|test|verify|search|grep|list|locate|open|read|review|continue|go|inspect"
@@ -41,10 +39,8 @@ def may_be_guided(turn: Turn) -> bool:
 
 
 def is_small(model: Model) -> bool:
-    """Unless the user has chosen how it is to call tools."""
-    sizes = [float(n) * (1e9 if unit in "bB" else 1e6) for n, unit in _SIZE_IN_NAME.findall(model.name)]
-    size = model.parameters or max(sizes, default=None)
-    return model.chooses_tool_protocol and size is not None and size <= SMALL_MODEL_PARAMETERS
+    """Whether the model is too small to drive tools. An explicit protocol overrides this."""
+    return model.profile == "small" and model.chooses_tool_protocol
 
 
 def starts_guided(turn: Turn) -> bool:
