@@ -64,7 +64,7 @@ def hang_up():
 
 
 class ModelServer:
-    def __init__(self, name="scripted"):
+    def __init__(self, name="scripted", tls=None):
         self.name = name
         self.requests, self.sizes, self.faults = [], [], []
         self.visits = []
@@ -83,8 +83,10 @@ class ModelServer:
         self._http.request_queue_size = 64
         self._http.server_bind()
         self._http.server_activate()
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
         self._http.fake = self
-        self.root = f"http://127.0.0.1:{self._http.server_port}"
+        self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
         self.url = f"{self.root}/v1"
         threading.Thread(target=self._http.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
 
@@ -117,6 +119,10 @@ class ModelServer:
                 connection.shutdown(socket.SHUT_RDWR)
         self._http.server_close()
 
+    def fault_in(self, request):
+        """Why a real server would refuse the chat request, if it would."""
+        return _fault_in(request["messages"], dict if self.chat_path == "/api/chat" else str)
+
     def _answer(self, path, body):
         request = json.loads(body) if body else None
         if urlsplit(path).path != self.chat_path:
@@ -125,7 +131,7 @@ class ModelServer:
             return page if isinstance(page, Response) else Response(200, page)
         self.sizes.append(len(body))
         self.requests.append(request)
-        if fault := _fault_in(request["messages"], dict if self.chat_path == "/api/chat" else str):
+        if fault := self.fault_in(request):
             self.faults.append(fault)
             return refuses(400, fault)
         try:

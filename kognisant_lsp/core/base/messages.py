@@ -150,7 +150,13 @@ Delta = TextDelta | ReasoningDelta | CallDelta | Retract | Waiting
 @dataclass(frozen=True)
 class Usage:
     input_tokens: int
+    """The whole prompt, cached or not."""
     output_tokens: int
+    """The reply, with its reasoning."""
+    cached_tokens: int = 0
+    """The part of the prompt that was read from the server's cache."""
+    cache_write_tokens: int = 0
+    """The part of the prompt that was written to that cache, where the provider charges for it."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,9 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Gigabytes = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 ToolProtocol = Literal["auto", "native", "text", "schema"]
 Profile = Literal["small", "lean", "full"]
+ProviderName = Literal[
+    "anthropic", "azure", "deepseek", "gemini", "groq", "mistral", "moonshot", "openai", "openrouter", "xai"
+]
 Mode = Literal["execute", "plan"]
 Autonomy = Literal["ask", "draft", "full"]
 
@@ -28,12 +31,14 @@ class Section(BaseModel):
 
 
 class ModelSettings(Section):
-    name: str = Field(min_length=1)
+    name: str = Field(default="auto", min_length=1)
     """The model's name on its server. With `api = "embedded"`: `auto`, a name from the catalogue, or a GGUF file."""
+    provider: ProviderName | None = None
+    """Who hosts it. The address, the API, the key's variable and, without a `name`, a model follow from this."""
     base_url: Url | None = None
-    """The server's address, with or without `/v1`. Needed unless `api` is `embedded`."""
-    api: Literal["openai", "ollama", "embedded"] | None = None
-    """How to talk to it. Unset, the server is asked."""
+    """The server's address, with or without `/v1`. Needed unless there is a `provider`, or `api` is `embedded`."""
+    api: Literal["openai", "responses", "anthropic", "ollama", "embedded"] | None = None
+    """How to talk to it; `openai` is the chat completions API. Unset, the provider decides, or the server is asked."""
     api_key_env: str | None = None
     """The environment variable that holds the key."""
     api_key: SecretStr | None = None
@@ -46,16 +51,36 @@ class ModelSettings(Section):
     """Requests that its server takes at once. Unset: what a local server reports or 1, and 4 for a hosted one."""
     profile: Profile | None = None
     """How much the model can take on: `small`, `lean` or `full`. Unset, its size and where it runs decide."""
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    """How hard it reasons. Each model takes only some of these. Unset, its own default holds."""
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    """The temperature of every request, where the model takes one."""
+    max_output_tokens: Annotated[int, Field(ge=16)] | None = None
+    """The most tokens in a reply, reasoning included. Unset: 32,000, or the model's own limit if that is lower."""
+    headers: dict[str, str] = Field(default={}, repr=False)
+    """Sent with every request to it. `${NAME}` stands for a variable of your own."""
 
-    @field_validator("profile", mode="before")
+    def __hash__(self) -> int:
+        return hash((self.name, self.base_url))  # The generated hash would fail on `headers`.
+
+    @field_validator("provider", "profile", "effort", mode="before")
     @classmethod
     def _in_any_case(cls, choice: object) -> object:
         return choice.strip().lower() if isinstance(choice, str) else choice
 
+    @field_validator("headers", mode="before")
+    @classmethod
+    def _from_an_empty_lua_table(cls, headers: object) -> object:
+        return {} if headers == [] else headers
+
     @model_validator(mode="after")
     def _has_an_address(self) -> Self:
-        if self.base_url is None and self.api != "embedded":
-            raise ValueError('a model needs a base_url, or api = "embedded"')
+        if self.api == "embedded" and self.provider:
+            raise ValueError("the embedded model has no provider")
+        if self.provider == "azure" and (self.base_url is None or self.name == "auto"):
+            raise ValueError("azure needs your resource's address as base_url, and your deployment as name")
+        if self.base_url is None and self.provider is None and self.api != "embedded":
+            raise ValueError('a model needs a base_url, a provider, or api = "embedded"')
         return self
 
 

@@ -19,8 +19,10 @@ from kognisant_lsp.core.models.embedded.server import (
     start_embedded_server,
 )
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.models.providers import completed, is_local
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.connections import ServerConnections
+from kognisant_lsp.core.models.servers.credentials import read_credentials, secret_variables
 from kognisant_lsp.core.models.servers.discovery import discover, list_models, local_candidates
 from kognisant_lsp.core.models.terminal_pool import read_terminal_pool
 
@@ -29,11 +31,6 @@ NO_MODEL = (
     "No model was found; start Ollama, llama.cpp or LM Studio, set KOGNISANT_BASE_URL, "
     f"or add the embedded model ({HOW_TO_INSTALL})."
 )
-
-
-def is_local(entry: ModelSettings) -> bool:
-    """Whether an entry's requests stay on the user's own machines."""
-    return entry.base_url is None or Address(entry.base_url).is_local
 
 
 def embedded_entry(name: str) -> ModelSettings | None:
@@ -69,7 +66,8 @@ class Pool:
             entries = [*added, *await asyncio.to_thread(self._terminal_pool)]
         if not entries and not (wanted and embedded_entry(wanted)):
             entries = await self.running(settings)
-        self.key_variables |= {entry.api_key_env for entry in entries if entry.api_key_env}
+        entries = [completed(entry) for entry in entries]
+        self.key_variables = self.key_variables.union(*map(secret_variables, entries))
         if wanted:
             first = await self.find(wanted, entries, settings)
             return [first, *(entry for entry in entries if entry != first)]
@@ -145,6 +143,9 @@ class Pool:
                 context_tokens=server.context_tokens,
                 tool_protocol=entry.tool_protocol,
                 profile=entry.profile,
+                effort=entry.effort,
+                temperature=entry.temperature,
+                max_output_tokens=entry.max_output_tokens,
             )
             self._models[entry] = Model(served, self.connections)
             if server.warning:
@@ -154,9 +155,9 @@ class Pool:
         """The entry with `auto` replaced by the name of the best model at its address."""
         if entry.name != AUTO_MODEL or entry.base_url is None:
             return entry
-        key = entry.api_key.get_secret_value() if entry.api_key else self._environ.get(entry.api_key_env or "")
-        ranked = [] if key else [found.name for found in await discover(self.connections, [entry.base_url])]
-        names = ranked or await list_models(self.connections, entry.base_url, key)
+        credentials = read_credentials(entry, self._environ)
+        ranked = [] if credentials.key else [found.name for found in await discover(self.connections, [entry.base_url])]
+        names = ranked or await list_models(self.connections, entry.base_url, credentials)
         if not names or (len(names) > 1 and not is_local(entry)):
             raise ModelError(f"No model is named for {Address(entry.base_url).shown}; set KOGNISANT_MODEL.")
         return entry.model_copy(update={"name": names[0]})

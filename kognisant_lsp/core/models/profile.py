@@ -19,7 +19,7 @@ _STRONG_FAMILIES = (
     r"kimi-k",
 )
 # A gateway may put its own words first, as in "bedrock/us.anthropic.claude-opus-5".
-_STRONG_NAME = re.compile(rf"(?:^|[/.:])(?:{'|'.join(_STRONG_FAMILIES)})")
+_STRONG_NAME = re.compile(rf"(?:^|[/.:])((?:{'|'.join(_STRONG_FAMILIES)}).*)")
 
 
 def choose_profile(setting: Profile | None, name: str, facts: ServerFacts, *, is_local: bool) -> Profile:
@@ -36,7 +36,13 @@ def runs_at_a_provider(name: str, facts: ServerFacts, *, is_local: bool) -> bool
     """Whether the model is hosted, perhaps behind a local gateway. It may rest on a name, so privacy must not."""
     if not is_local or facts.is_relayed:
         return True
-    return not facts.runs_models_itself and bool(_STRONG_NAME.search(name.lower()))
+    return not facts.runs_models_itself and strong_model_name(name) is not None
+
+
+def strong_model_name(name: str) -> str | None:
+    """The maker's own name for a known strong model, without what a gateway put before it."""
+    found = _STRONG_NAME.search(name.lower())
+    return found[1] if found else None
 
 
 def _parameters_in(name: str) -> float | None:

@@ -9,7 +9,7 @@ from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.memory.skills import load_skills
 from kognisant_lsp.core.models.model import Model
-from kognisant_lsp.core.models.pool import is_local
+from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.turn.head import offered_tools
 from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.turn.turn import Turn

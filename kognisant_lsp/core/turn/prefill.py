@@ -12,7 +12,7 @@ from kognisant_lsp.core.base.front_door import Unattended
 from kognisant_lsp.core.base.messages import ChatRequest, Message
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.memory.skills import load_skills
-from kognisant_lsp.core.models.pool import is_local
+from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.models.servers.slots import Displaced
 from kognisant_lsp.core.turn.attachments import focus_text
 from kognisant_lsp.core.turn.bootstrap import pool_entries, ready_model

@@ -1,6 +1,7 @@
 import pytest
 
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
+from kognisant_lsp.core.models.servers.credentials import Credentials
 from kognisant_lsp.core.models.servers.discovery import discover, list_models, local_candidates
 from tests.core.models.helpers import be_ollama, recorded_json
 from tests.support.model_server import ModelServer, Response, refuses
@@ -61,7 +62,7 @@ async def test_several_servers_are_ranked_together(server, servers):
 
 async def test_listing_a_servers_models(server, servers):
     server.pages["/v1/models"] = recorded_json("llamacpp/router_models")
-    assert await list_models(servers, server.root, "a-key") == ["smollm2"]
+    assert await list_models(servers, server.root, Credentials("a-key")) == ["smollm2"]
     assert server.visits[0][1]["Authorization"] == "Bearer a-key"
     server.pages["/v1/models"] = refuses(401, "no")
     with pytest.raises(ModelError, match="wants an API key"):

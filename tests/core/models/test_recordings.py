@@ -127,7 +127,7 @@ async def test_failure(name, server, connect):
 @pytest.mark.parametrize(
     ("name", "usage"),
     [
-        ("llamacpp/text_usage", Usage(42, 8)),
+        ("llamacpp/text_usage", Usage(42, 8, cached_tokens=41)),
         ("llamacpp/text", None),
         ("ollama_v1/text_usage", Usage(21, 19)),
         ("ollama_native/tool_loop_2_edit", Usage(116, 90)),

@@ -6,6 +6,8 @@ from typing import Any
 from kognisant_lsp.core.base.messages import ReasoningDelta, TextDelta, Usage
 from kognisant_lsp.core.models.decoding.loose_json import compact, count, mapping, mappings, string
 
+DECLINED = "content_filter"
+
 
 @dataclass(frozen=True)
 class CallFragment:
@@ -36,6 +38,11 @@ class PromptProgress:
 
 
 @dataclass(frozen=True)
+class SignOfLife:
+    """An event that shows that the model is at work, though it has nothing to show."""
+
+
+@dataclass(frozen=True)
 class Finish:
     """The end of a reply."""
 
@@ -51,6 +58,10 @@ class ErrorReport:
     message: str
     code: str = ""
     window: int | None = None
+    field: str = ""
+    """The field of the request that the server objects to, if it says so apart from its message."""
+    retry_delay: str = ""
+    """The wait that Google's errors ask for, such as "4s"."""
 
     @property
     def is_bad_request(self) -> bool:
@@ -70,6 +81,7 @@ StreamEvent = (
     | CallFragment
     | OpaqueItems
     | PromptProgress
+    | SignOfLife
     | Usage
     | Finish
     | ErrorReport
@@ -91,7 +103,14 @@ def read_error_report(body: Any, status: int | None = None) -> ErrorReport:
         message=message,
         code=f"{string(fields.get('code'))} {string(fields.get('type'))}".strip(),
         window=count(fields.get("n_ctx")),
+        field=string(fields.get("param")),
+        retry_delay="".join(string(detail.get("retryDelay")) for detail in mappings(fields.get("details"))),
     )
+
+
+def declined(reason: str) -> ErrorReport:
+    """The report for a reply that a provider's safeguards stopped."""
+    return ErrorReport(400, reason, code=DECLINED)
 
 
 def read_call(call: dict[str, Any]) -> CallFragment:

@@ -74,6 +74,7 @@ class ReplyBuilder:
         taken_ids: Iterable[str] = (),
         *,
         is_json_step: bool = False,
+        expects_lone_end: bool = True,
         is_afterword: Callable[[str, str], bool] | None = None,
     ) -> None:
         self._step = StepReader() if is_json_step else None
@@ -90,6 +91,9 @@ class ReplyBuilder:
         self.native_calls = NativeCalls(self._ids)
         self._text_calls: list[TextCall] = []
         self._content, self._field = _Channel(reasoning_field=False), _Channel(reasoning_field=True)
+        self._content.splitter.expects_lone_end = expects_lone_end
+        self.is_answering = False
+        """Whether the latest event was part of the answer or of a call, and so not of any reasoning."""
         self._answer, self._reasoning = _Prose(), _Prose()
         self._argument_guard = RepetitionGuard(largest_piece=256)
         self._usage: Usage | None = None
@@ -99,6 +103,7 @@ class ReplyBuilder:
         return self._characters > 0
 
     def add(self, event: StreamEvent) -> None:
+        self.is_answering = isinstance(event, TextDelta | CallFragment)
         for each in self._step.feed(event) if self._step else (event,):
             self._add(each)
 

@@ -29,10 +29,27 @@ class CatalogueEntry:
     """The least memory of a machine that runs it beside an editor."""
     conversion: Conversion | None = None
     licence: str = "Apache-2.0"
+    needs_gpu: bool = False
+    """Whether it computes too much for each token to be offered on a CPU alone."""
+    sampling: tuple[tuple[str, float], ...] = ()
+    """Its makers' values for llama.cpp's sampling parameters, where its file does not hold them."""
 
 
-def _qwen(name: str, quantization: str, download_bytes: int, machine_bytes: int) -> CatalogueEntry:
-    return CatalogueEntry(name, f"Qwen/{name}-GGUF", (f"{name}-{quantization}.gguf",), download_bytes, machine_bytes)
+_QWEN3_SAMPLING = (("temp", 0.6), ("top_k", 20), ("top_p", 0.95), ("min_p", 0.0))
+
+
+def _qwen(
+    name: str, quantization: str, download_bytes: int, machine_bytes: int, *, needs_gpu: bool = False
+) -> CatalogueEntry:
+    return CatalogueEntry(
+        name,
+        f"Qwen/{name}-GGUF",
+        (f"{name}-{quantization}.gguf",),
+        download_bytes,
+        machine_bytes,
+        needs_gpu=needs_gpu,
+        sampling=_QWEN3_SAMPLING,
+    )
 
 
 _DESCRIPTION_FILES = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json")
@@ -61,7 +78,7 @@ TINY = CatalogueEntry(
 # Best first. Every Qwen3 here calls tools and can switch its reasoning off for one request.
 CATALOGUE = (
     _qwen("Qwen3-30B-A3B", "Q4_K_M", 18_600 * MB, 40 * GB),
-    _qwen("Qwen3-8B", "Q4_K_M", 5_028 * MB, 14 * GB),
+    _qwen("Qwen3-8B", "Q4_K_M", 5_028 * MB, 14 * GB, needs_gpu=True),
     _qwen("Qwen3-4B", "Q4_K_M", 2_500 * MB, 7 * GB),
     FALLBACK,
     _qwen("Qwen3-1.7B", "Q8_0", 1_834 * MB, 3_500 * MB),
@@ -74,12 +91,14 @@ def find(name: str) -> CatalogueEntry | None:
     return next((model for model in CATALOGUE if wanted in (model.name.casefold(), model.repository.casefold())), None)
 
 
-def choose(memory_bytes: int, is_stored: Callable[[CatalogueEntry], bool]) -> CatalogueEntry:
+def choose(
+    memory_bytes: int, is_stored: Callable[[CatalogueEntry], bool], has_gpu: Callable[[], bool]
+) -> CatalogueEntry:
     """What `auto` means: of the real models that fit, the best one stored, else the best that comes as a GGUF file."""
     fitting = [model for model in CATALOGUE if model is not TINY and model.machine_bytes <= memory_bytes]
     stored = [model for model in fitting if is_stored(model)]
-    ready_made = [model for model in fitting if model.conversion is None]
-    return (*stored, *ready_made, TINY)[0]
+    ready_made = (model for model in fitting if model.conversion is None and (not model.needs_gpu or has_gpu()))
+    return stored[0] if stored else next(ready_made, TINY)
 
 
 def choose_fallback(memory_bytes: int) -> CatalogueEntry:

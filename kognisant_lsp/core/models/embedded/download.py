@@ -1,5 +1,6 @@
 """Gets a catalogue model into the store, never without the user's consent."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded import catalogue
 from kognisant_lsp.core.models.embedded.catalogue import CatalogueEntry, format_size
 from kognisant_lsp.core.models.embedded.child import ChildProcess, HubRefusal
+from kognisant_lsp.core.models.embedded.machine import can_use_a_gpu
 from kognisant_lsp.core.models.embedded.store import ModelStore
 
 OTHER_WAYS = "start a local server such as Ollama, set KOGNISANT_BASE_URL, or name a GGUF file of your own as the model"
@@ -30,7 +32,7 @@ class ModelDownloader:
     report: Callable[[str], None]
 
     async def best(self, memory_bytes: int) -> CatalogueEntry:
-        default = catalogue.choose(memory_bytes, self.store.has)
+        default = await asyncio.to_thread(catalogue.choose, memory_bytes, self.store.has, can_use_a_gpu)
         fallback = catalogue.choose_fallback(memory_bytes)
         if default is fallback:
             return await self.exactly(default)

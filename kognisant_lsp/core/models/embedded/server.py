@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ModelError
-from kognisant_lsp.core.models.embedded import catalogue
+from kognisant_lsp.core.models.embedded import catalogue, machine
 from kognisant_lsp.core.models.embedded.catalogue import format_size
 from kognisant_lsp.core.models.embedded.child import ChildProcess
 from kognisant_lsp.core.models.embedded.download import ModelDownloader, describe_download
@@ -57,7 +57,7 @@ async def start_embedded_server(
     await asyncio.to_thread(check, name)
     store = ModelStore(home.absolute())  # noqa: ASYNC240  It touches no disk.
     downloader = ModelDownloader(store, consent, report)
-    memory_bytes = await asyncio.to_thread(_memory_bytes)
+    memory_bytes = await asyncio.to_thread(machine.memory_bytes)
     if _is_auto(name):
         model = await downloader.best(memory_bytes)
     elif named := catalogue.find(name):
@@ -88,7 +88,11 @@ def describe(home: Path, name: str = "auto") -> str:
     if not is_installed():
         return f"not installed; {HOW_TO_INSTALL}"
     store = ModelStore(home)
-    model = catalogue.choose(_memory_bytes(), store.has) if _is_auto(name) else catalogue.find(name)
+    model = (
+        catalogue.choose(machine.memory_bytes(), store.has, machine.can_use_a_gpu)
+        if _is_auto(name)
+        else catalogue.find(name)
+    )
     if model and not store.has(model):
         return f"would ask to download {describe_download(model)}"
     try:
@@ -102,12 +106,6 @@ def describe(home: Path, name: str = "auto") -> str:
 
 def _is_auto(name: str) -> bool:
     return name.casefold() == "auto"
-
-
-def _memory_bytes() -> int:
-    import psutil
-
-    return psutil.virtual_memory().total
 
 
 def _users_file(name: str) -> Path:
@@ -126,13 +124,14 @@ async def _serve(
 ) -> EmbeddedServer:
     context_tokens = choose_window(await asyncio.to_thread(read_header, file), memory_bytes, requested_tokens)
     api_key = secrets.token_urlsafe(32)
-    log = store.log_file("server")
+    log, known = store.log_file("server"), catalogue.find(file.stem)
     job = {
         "file": str(file),
         "name": file.stem,
         "api_key": api_key,
         "context_tokens": context_tokens,
         "prompt_cache_bytes": int(memory_bytes * PROMPT_CACHE_SHARE_OF_MEMORY),
+        "sampling": dict(known.sampling) if known else {},
         "log": str(log),
     }
     report(f"Loading {file.stem}")

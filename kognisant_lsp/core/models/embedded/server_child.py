@@ -4,6 +4,7 @@ import xllamacpp
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded.child import ParentChannel, Payload, run_as_child
+from kognisant_lsp.core.models.embedded.machine import llama_cpp_has_a_gpu
 
 # Left alone, a small model can reason in circles for ten minutes on a CPU.
 REASONING_TOKENS = 320
@@ -18,9 +19,12 @@ def serve(job: Payload, _: ParentChannel) -> Payload:
     params.n_ctx = job["context_tokens"]
     params.n_parallel = 1
     # A request can be dropped only between batches, and the default batch takes a CPU over a minute.
-    params.n_batch = params.n_ubatch = 128
+    if not llama_cpp_has_a_gpu():
+        params.n_batch = params.n_ubatch = 128
     params.cache_ram_mib = job["prompt_cache_bytes"] // 2**20
     params.use_jinja = True
+    for name, value in job["sampling"].items():
+        setattr(params.sampling, name, value)
     params.sampling.reasoning_budget_tokens = REASONING_TOKENS
     params.sampling.reasoning_budget_message = "\n\nThat is enough thought. I will now act on the request.\n"
 

@@ -13,6 +13,7 @@ _HISTORY_RULES = {
     "no_user_after_tool": re.compile(r"role .user. after role .tool."),
     "alternating_roles": re.compile(r"roles must alternate|successive user or assistant"),
     "no_system_role": re.compile(r"system role (is )?not supported|developer instruction is not enabled"),
+    "no_calls_without_tools": re.compile(r"must define .?tools|toolconfig field must be defined"),
 }
 
 
@@ -26,7 +27,7 @@ class Dialect:
 
     def learn(self, report: ErrorReport, body: dict[str, Any], optional_fields: Iterable[str]) -> None:
         """Note the rules for history that `report` states, and which of the optional fields of `body` it names."""
-        said = report.message.lower()
+        said = f"{report.field} {report.message}".lower()
         # A template's objection to the history may also come as a 500.
         self.history_rules |= {rule for rule, pattern in _HISTORY_RULES.items() if pattern.search(said)}
         if report.is_bad_request:

@@ -4,24 +4,37 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kognisant_lsp.core.base.messages import ChatRequest, Message, ReasoningDelta, TextDelta, Usage
+from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.models.decoding.events import ErrorReport, Finish, StreamEvent, read_call, read_error_report
 from kognisant_lsp.core.models.decoding.lines import LineDecoder
 from kognisant_lsp.core.models.decoding.loose_json import count, mapping, mappings, parse, string
 from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
 from kognisant_lsp.core.models.formats.interface import ApiFormat, Json
-from kognisant_lsp.core.models.servers.probe import ServerFacts, ServerProbe, probe_ollama
+from kognisant_lsp.core.models.formats.recent_reasoning import RecentReasoning
+from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.servers.probe import ServerFacts, ServerProbe, loaded_window, probe_ollama
 
 DEFAULT_WINDOW = 16_384
 
 
 class OllamaFormat(ApiFormat):
+    def __init__(self, settings: ModelSettings, address: Address) -> None:
+        super().__init__(settings, address)
+        self._recent_reasoning = RecentReasoning()
+
     async def probe(self, server_probe: ServerProbe) -> ServerFacts:
-        return await probe_ollama(server_probe, self.settings.name)
+        facts = await probe_ollama(server_probe, self.settings.name)
+        # A larger window that the user gave the model, in its Modelfile or in Ollama's settings, is known to fit.
+        loaded = await loaded_window(server_probe, self.settings.name)
+        usual = None if facts.is_relayed else max(DEFAULT_WINDOW, facts.likely_window or 0, loaded or 0)
+        return replace(facts, likely_window=usual)
 
     @property
-    def requested_window(self) -> int:
+    def requested_window(self) -> int | None:
         """The same window for every request, since Ollama reloads a model whose window changes."""
-        wanted = self.settings.context_tokens or DEFAULT_WINDOW
+        if self.facts.is_relayed:
+            return None
+        wanted = self.settings.context_tokens or self.facts.likely_window or DEFAULT_WINDOW
         return min(wanted, self.facts.window or wanted)
 
     def url(self) -> str:
@@ -38,28 +51,38 @@ class OllamaFormat(ApiFormat):
         }
         body = {
             "model": self.settings.name,
-            "messages": self._entries(self._dialect.arranged(request.messages)),
+            "messages": self._entries(self._history(request)),
             "options": self._dialect.accepted(options),
             # Left to itself, Ollama makes room by dropping the start of the conversation, before or while it answers.
             "truncate": False,
             "shift": False,
             "format": request.answer_schema,
-            "think": False if request.skip_reasoning and self.facts.thinks is not False else None,
+            "think": self._think(request),
             "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools] or None,
         }
         return self._dialect.accepted(body)
 
-    def learn(self, report: ErrorReport, body: Json) -> None:
-        self._dialect.learn(report, body, ["think"])
+    def _learn_wording(self, report: ErrorReport, body: Json) -> None:
+        self._dialect.learn(report, body, [] if body.get("think") else ["think"])
 
     def data_to_keep(self, message: Message, stream: ReplyBuilder) -> Json:
+        self._recent_reasoning.add(message, "".join(stream.reasoning_field))
         return {}
+
+    def _think(self, request: ChatRequest) -> bool | str | None:
+        if request.skip_reasoning or self.settings.effort == "none":
+            return None if self.facts.thinks is False else False
+        return self.settings.effort
 
     def _entries(self, messages: Sequence[Message]) -> list[Json]:
         names = {call.id: call.name for message in messages for call in message.calls}
         entries = []
-        for message in messages:
+        asked_at = max((place for place, message in enumerate(messages) if message.role == "user"), default=-1)
+        for place, message in enumerate(messages):
             entry: Json = {"role": message.role, "content": message.content}
+            # Within a tool loop, a thinking model goes on from its own reasoning.
+            if place > asked_at and (thinking := self._recent_reasoning.behind(message)):
+                entry["thinking"] = thinking
             if message.images:
                 entry["images"] = [image.data for image in message.images]
             if message.call_id is not None:

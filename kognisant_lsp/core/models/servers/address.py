@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 _VERSION_SEGMENT = re.compile(r"/v\d[^/]*(/|$)")
+_CHAT_PATH = re.compile(r"/(chat/completions|responses|messages)$")
+_PRIVATE_DOMAINS = (".local", ".lan", ".internal", ".home.arpa")
+_MACHINE_NAME = re.compile(r"[a-z][\w-]*")  # With no dot, only the local network can resolve it.
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Address:
     def is_local(self) -> bool:
         if ip := self._ip:
             return not ip.is_global
-        return self.is_loopback or self.host.endswith(".local")
+        return self.is_loopback or self.host.endswith(_PRIVATE_DOMAINS) or bool(_MACHINE_NAME.fullmatch(self.host))
 
     @property
     def server(self) -> str:
@@ -46,7 +49,13 @@ class Address:
 
     @property
     def has_version(self) -> bool:
-        return bool(_VERSION_SEGMENT.search(self._path))
+        return bool(_VERSION_SEGMENT.search(self._path)) or self.is_dated_azure
+
+    @property
+    def is_dated_azure(self) -> bool:
+        """Whether it is one of Azure's older addresses, which have their version in the query."""
+        is_azure = "/openai/deployments/" in self._path or "api-version=" in urlsplit(self.base_url).query
+        return is_azure and not self._path.endswith("/v1")
 
     def versioned(self, endpoint: str, *, add_version: bool = True) -> str:
         """The URL of an endpoint under `/v1`, or under the version that the base URL names."""
@@ -59,7 +68,7 @@ class Address:
 
     @property
     def _path(self) -> str:
-        return urlsplit(self.base_url).path.rstrip("/").removesuffix("/chat/completions")
+        return _CHAT_PATH.sub("", urlsplit(self.base_url).path.rstrip("/"))
 
     def _with_path(self, path: str) -> str:
         return urlsplit(self.base_url)._replace(path=path, fragment="").geturl()

@@ -1,6 +1,7 @@
 """What all models share: the HTTP clients, and each server's queue and last sign of life."""
 
 import asyncio
+import os
 import sys
 from collections import defaultdict
 from typing import TYPE_CHECKING
@@ -11,6 +12,8 @@ from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.slots import SlotQueue
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx
 
 CONNECT_SECONDS = 10.0
@@ -42,6 +45,20 @@ class ServerConnections:
             await self._clients.popitem()[1].aclose()
 
 
+def _trusted_roots() -> "ssl.SSLContext":
+    """The system's authorities, which include a company's own, and certifi's for a system that has none."""
+    import ssl
+
+    import certifi
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(
+        os.environ.get("SSL_CERT_FILE") or certifi.where(), os.environ.get("SSL_CERT_DIR") or None
+    )
+    return context
+
+
 def _make_client(loopback: bool, tls: bool) -> "httpx.AsyncClient":
     import ssl
 
@@ -55,7 +72,7 @@ def _make_client(loopback: bool, tls: bool) -> "httpx.AsyncClient":
     limits = httpx.Limits(max_connections=None, keepalive_expiry=4)
     try:
         # Plain HTTP needs no certificates, and an empty context spares loading them.
-        verify = True if tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        verify = _trusted_roots() if tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         # A client that is handed its transport ignores the proxy variables.
         transport = httpx.AsyncHTTPTransport(verify=verify, limits=limits) if loopback else None
         return httpx.AsyncClient(transport=transport, verify=verify, limits=limits, timeout=timeout)

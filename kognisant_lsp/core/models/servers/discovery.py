@@ -14,9 +14,17 @@ from kognisant_lsp.core.models.decoding.events import read_error_report
 from kognisant_lsp.core.models.decoding.loose_json import mapping, mappings, string
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.connections import ServerConnections
+from kognisant_lsp.core.models.servers.credentials import Credentials
 from kognisant_lsp.core.models.servers.endpoint import Endpoint
 from kognisant_lsp.core.models.servers.failures import explain
-from kognisant_lsp.core.models.servers.probe import PROBE_SECONDS, ServerOverview, ServerProbe, read_props, read_show
+from kognisant_lsp.core.models.servers.probe import (
+    PROBE_SECONDS,
+    ServerOverview,
+    ServerProbe,
+    is_ollama_cloud_name,
+    read_props,
+    read_show,
+)
 
 DISCOVERY_SECONDS = 1.5
 _OLLAMA_PORT, _LLAMA_CPP_PORT, _LM_STUDIO_PORT = 11434, 8080, 1234
@@ -50,9 +58,9 @@ async def discover(connections: ServerConnections, candidates: Sequence[str]) ->
     return [ModelSettings(name=model.name, base_url=url, api=model.api) for url, model in found]
 
 
-async def list_models(connections: ServerConnections, base_url: str, api_key: str | None) -> list[str]:
+async def list_models(connections: ServerConnections, base_url: str, credentials: Credentials | None) -> list[str]:
     """The names that a server offers, without those that are plainly embedding models."""
-    server_probe = ServerProbe(Endpoint(connections, Address(base_url), api_key), PROBE_SECONDS)
+    server_probe = ServerProbe(Endpoint(connections, Address(base_url), credentials), PROBE_SECONDS)
     entries, _ = await server_probe.listing()
     if server_probe.faults:
         raise server_probe.faults[0]
@@ -92,7 +100,7 @@ async def _ollama_models(server_probe: ServerProbe) -> list[_FoundModel]:
 
 
 def _is_on_disk(tag: dict[str, Any]) -> bool:
-    return not tag.get("remote_host") and not tag["name"].endswith(("-cloud", ":cloud"))
+    return not tag.get("remote_host") and not is_ollama_cloud_name(tag["name"])
 
 
 def _can_chat(name: str, capabilities: Any) -> bool:

@@ -1,7 +1,7 @@
 """HTTP to one server. httpx's errors become ours here, and the key is kept out of them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from kognisant_lsp.core.models.decoding.lines import MAX_LINE_BYTES
 from kognisant_lsp.core.models.decoding.loose_json import compact, parse
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.connections import ServerConnections
+from kognisant_lsp.core.models.servers.credentials import Credentials
 
 if TYPE_CHECKING:
     import httpx
@@ -23,23 +24,36 @@ class HttpAnswer:
     """The JSON value, or else the text."""
 
 
+def bearer_header(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
 class Endpoint:
     """One server's address, with the credentials for it."""
 
-    def __init__(self, connections: ServerConnections, address: Address, api_key: str | None = None) -> None:
+    def __init__(
+        self,
+        connections: ServerConnections,
+        address: Address,
+        credentials: Credentials | None = None,
+        api_headers: Callable[[str], dict[str, str]] = bearer_header,
+    ) -> None:
+        """Make an endpoint. `api_headers` gives the headers that its API wants, given the key."""
         self.address = address
         self._connections = connections
-        self._key = (api_key or "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise ModelError(f"The API key for {address.shown} holds characters that no key has; copy it again.")
+        self._credentials = credentials or Credentials()
+        self._api_headers = api_headers
 
     @property
     def has_key(self) -> bool:
-        return bool(self._key)
+        return bool(self._credentials.key or self._credentials.headers)
+
+    def with_api_headers(self, api_headers: Callable[[str], dict[str, str]]) -> "Endpoint":
+        return Endpoint(self._connections, self.address, self._credentials, api_headers)
 
     def redact(self, text: str) -> str:
-        """Take the key out of a server's words. A key as short as "x" is a placeholder, and part of words."""
-        return text.replace(self._key, "[key]") if len(self._key) > 3 else text
+        """Take the credentials out of a server's words. Some servers quote the key that they refuse."""
+        return self._credentials.redact(text)
 
     async def warm_up(self) -> None:
         """Make the client, so that doing so is not counted against a server's time."""
@@ -51,7 +65,10 @@ class Endpoint:
         client = await self._connections.client(self.address)
         import httpx  # Loaded by now, and not on the event loop.
 
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        headers = httpx.Headers(
+            {name: value for name, value in self._api_headers(self._credentials.key).items() if value}
+        )
+        headers.update(self._credentials.headers)
         content = None
         if body is not None:
             headers["Content-Type"] = "application/json"
@@ -67,7 +84,8 @@ class Endpoint:
             detail = self.redact(f"{type(error).__name__}: {error}")
             if "CERTIFICATE_VERIFY_FAILED" in detail:
                 raise ModelError(
-                    f"The certificate of {self.address.shown} is not trusted; set SSL_CERT_FILE to its authority's.",
+                    f"The certificate of {self.address.shown} is not trusted; "
+                    "add its authority to the system's, or name it in SSL_CERT_FILE.",
                     detail=detail,
                 ) from None
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):

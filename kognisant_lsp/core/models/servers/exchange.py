@@ -1,4 +1,4 @@
-"""One chat request on the wire: sends it, and reads the stream until it finishes, fails or falls silent."""
+"""Sends one chat request, and reads the stream until it finishes, fails or falls silent."""
 
 import asyncio
 from collections.abc import Callable

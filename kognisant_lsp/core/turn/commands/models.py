@@ -8,7 +8,8 @@ from kognisant_lsp.core.base.errors import ModelError, UsageError
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wire import WireModel, first_fault
 from kognisant_lsp.core.models.embedded.server import is_installed
-from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry, is_local
+from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry
+from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.turn.bootstrap import pool_entries
 from kognisant_lsp.core.turn.commands.command import Invocation, bullets

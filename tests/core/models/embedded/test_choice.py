@@ -2,6 +2,7 @@ import pytest
 
 from kognisant_lsp.core.models.embedded.catalogue import GB, choose, choose_fallback, find
 from kognisant_lsp.core.models.embedded.gguf_header import GgufHeader
+from kognisant_lsp.core.models.embedded.machine import memory_bytes
 from kognisant_lsp.core.models.embedded.window import choose_window
 
 TINY = "SmolLM2-135M-Instruct"
@@ -22,7 +23,24 @@ TINY = "SmolLM2-135M-Instruct"
     ],
 )
 def test_auto(memory, stored, chosen):
-    assert choose(memory * GB, lambda model: model.name in stored).name == chosen
+    assert choose(memory * GB, lambda model: model.name in stored, lambda: True).name == chosen
+
+
+@pytest.mark.parametrize(
+    ("memory", "stored", "chosen"),
+    [(16, [], "Qwen3-4B"), (32, [], "Qwen3-4B"), (64, [], "Qwen3-30B-A3B"), (16, ["Qwen3-8B"], "Qwen3-8B")],
+)
+def test_the_dense_8b_model_is_not_offered_without_a_gpu(memory, stored, chosen):
+    assert choose(memory * GB, lambda model: model.name in stored, lambda: False).name == chosen
+
+
+@pytest.mark.parametrize("file", ["memory.max", "box/memory.max", "memory/memory.limit_in_bytes"])
+def test_a_containers_limit_counts_as_its_memory(file, tmp_path):
+    pytest.importorskip("psutil")
+    for name, text in {"own": "0::/box/job\n", "box/job/memory.max": "max\n", file: "1000000\n"}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert memory_bytes(tmp_path, tmp_path / "own") == 1_000_000
 
 
 @pytest.mark.parametrize(("memory", "chosen"), [(8, "SmolLM3-3B"), (4, TINY)])
