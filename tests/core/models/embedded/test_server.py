@@ -124,8 +124,9 @@ import asyncio, pathlib, sys
 from kognisant_lsp.core.models.embedded.child import ChildProcess
 
 async def main(file, log):
-    order = {"file": file, "name": "m", "api_key": "k", "context_tokens": 512, "prompt_cache_bytes": 0, "log": log}
-    child = await ChildProcess.start("server_child", order, pathlib.Path(log))
+    job = {"file": file, "name": "m", "api_key": "k", "context_tokens": 512, "prompt_cache_bytes": 0, "log": log}
+    job["sampling"] = {}
+    child = await ChildProcess.start("server_child", job, pathlib.Path(log))
     await asyncio.Event().wait()
 
 asyncio.run(main(*sys.argv[1:]))
