@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.memory.session_drafts import (
     DraftsFile,
     StoppedTurn,
@@ -16,7 +17,6 @@ from kognisant_lsp.core.memory.session_drafts import (
 )
 from kognisant_lsp.core.memory.store import LOCK_SECONDS, StorageError, Warn
 from kognisant_lsp.core.memory.unsaved_drafts import add_unsaved
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.review import Review, Undo

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from kognisant_lsp.core.base.messages import ChatRequest, Message
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.store import with_texts_changed
-from kognisant_lsp.core.models.messages import ChatRequest, Message
 from kognisant_lsp.core.permissions.secret_masks import MASK, SecretMasks
 from kognisant_lsp.core.permissions.secret_shapes import prints_secrets_file, without_likely_keys
 from kognisant_lsp.core.permissions.secret_values import (
@@ -92,7 +92,7 @@ class SecretsGate:
             calls = tuple(replace(call, arguments=with_texts_changed(call.arguments, masked)) for call in message.calls)
             content = masked(message.content)
             is_same = content == message.content and calls == message.calls
-            return message if is_same else replace(message, content=content, calls=calls)
+            return message if is_same else replace(message.with_content(content), calls=calls)
 
         tools = [replace(tool, description=masked(tool.description)) for tool in request.tools]
         return replace(request, messages=[*map(masked_message, request.messages)], tools=tools)

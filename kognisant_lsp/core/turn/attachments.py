@@ -6,8 +6,8 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.permissions.actions import SendSecretsFile
 from kognisant_lsp.core.text.blocks import enclosing_block
 from kognisant_lsp.core.text.lines import Lines, content

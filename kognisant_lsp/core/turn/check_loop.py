@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import TurnFailure
 from kognisant_lsp.core.base.events import RetractEvent
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.memory.store import StorageError
-from kognisant_lsp.core.models.messages import Message
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn import prompts
 from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
@@ -64,7 +64,7 @@ def _is_worth_sampling(turn: Turn, check: Check) -> bool:
 def _told_of(rewrite: Rewrite, finding: Finding) -> Rewrite:
     system, user = rewrite.messages
     told = prompts.SAMPLE_AGAIN.format(output=fenced(finding.output))
-    return replace(rewrite, messages=(system, replace(user, content=f"{user.content}\n\n{told}")))
+    return replace(rewrite, messages=(system, user.with_content(f"{user.content}\n\n{told}")))
 
 
 async def _first_that_passes(

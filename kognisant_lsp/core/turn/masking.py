@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.models.messages import Reply, ToolCall
+from kognisant_lsp.core.base.messages import Reply, ToolCall
 from kognisant_lsp.core.permissions.secret_masks import MASK_START, refuse_new_masks
 from kognisant_lsp.core.permissions.secrets_gate import Recipient
 from kognisant_lsp.core.tools.edit_file import EditFile
