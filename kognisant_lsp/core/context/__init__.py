@@ -1,0 +1,1 @@
+"""What the model is shown, and the reading of a message that chooses it."""
