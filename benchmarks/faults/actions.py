@@ -5,6 +5,7 @@ import random
 from benchmarks.faults.client import Client
 from benchmarks.faults.editor import Editor
 from benchmarks.faults.model import Model
+from benchmarks.faults.modes import ModeOracle
 from benchmarks.faults.oracle import Oracle, Permit
 from benchmarks.faults.record import Record
 from benchmarks.faults.user import User
@@ -16,10 +17,15 @@ STEPS: Odds = {"type": 6, "save": 2, "close": 1, "change on disk": 2, "turn": 2,
 STEPS |= {"accept": 8, "reject": 1, "/undo": 3, "/retry": 2, "/keep": 2}
 INTERRUPTIONS: Odds = {"type": 24, "save": 2, "close": 1, "change on disk": 3, "turn": 0.3, "restart": 0.5}
 INTERRUPTIONS |= {"cancel": 2, "accept": 2, "reject": 0.3, "/undo": 0.3}
+STEPS_WITH_COMMANDS: Odds = STEPS | {"type": 3, "turn": 5}
+DURING_A_COMMAND: Odds = INTERRUPTIONS | {"type": 8, "save": 4, "change on disk": 4, "restart": 1.5}
 
 
 class Actions:
-    def __init__(self, editor: Editor, user: User, model: Model, oracle: Oracle, record: Record) -> None:
+    def __init__(
+        self, editor: Editor, user: User, model: Model, oracle: Oracle, modes: ModeOracle, record: Record
+    ) -> None:
+        self._modes = modes
         self._editor, self._user, self._model, self._oracle, self._record = editor, user, model, oracle, record
         self.applies_unreviewed = False
         self.has_stopped_turn = False
@@ -56,7 +62,9 @@ class Actions:
         if not names:
             return
         name = choose.choice(sorted(names))
+        on_disk = set(editor.disk)
         self._record.note(action, getattr(self._user, action.replace(" ", "_"))(name, choose))
+        self._modes.note_users_change(on_disk, set(editor.disk))
         if action == "type":
             self._record.tally.update({f"type during {each.method}" for each in client.waiting.values()})
         self._oracle.note_users_change(before, editor.files())

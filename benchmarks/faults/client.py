@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from benchmarks.faults.editor import Editor, name_of
 from benchmarks.faults.link import Json, Link
+from benchmarks.faults.modes import USUAL
 from benchmarks.faults.oracle import Oracle, Permit, Violation
 
 _INTERNAL_ERROR, _CANCELLED = -32603, -32800
@@ -101,6 +102,8 @@ class Client:
             self.flush_soon()
         applied = not is_stale or self._editor.habits.says_yes_to_stale_edits
         result = {"applied": applied} if question.steps else {"outcome": "answered"}
+        if question.message["method"] == "kognisant/approve":
+            result = {"decision": "once" if question.message["params"]["kind"] == "command" else "deny"}
         self.link.send(id=question.message["id"], result=result)
         return not is_stale
 
@@ -108,7 +111,9 @@ class Client:
         editor = self._editor
         if (disk := editor.really_on_disk()) == editor.disk:
             return
-        if editor.habits.changes_files_itself:
+        # LSP cannot ask for a mode, so the server itself creates a program or a private file.
+        created = {name for name, mode in editor.modes().items() if name not in editor.disk and mode != USUAL}
+        if editor.habits.changes_files_itself and {name: disk[name] for name in disk.keys() - created} != editor.disk:
             raise Violation(f"the server wrote to the disk, which had {editor.disk} and has {disk}")
         before = editor.files()
         for name in editor.disk.keys() - disk.keys():
@@ -128,5 +133,7 @@ class Client:
         event = message["params"] if message.get("method") == "kognisant/event" else {"type": ""}
         if event["type"] in ("proposal", "proposalClosed"):
             self.proposal = event.get("proposal")
+            if self.proposal:
+                self._oracle.note_proposal(self.proposal)
         elif "id" in message or (event.get("name"), event.get("state")) == ("delete_file", "done"):
             self._pass_on(message)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,8 @@ class Editor:
         self.buffers: Files = {}
         self.disk: Files = {}
         """As the editor last saw it."""
+        self.bystanders: set[str] = set()
+        """The files in the folder that the user never opens."""
         self.unsent: list[Json] = []
         """Editors hold notifications back for a moment."""
         self._versions: dict[str, int] = {}
@@ -59,8 +62,10 @@ class Editor:
         return (self.root / name).as_uri()
 
     def really_on_disk(self) -> Files:
-        with os.scandir(self.root) as entries:
-            return {entry.name: Path(entry).read_bytes().decode() for entry in entries if entry.is_file()}
+        return {path.name: path.read_bytes().decode(errors="replace") for path in self._paths()}
+
+    def modes(self) -> dict[str, int]:
+        return {path.name: stat.S_IMODE(path.stat().st_mode) for path in self._paths()}
 
     def open(self, name: str) -> None:
         if name not in self.buffers:
@@ -116,9 +121,12 @@ class Editor:
                 self._write(name_of(uri), None)
             case {"kind": "rename", "oldUri": old, "newUri": new}:
                 text, was_open = self.files()[name_of(old)], name_of(old) in self.buffers
+                mode = self.modes().get(name_of(old))
                 self.carry_out({"kind": "delete", "uri": old})
                 self.close(name_of(new))
                 self._write(name_of(new), text)
+                if mode is not None:
+                    (self.root / name_of(new)).chmod(mode)
                 if was_open:
                     self.open(name_of(new))
             case {"textDocument": {"uri": uri}, "edits": edits}:
@@ -130,6 +138,10 @@ class Editor:
         codec, size = _CODE_UNITS[self.habits.encoding]
         *above, head = text[:offset].split("\n")
         return {"line": len(above), "character": len(head.encode(codec)) // size}
+
+    def _paths(self) -> list[Path]:
+        with os.scandir(self.root) as entries:
+            return [Path(entry) for entry in entries if entry.is_file() and entry.name not in self.bystanders]
 
     def _offset(self, name: str, position: Json) -> int:
         codec, size = _CODE_UNITS[self.habits.encoding]

@@ -41,7 +41,8 @@ class Link:
         """End every task but the caller's. Nothing is heard of that, and the caller lets none of their jobs run."""
         self._hear = lambda _: None
         await _end_other_tasks()
-        await self._server.close()  # Only its sockets are left to close.
+        # Only its sockets are left to close. Its jobs are cancelled, so a copy of the project stays, as after a kill.
+        await asyncio.wait([asyncio.create_task(self._server.close())])
         await _end_other_tasks()
 
 

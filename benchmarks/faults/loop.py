@@ -1,4 +1,7 @@
-"""An event loop that a seed can steer: worker threads' jobs wait to be run, and short sleeps take no time."""
+"""An event loop that a seed can steer: worker threads' jobs wait to be run, and short sleeps take no time.
+
+A child process runs on real time, so no sleep is cut short while there is one.
+"""
 
 import asyncio
 import selectors
@@ -26,10 +29,14 @@ class Job:
 
 
 class _HurriedSelector(selectors.DefaultSelector):
-    skipped_seconds = 0.0
+    def __init__(self) -> None:
+        super().__init__()
+        self.skipped_seconds = 0.0
+        self.children: list[asyncio.SubprocessTransport] = []
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        if timeout is None or timeout > _SHORT_SLEEP_SECONDS:
+        self.children = [child for child in self.children if not child.is_closing()]
+        if timeout is None or timeout > _SHORT_SLEEP_SECONDS or self.children:
             return super().select(timeout)
         if not (ready := super().select(0)):
             self.skipped_seconds += timeout
@@ -47,6 +54,11 @@ class SteeredLoop(asyncio.SelectorEventLoop):
 
     def skip(self, seconds: float) -> None:
         self._hurried.skipped_seconds += seconds
+
+    async def subprocess_exec(self, *args: Any, **options: Any) -> tuple[asyncio.SubprocessTransport, Any]:
+        transport, protocol = await super().subprocess_exec(*args, **options)
+        self._hurried.children.append(transport)
+        return transport, protocol
 
     def run_in_executor(self, executor: object, func: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:
         job = Job(partial(func, *args), self.create_future())

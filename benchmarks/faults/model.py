@@ -3,24 +3,30 @@
 import json
 import random
 import re
-from collections.abc import Callable
 
+from benchmarks.faults.commands import Commands
 from benchmarks.faults.editor import Editor
 from benchmarks.faults.link import Json
+from benchmarks.faults.modes import USUAL, ModeOracle
 from benchmarks.faults.oracle import Oracle
+from benchmarks.faults.record import Record
 from benchmarks.faults.words import MODELS, UNFINISHED, Words, lines_in, words_in
 from kognisant_lsp.core.turn import prompts
 from tests.support.model_server import END, ModelServer, call_delta, data, event, hang_up, refuses, says, streams
 
 Call = tuple[str, Json]
 FAULTS = ("HTTP 500", "HTTP 429", "HTTP 400", "hang-up", "no finish", "garbage", "error event", "cut off", "silence")
+_ODDS_OF_A_COMMAND = 0.7
 _READ_LINE = re.compile(r"^\d+\|(.*)$", re.MULTILINE)
 _FENCED = re.compile(r"^```\w*\n(.*?)\n```$", re.MULTILINE | re.DOTALL)
 
 
 class Model:
-    def __init__(self, editor: Editor, words: Words, oracle: Oracle, log: Callable[[str], None]) -> None:
-        self._editor, self._words, self._oracle, self._log = editor, words, oracle, log
+    def __init__(self, editor: Editor, words: Words, oracle: Oracle, modes: ModeOracle, record: Record) -> None:
+        self._editor, self._words, self._oracle, self._modes = editor, words, oracle, modes
+        self._log = record.log.append
+        self.commands = Commands(words, oracle, modes, record, self._new_name)
+        self.runs_commands = False
         self.new_names: list[str] = []
         """The files that it has asked to create, or to move another to."""
         self._first_names: dict[str, str] = {}
@@ -34,6 +40,11 @@ class Model:
             calls = self._changes(*read, choose, was_read=True)
         elif not names or (messages[-1]["role"] == "tool" and choose.random() < 0.85):
             return says("Done.")
+        elif self.runs_commands and choose.random() < _ODDS_OF_A_COMMAND:
+            name = choose.choice(names)
+            calls = [
+                ("run_command", {"command": self.commands.chosen(name, self._editor.files().get(name, ""), choose)})
+            ]
         elif choose.random() < 0.35:
             calls = [("read_file", {"path": choose.choice(names)})]
         else:
@@ -65,6 +76,13 @@ class Model:
             if self._first_names.get(other, other) == self._first_names.get(name, name):
                 self._oracle.given_up.update(words_in(text))
 
+    def _new_name(self, moved: str | None) -> str:
+        self.new_names.append(new_name := f"new{len(self.new_names)}.txt")
+        if moved:
+            self._first_names[new_name] = self._first_names.get(moved, moved)
+            self._modes.note_move(moved, new_name)
+        return new_name
+
     def _changes(self, name: str, lines: list[str], choose: random.Random, *, was_read: bool) -> list[Call]:
         places = [index for index, line in enumerate(lines) if words_in(line)]
         (kind,) = choose.choices(["edit", "write", "create", "delete", "move"], [7, 14 * was_read, 1, 1, 1])
@@ -76,10 +94,9 @@ class Model:
         if kind == "edit" and places:
             chosen = choose.sample(places, min(len(places), choose.randint(1, 3)))
             return [self._edit(name, lines, place, choose) for place in chosen]
-        self.new_names.append(new_name := f"new{len(self.new_names)}.txt")
         if kind == "move":
-            self._first_names[new_name] = self._first_names.get(name, name)
-            return [("move_file", {"path": name, "to": new_name})]
+            return [("move_file", {"path": name, "to": self._new_name(name)})]
+        self._modes.allow(new_name := self._new_name(None), USUAL)
         return [("write_file", {"path": new_name, "content": "\n".join(self._words.lines(MODELS, 3, choose)) + "\n"})]
 
     def _edit(self, name: str, lines: list[str], place: int, choose: random.Random) -> Call:

@@ -51,6 +51,16 @@ class Oracle:
     def note_users_change(self, before: Files, after: Files) -> None:
         self._erased = (self._erased | _words(before.values())) - _words(after.values())
 
+    def note_proposal(self, proposal: Json) -> None:
+        """A move may show as a deletion and another file's new lines, and the user is free to accept only one."""
+        added = _words_of(proposal, "create", "newLines") | _words_of(proposal, "edit", "newLines")
+        self.given_up |= _words_of(proposal, "delete", "oldLines") & added
+
+    def judge_proposal(self, proposal: Json) -> None:
+        """Catches half of a move even if nobody accepts it."""
+        if lost := self._of_the_user(_words_of(proposal, "delete", "oldLines")):
+            raise Violation(f"a deletion is proposed whose text would live on nowhere: {lost}")
+
     def judge(self, before: Files, after: Files) -> None:
         names = {name for name in before | after if before.get(name) != after.get(name)}
         old, new = ({name: side[name] for name in names if name in side} for side in (before, after))
@@ -115,6 +125,11 @@ class Oracle:
 
 def _words(texts: Iterable[str]) -> set[str]:
     return set(words_in(" ".join(texts)))
+
+
+def _words_of(proposal: Json, change: str, side: str) -> set[str]:
+    hunks = (hunk for file in proposal["files"] for hunk in file["hunks"] if hunk["change"] == change)
+    return _words(line for hunk in hunks for line in hunk[side])
 
 
 def _lines(files: Files) -> Counter[str]:

@@ -1,6 +1,7 @@
 """Runs sequences, each with a project, a home folder and a server of its own."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import tempfile
@@ -10,9 +11,11 @@ from unittest import mock
 
 from benchmarks.faults.link import Json
 from benchmarks.faults.loop import SteeredLoop
+from benchmarks.faults.modes import EXECUTABLE
 from benchmarks.faults.oracle import Violation
 from benchmarks.faults.record import Record
 from benchmarks.faults.sequence import ModelRequest, Sequence
+from benchmarks.faults.watching import watching_commands
 from tests.support.model_server import ModelServer
 
 
@@ -34,6 +37,21 @@ def run_seeds(seeds: Iterable[int], scratch: Path | None = None) -> Iterator[Rec
                 yield runner.run(_run_one(Record(seed), Path(folder).resolve(), server))
 
 
+@contextlib.contextmanager
+def _surroundings(folder: Path) -> Iterator[None]:
+    """Keeps all that the server and its commands write inside `folder`, even what a kill leaves behind."""
+    own = {"KOGNISANT_HOME": folder / "home", "HOME": folder / "user", "TMPDIR": folder / "temporary"}
+    for each in own.values():
+        each.mkdir()
+    environ = {"PATH": os.environ["PATH"], **{name: str(path) for name, path in own.items()}}
+    mask = os.umask(0o777 & ~EXECUTABLE)
+    try:
+        with mock.patch.dict(os.environ, environ, clear=True), mock.patch.object(tempfile, "tempdir", None):
+            yield
+    finally:
+        os.umask(mask)
+
+
 async def _run_one(record: Record, folder: Path, server: ModelServer) -> Record:
     loop = asyncio.get_running_loop()
     (root := folder / "project").mkdir()
@@ -49,7 +67,8 @@ async def _run_one(record: Record, folder: Path, server: ModelServer) -> Record:
     logger = logging.getLogger("kognisant_lsp")
     logger.addHandler(errors := _Errors(record))
     try:
-        with mock.patch.dict(os.environ, {"KOGNISANT_HOME": str(folder / "home")}, clear=True):
+        watching = watching_commands(record, sequence.note_start_of_command, sequence.note_running_command)
+        with _surroundings(folder), watching:
             await sequence.run()
     except Violation as violation:
         record.violation = record.violation or str(violation)

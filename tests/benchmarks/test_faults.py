@@ -3,17 +3,22 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.faults import sequence
+from benchmarks.faults import commands, sequence
 from benchmarks.faults.model import FAULTS
 from benchmarks.faults.runner import run_seeds
+from kognisant_lsp.core.base.operations import CreateFile
 from kognisant_lsp.core.text import merge
 from kognisant_lsp.core.turn.desk import Desk
 from kognisant_lsp.core.turn.turn import Turn
-from kognisant_lsp.core.workspace import review
+from kognisant_lsp.core.workspace import applying, review
+from kognisant_lsp.core.workspace.execution import harvest
+from kognisant_lsp.core.workspace.execution.runner import Runner
 from kognisant_lsp.lsp.edits import EditSender
 
+# Commands take real time, so few even seeds are here: one or two for each method, each with several commands.
 # Seed 8451 retypes a lone brace elsewhere, which an insertion must not follow.
-SLICE = [*range(40), 8451]
+SLICE = [*range(1, 48, 2), 8451, 56, 26, 4, 54, 62]
+BARE_COPY_SEEDS = [seed for seed in range(800) if sequence.method_for(seed) == "bare_copy"]
 
 
 def test_a_slice_of_the_seeds_passes_and_meets_every_kind_of_event():
@@ -22,6 +27,8 @@ def test_a_slice_of_the_seeds_passes_and_meets_every_kind_of_event():
     met = sum((record.tally for record in records), Counter())
     kinds = ["save", "change on disk", "cancel", "accept some", "/undo", "kill", "shutdown", "hunks in applied"]
     kinds += ["type during kognisant/turn", "type during kognisant/apply", "edit crossed by typing"]
+    kinds += ["type during a command", "file taken from a command", "file dropped"]
+    kinds += [f"command step: {kind}" for kind in ("half move", "harm a bystander")]
     assert [kind for kind in kinds if not met[kind]] == []
     assert sum(bool(met[f"stream fault: {fault}"]) for fault in FAULTS) > len(FAULTS) / 2
 
@@ -50,18 +57,50 @@ def never_answers(patch):
 
 
 @pytest.mark.parametrize(
-    ("break_the_server", "verdict"),
+    ("break_the_server", "first_seed", "verdict"),
     [
-        (merges_over_typing, "the user's text was lost"),
-        (sends_no_version, "the user's text was lost"),
-        (accepts_every_hunk, "a change that was not accepted"),
-        (applies_unasked, "changed without an accept"),
-        (never_answers, "no answer came"),
+        (merges_over_typing, 1, "the user's text was lost"),
+        (sends_no_version, 53, "the user's text was lost"),
+        (accepts_every_hunk, 17, "a change that was not accepted"),
+        (applies_unasked, 1, "changed without an accept"),
+        (never_answers, 1, "no answer came"),
     ],
 )
-def test_a_broken_server_is_caught(monkeypatch, break_the_server, verdict):
+def test_a_broken_server_is_caught(monkeypatch, break_the_server, first_seed, verdict):
+    """Any seed may catch it. Starting at one that did saves time."""
     break_the_server(monkeypatch)
-    records = run_seeds(range(300))
+    assert_caught(range(first_seed, 600, 2), verdict)
+
+
+def runs_commands_in_the_project(patch):
+    patch.setattr(Runner, "run_on_draft", lambda runner, spec, *_, **__: runner.run_in_project(spec))
+
+
+def proposes_half_a_move(patch):
+    patch.setattr(harvest, "carried_off", lambda *_: set())
+    patch.setattr(commands, "HALF_MOVES", ["mv {name} build/"])
+
+
+def forgets_modes(patch):
+    patch.setattr(applying, "CreateFile", lambda path, text, mode: CreateFile(path, text))
+
+
+@pytest.mark.parametrize(
+    ("break_the_server", "step", "verdict"),
+    [
+        (runs_commands_in_the_project, "harm a bystander", "an ignored or large file changed"),
+        (proposes_half_a_move, "half move", "whose text would live on nowhere"),
+        (forgets_modes, "script", "has mode 644, not 755"),
+    ],
+)
+def test_a_server_that_mishandles_commands_is_caught(monkeypatch, break_the_server, step, verdict):
+    break_the_server(monkeypatch)
+    monkeypatch.setattr(commands, "ODDS", {step: 1})
+    assert_caught(BARE_COPY_SEEDS, verdict)
+
+
+def assert_caught(seeds, verdict):
+    records = run_seeds(seeds)
     failure = next(record.failure() for record in records if verdict in (record.violation or ""))
     records.close()
     assert "-- step 1" in failure and "--replay" in failure
