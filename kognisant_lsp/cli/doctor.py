@@ -20,6 +20,7 @@ from kognisant_lsp.core.models.embedded.server import check, describe
 from kognisant_lsp.core.models.pool import EMBEDDED
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
+from kognisant_lsp.core.models.tool_call_proof import prove_tool_call
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.turn.bootstrap import pool_entries
 from kognisant_lsp.core.turn.mcp_status import server_state
@@ -119,8 +120,8 @@ async def _check_model(parts: Parts, entry: ModelSettings) -> tuple[bool, str]:
             return True, f"Embedded model: {describe(parts.home, entry.name)}"
         model = await parts.pool.open_served(entry)
         await model.prepare()
-        await model.check_access()
+        proof = await prove_tool_call(model)
     except KognisantError as error:
         return False, str(error)
     place = f"{Address(model.base_url).shown}{'' if model.is_local else ' (hosted)'}"
-    return True, f"{model.name} at {place}: a window of {model.window:,} tokens, {model.tool_protocol} tool calls"
+    return True, f"{model.name} at {place}: a window of {model.window:,} tokens, {proof}"

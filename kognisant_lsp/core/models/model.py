@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from kognisant_lsp.core.base.errors import ContextOverflow, ModelError, ServerFault
-from kognisant_lsp.core.base.messages import ChatRequest, Delta, ImagePart, Message, Reply, Retract, Usage, Waiting
+from kognisant_lsp.core.base.messages import ChatRequest, Delta, ImagePart, Reply, Retract, Usage, Waiting
 from kognisant_lsp.core.base.settings import ModelSettings, Profile
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.models import limits, providers
@@ -148,11 +148,6 @@ class Model:
         if self.is_local and (answered_at is None or self._clock.monotonic() - answered_at >= HEALTHY_FOR_SECONDS):
             # Not `/health`, at which a LiteLLM gateway runs every model that it has.
             await Endpoint(self._connections, self._address).ask(self._address.versioned("/models"), HEALTH_SECONDS)
-
-    async def check_access(self) -> None:
-        """Ask for one token. Nothing less shows that the key and the model's name are right."""
-        request = ChatRequest([Message("user", "hi")], max_tokens=1, silence_seconds=120, skip_reasoning=True)
-        await self.complete(request, lambda _: None, attempts=1)
 
     async def complete(
         self, request: ChatRequest, on_delta: OnDelta, *, attempts: int = 3, on_send: Callable[[], None] = lambda: None
