@@ -9,9 +9,9 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.front_door import FrontDoor
 from kognisant_lsp.core.base.operations import CreateFile, DeleteUnchanged, EditFile, LineEdit, MoveFile
-from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff, reverse
+from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines, split_lines
-from kognisant_lsp.core.text.merge import place, were_applied
+from kognisant_lsp.core.text.merge import place, undoing, were_applied
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.file_draft import FileDraft, same_text
@@ -39,10 +39,11 @@ class Applier:
         lines = change.base or ()
         if hunks := [hunk for hunk in change.hunks if hunk.id in ids and not hunk.conflict]:
             earlier_mode = None if change.mode is None else disk.mode(change.path)
-            with _with_mode(change.path, change.mode):
+            with _with_mode(change.path, change.mode), self._buffers.watching(change.path) as texts:
                 await self._edit(change.path, lines, hunks)
+            undo = await asyncio.to_thread(undoing, lines, hunks, [texts.get_nowait() for _ in range(texts.qsize())])
             lines = apply_hunks(lines, hunks)
-            yield hunks, replace(FileDraft.editing(change.path, lines, reverse(hunks)), mode=earlier_mode)
+            yield hunks, replace(FileDraft.editing(change.path, lines, undo), mode=earlier_mode)
         if change.whole and change.whole.id in ids and not change.whole.conflict:
             yield [change.whole], await self._apply_whole(change, change.whole, lines)
 

@@ -13,7 +13,7 @@ from typing import Protocol
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines
-from kognisant_lsp.core.text.merge import place
+from kognisant_lsp.core.text.merge import place, with_history
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.file_draft import FileDraft, HunkIndex
 
@@ -112,8 +112,18 @@ class Draft:
         change = self.change(origin) or self._mode_changes().get(origin)
         return change.mode if change and change.mode is not None else self._beneath.mode(origin)
 
-    def write(self, path: Path, lines: Lines, conflicts: Sequence[Hunk] = (), mode: int | None = None) -> None:
-        """Make `lines` the file's text. `conflicts`, which count in `lines`, are kept beside it."""
+    def write(
+        self,
+        path: Path,
+        lines: Lines,
+        conflicts: Sequence[Hunk] = (),
+        mode: int | None = None,
+        sources: Sequence[Hunk] = (),
+    ) -> None:
+        """Make `lines` the file's text. `conflicts`, which count in `lines`, are kept beside it.
+
+        `sources` are the hunks that made `lines`, if any did.
+        """
         self._split_move_from(path)
         origin = self._origin(path)
         current = self._beneath.read(origin)
@@ -126,6 +136,7 @@ class Draft:
         earlier_hunks = earlier.hunks if earlier else ()
         ids = {replace(hunk, id=""): hunk.id for hunk in earlier_hunks}
         hunks = [replace(hunk, id=ids.get(hunk, "")) for hunk in diff(current, lines)]
+        hunks = with_history(hunks, [*earlier_hunks, *sources])
         fresh = HunkIndex(hunk for hunk in hunks if not hunk.id)
         unresolved = [hunk for hunk in earlier_hunks if hunk.conflict and not fresh.meeting(hunk)]
         file = FileDraft.editing(origin, current, [*hunks, *unresolved, *place(lines, conflicts, current)])
@@ -244,7 +255,7 @@ class Draft:
         if change.base is not None and change.hunks:
             lines = apply_hunks(change.base, change.hunks)
             conflicts = [hunk for hunk in change.hunks if hunk.conflict]
-            self.write(change.path, lines, place(change.base, conflicts, lines), change.mode)
+            self.write(change.path, lines, place(change.base, conflicts, lines), change.mode, change.hunks)
         if change.whole is None:
             return
         if change.effect == "create":
