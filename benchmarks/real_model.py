@@ -17,8 +17,8 @@ from pathlib import Path
 
 from kognisant_lsp.cli.door import TerminalDoor
 from kognisant_lsp.core.base.turns import Focus, TurnRequest, TurnResult
+from kognisant_lsp.core.context.code_actions import BUILT_IN
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.actions import BUILT_IN
 from kognisant_lsp.core.workspace.disk import read_lines
 from kognisant_lsp.core.workspace.folders import Folders, real_path
 

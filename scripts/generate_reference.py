@@ -16,7 +16,7 @@ from kognisant_lsp.cli.main import extend
 from kognisant_lsp.core.base.events import BaseEvent, Event
 from kognisant_lsp.core.base.settings import ActionSettings, ModelSettings, Settings
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.commands.command import Command
+from kognisant_lsp.core.slash.command import Command
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.protocol import METHODS
 

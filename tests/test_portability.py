@@ -11,7 +11,7 @@ from kognisant_lsp.core.base import files
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import McpServerSettings, Settings
-from kognisant_lsp.core.memory.trust import project_key
+from kognisant_lsp.core.storage.trust import project_key
 from kognisant_lsp.core.tools.mcp.target import Surroundings, target_of
 from kognisant_lsp.core.workspace.execution.relocation import Relocation
 from kognisant_lsp.core.workspace.execution.runner import CommandSpec, Runner

@@ -11,7 +11,7 @@ from benchmarks.faults.modes import USUAL, ModeOracle
 from benchmarks.faults.oracle import Oracle
 from benchmarks.faults.record import Record
 from benchmarks.faults.words import MODELS, UNFINISHED, Words, lines_in, words_in
-from kognisant_lsp.core.turn import prompts
+from kognisant_lsp.core.context import prompts
 from tests.support.model_server import END, ModelServer, call_delta, data, event, hang_up, refuses, says, streams
 
 Call = tuple[str, Json]

@@ -22,9 +22,9 @@ from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
 from kognisant_lsp.core.models.tool_call_proof import prove_tool_call
 from kognisant_lsp.core.runtime import Runtime
+from kognisant_lsp.core.services import Parts
 from kognisant_lsp.core.turn.bootstrap import pool_entries
-from kognisant_lsp.core.turn.mcp_status import server_state
-from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.turn.mcp.status import server_state
 from kognisant_lsp.core.workspace.folders import Folders
 
 _MOST_MODELS_CHECKED = 8

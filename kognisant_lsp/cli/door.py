@@ -11,7 +11,7 @@ from typing import Any
 from kognisant_lsp.cli.terminal import Terminal
 from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.base.events import Event
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.turn.bootstrap import DOWNLOAD_QUESTION
 from kognisant_lsp.core.workspace.disk import apply_on_disk

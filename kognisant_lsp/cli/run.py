@@ -15,7 +15,7 @@ from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest, is_session_
 from kognisant_lsp.core.base.wording import counted, printable
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.turn.holding_back import why_earlier_work_waits
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.branch import repository_root
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.disk import read_lines

@@ -8,7 +8,7 @@ from kognisant_lsp.cli import exit_status
 from kognisant_lsp.cli.terminal import Terminal
 from kognisant_lsp.core.base.errors import NobodyToAsk, Refusal, UsageError
 from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalEvent
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.workspace.folders import Folders

@@ -13,7 +13,7 @@ from kognisant_lsp.cli.keys import DOWN, UP, has_keyboard, reading_keys
 from kognisant_lsp.cli.lines import LEVEL_STYLES, box_line
 from kognisant_lsp.core.base import events
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.turn.swarm.board import mark_of
+from kognisant_lsp.core.strategies.swarm.progress import mark_of
 
 _STYLES = {"waiting": "dim", "running": "cyan", "done": "green", "failed": "red", "skipped": "yellow"}
 _MOST_ENTRIES = 200

@@ -9,15 +9,15 @@ from kognisant_lsp.core.automation.engine import Engine
 from kognisant_lsp.core.automation.jobs_command import jobs_command
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.core.base.front_door import FrontDoor
+from kognisant_lsp.core.base.host import FrontDoor
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
-from kognisant_lsp.core.turn.commands.table import CommandTable
-from kognisant_lsp.core.turn.conductor import Conductor
-from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.prefill import Prefiller
+from kognisant_lsp.core.scheduler import Conductor
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.slash.table import CommandTable
+from kognisant_lsp.core.strategies.prefill import Prefiller
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 

@@ -6,10 +6,10 @@ from lsprotocol import types
 
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.context.code_actions import FIX, all_actions
+from kognisant_lsp.core.context.instruction_comment import instruction_in
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.actions import FIX, all_actions
-from kognisant_lsp.core.turn.instruction_comment import instruction_in
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.names import command_of

@@ -12,15 +12,15 @@ from pydantic import ValidationError, validate_call
 
 from kognisant_lsp.core.base.errors import KognisantError, UsageError
 from kognisant_lsp.core.base.events import Level
-from kognisant_lsp.core.base.front_door import Decision
+from kognisant_lsp.core.base.host import Decision
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
 from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.context.code_actions import all_actions
+from kognisant_lsp.core.context.instruction_comment import instruction_in
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.actions import all_actions
-from kognisant_lsp.core.turn.commands.table import parse_command
-from kognisant_lsp.core.turn.instruction_comment import instruction_in
-from kognisant_lsp.core.turn.revision import revision_request
+from kognisant_lsp.core.session.revision import revision_request
+from kognisant_lsp.core.slash.table import parse_command
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.code_actions import COMMENT_ACTION

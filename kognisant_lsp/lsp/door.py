@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.events import Event
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.backlog import Backlog

@@ -11,8 +11,8 @@ from kognisant_lsp.core.base.editor import Editor, Problem
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import Event, ProposalClosedEvent, ProposalEvent
 from kognisant_lsp.core.base.operations import EditFile, Operation
+from kognisant_lsp.core.session.new_errors import Baseline, request_to_fix, summary_of
 from kognisant_lsp.core.text.lines import Lines
-from kognisant_lsp.core.turn.new_errors import Baseline, request_to_fix, summary_of
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.connection import Connection

@@ -11,12 +11,12 @@ from kognisant_lsp.core.base.proposal import Applied
 from kognisant_lsp.core.base.turns import Style, TurnRequest, TurnResult
 from kognisant_lsp.core.base.wire import WireModel
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.commands.models import model_choices
-from kognisant_lsp.core.turn.completion import Completions, complete
-from kognisant_lsp.core.turn.desk import OUTDATED
-from kognisant_lsp.core.turn.pipeline_sessions import pipeline_of
-from kognisant_lsp.core.turn.revision import revision_request
-from kognisant_lsp.core.turn.transcript import transcript
+from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
+from kognisant_lsp.core.session.proposals import OUTDATED
+from kognisant_lsp.core.session.revision import revision_request
+from kognisant_lsp.core.session.transcript import transcript
+from kognisant_lsp.core.slash.completion import Completions, complete
+from kognisant_lsp.core.slash.models import model_choices
 from kognisant_lsp.lsp import protocol
 from kognisant_lsp.lsp.focus import FocusReader
 

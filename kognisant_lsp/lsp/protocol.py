@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from kognisant_lsp.core.base.editor import Ability, Severity
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.settings import Autonomy, Mode
 from kognisant_lsp.core.base.turns import SESSION_ID_PATTERN, TurnResult
 from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.slash.completion import Completions
+from kognisant_lsp.core.slash.models import ModelChoice
 from kognisant_lsp.core.text.positions import Encoding
-from kognisant_lsp.core.turn.commands.models import ModelChoice
-from kognisant_lsp.core.turn.completion import Completions
 
 LOOK_UP = "kognisant/lookUp"
 NEW_ERRORS = "kognisant/newErrors"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.commands.command import Command, Invocation
+from kognisant_lsp.core.slash.command import Command, Invocation
 
 if TYPE_CHECKING:
     from kognisant_lsp.web.server import WebServer

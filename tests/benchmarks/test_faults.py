@@ -7,9 +7,9 @@ from benchmarks.faults import commands, sequence
 from benchmarks.faults.model import FAULTS
 from benchmarks.faults.runner import run_seeds
 from kognisant_lsp.core.base.operations import CreateFile
+from kognisant_lsp.core.session.proposals import Desk
 from kognisant_lsp.core.text import merge
-from kognisant_lsp.core.turn.desk import Desk
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace import applying, review
 from kognisant_lsp.core.workspace.execution import harvest
 from kognisant_lsp.core.workspace.execution.runner import Runner

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kognisant_lsp.core.automation.offers import source_of
-from kognisant_lsp.core.memory.trust import TrustStore
+from kognisant_lsp.core.storage.trust import TrustStore
 from kognisant_lsp.lsp.names import DECIDE
 from tests.editors.plain_neovim import manual_settings, running_neovim
 from tests.editors.plain_support import Gate, environment, new_project

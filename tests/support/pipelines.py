@@ -1,6 +1,6 @@
-from kognisant_lsp.core.memory.permits import Permits
-from kognisant_lsp.core.memory.store import ProjectState
 from kognisant_lsp.core.permissions.pipeline_files import approve_present_files
+from kognisant_lsp.core.storage.files import ProjectState
+from kognisant_lsp.core.storage.permits import Permits
 
 
 def approve_pipelines(home, project):

@@ -4,7 +4,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from kognisant_lsp.core.memory.trust import project_digest
+from kognisant_lsp.core.storage.trust import project_digest
 from kognisant_lsp.web.server import WebServer
 from tests.support.pipelines import approve_pipelines
 

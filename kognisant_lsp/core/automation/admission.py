@@ -8,13 +8,13 @@ from kognisant_lsp.core.automation.library import FOLDER, Library, is_pipeline_f
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import NobodyToAsk
-from kognisant_lsp.core.memory.store import StorageError
 from kognisant_lsp.core.permissions.actions import LoadPipelineFile
 from kognisant_lsp.core.permissions.asker import Asker
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.rulings import Allow, Circumstances
 from kognisant_lsp.core.permissions.table import decide
-from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.storage.files import StorageError
 
 
 class Admission:

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from kognisant_lsp.core.automation.errors import NotAllowed
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.base.errors import Refusal, UsageError
-from kognisant_lsp.core.base.front_door import Unattended
+from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.memory.session import Session
 from kognisant_lsp.core.permissions.table import command_grant, reach_in_words
-from kognisant_lsp.core.turn.command_report import command_spec
-from kognisant_lsp.core.turn.conversation import Conversation
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.permission import may_run_on_draft
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.session import Session
+from kognisant_lsp.core.session.sessions import Conversation
+from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
+from kognisant_lsp.core.turn.shell.report import command_spec
+from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.confinement import Reach

@@ -4,21 +4,21 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from kognisant_lsp.core.base.front_door import FrontDoor
+from kognisant_lsp.core.base.host import FrontDoor
 from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
 from kognisant_lsp.core.models.servers.slots import Displaced
-from kognisant_lsp.core.turn.checking import Checker
-from kognisant_lsp.core.turn.commands.command import Command, Invocation
-from kognisant_lsp.core.turn.commands.table import CommandTable
-from kognisant_lsp.core.turn.conductor import Conductor
-from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk
-from kognisant_lsp.core.turn.execute import execute
-from kognisant_lsp.core.turn.lifecycle import run_turn
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.pipeline_sessions import pipeline_session
-from kognisant_lsp.core.turn.plan import plan
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.scheduler import Conductor
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.pipeline_sessions import pipeline_session
+from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.slash.command import Command, Invocation
+from kognisant_lsp.core.slash.table import CommandTable
+from kognisant_lsp.core.strategies.plan import plan
+from kognisant_lsp.core.strategies.run import execute
+from kognisant_lsp.core.turn.checks import Checker
+from kognisant_lsp.core.turn.phases import run_turn
+from kognisant_lsp.core.turn.turn_context import Turn
 
 _LOOK_SECONDS = 0.1
 

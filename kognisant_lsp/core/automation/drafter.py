@@ -8,15 +8,15 @@ from kognisant_lsp.core.automation.background_turn import BackgroundTurn
 from kognisant_lsp.core.automation.fingerprint import fingerprint
 from kognisant_lsp.core.automation.ledger import Drafted, Ledger
 from kognisant_lsp.core.automation.notices import notify
-from kognisant_lsp.core.automation.stand_in import StandIn
+from kognisant_lsp.core.automation.pipeline_host import StandIn
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import ModelError, Refusal
 from kognisant_lsp.core.base.wording import without_middle
-from kognisant_lsp.core.turn.conductor import Conductor
-from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.scheduler import Conductor
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.turn.turn_context import Turn
 
 MOST_TASK_CHARACTERS = 6000
 MOST_WAITING = 5

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from kognisant_lsp.core.automation.background_commands import BackgroundCommands, Refused
+from kognisant_lsp.core.automation.built_in_events import Hearing
 from kognisant_lsp.core.automation.drafter import Drafter
 from kognisant_lsp.core.automation.errors import HeldElsewhere, NotAllowed, RunFailed, Untrusted
 from kognisant_lsp.core.automation.event_queue import FILE_SAVED, EventQueue, checked_event
 from kognisant_lsp.core.automation.firing import Firing
-from kognisant_lsp.core.automation.hearing import Hearing
 from kognisant_lsp.core.automation.language.triggers import make_trigger
 from kognisant_lsp.core.automation.ledger import Ledger
 from kognisant_lsp.core.automation.library import is_pipeline_file
@@ -32,12 +32,12 @@ from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.permissions.actions import LoadPipelineFile
+from kognisant_lsp.core.scheduler import Conductor
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.sessions import Conversations
 from kognisant_lsp.core.turn.bootstrap import COUNTING
-from kognisant_lsp.core.turn.conductor import Conductor
-from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.turn.turn_context import Turn
 
 REASONING_BEAT, MAINTENANCE_BEAT, TELEMETRY_BEAT = 5, 10, 30
 _SHORTEST_TICK_SECONDS = 0.01

@@ -11,12 +11,12 @@ from kognisant_lsp.core.automation.library import FOLDER, WAITS
 from kognisant_lsp.core.automation.reports import HealthReport, PipelineReport, ReflexReport
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.wording import counted, duration, one_line, printable
+from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.table import reach_in_words
+from kognisant_lsp.core.slash.command import Command, Invocation, bullets
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
-from kognisant_lsp.core.turn.commands.command import Command, Invocation, bullets
-from kognisant_lsp.core.turn.usual_check import usual_check
 
 NAME = "jobs"
 ARGUMENTS = "[add [NAME] | approve | run NAME | stop NAME | release NAME | allow N]"

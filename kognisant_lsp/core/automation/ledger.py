@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from kognisant_lsp.core.memory.records import Amount, Count, Record
-from kognisant_lsp.core.memory.store import StorageError, read_json, saving, update_json
-from kognisant_lsp.core.memory.trust import project_digest
-from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.storage.files import StorageError, read_json, saving, update_json
+from kognisant_lsp.core.storage.records import Amount, Count, Record
+from kognisant_lsp.core.storage.trust import project_digest
 
 VERSION = 1
 FAILURES_FOR_QUARANTINE = 3

@@ -12,9 +12,9 @@ from kognisant_lsp.core.automation.language.program import Pipeline, Program
 from kognisant_lsp.core.automation.reports import PipelineReport
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.memory.store import ProjectState, Warn
 from kognisant_lsp.core.permissions.actions import LoadPipelineFile
 from kognisant_lsp.core.permissions.pipeline_files import digest_of, read_source
+from kognisant_lsp.core.storage.files import ProjectState, Warn
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace import disk
 

@@ -2,8 +2,8 @@
 
 from kognisant_lsp.core.base.events import Level, NoticeEvent
 from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.services import Parts
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.parts import Parts
 
 _MOST_CHARACTERS = 1000
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from kognisant_lsp.core.automation.library import FOLDER
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.memory.session import Session
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.text.lines import split_lines
-from kognisant_lsp.core.turn.parts import Parts
 from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.review import Review
 

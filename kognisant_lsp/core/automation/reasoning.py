@@ -13,11 +13,11 @@ from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.wording import duration
-from kognisant_lsp.core.turn.conversation import Conversations
-from kognisant_lsp.core.turn.desk import Desk
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.pipeline_sessions import pipeline_session
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.pipeline_sessions import pipeline_session
+from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.turn.turn_context import Turn
 
 MOST_EPISODES = 200
 PASSES_FOR_AN_OFFER = 5

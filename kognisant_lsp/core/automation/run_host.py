@@ -11,8 +11,8 @@ from kognisant_lsp.core.automation.event_queue import EventQueue, Queued, checke
 from kognisant_lsp.core.automation.language.host import Value
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.turn.command_report import verdict
-from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.turn.shell.report import verdict
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.secret_files import is_secret
 

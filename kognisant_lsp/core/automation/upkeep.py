@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from kognisant_lsp.core.memory.journal import TELEMETRY
-from kognisant_lsp.core.memory.store import StorageError
-from kognisant_lsp.core.turn.parts import Parts
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.storage.files import StorageError
 
 _TELEMETRY_IMPORTANCE = 0.3
 _JOBS = frozenset({"maintain", "count", "telemetry"})

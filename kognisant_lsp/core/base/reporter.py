@@ -10,7 +10,7 @@ from weakref import WeakMethod
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent
-from kognisant_lsp.core.base.front_door import FrontDoor
+from kognisant_lsp.core.base.host import FrontDoor
 
 MOST_LOG_ENTRIES = 200
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from kognisant_lsp.core.base.front_door import FrontDoor
+from kognisant_lsp.core.base.host import FrontDoor
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.wire import WireModel
 

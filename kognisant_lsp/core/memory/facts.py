@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kognisant_lsp.core.memory.markdown import Item, bullet_text, comparable, items_of, with_lines, without
-from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
+from kognisant_lsp.core.storage.files import ProjectState, Warn, read_text, update_text
 
 VERSION = 1
 LONGEST_FACT = 500

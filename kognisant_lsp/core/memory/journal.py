@@ -15,7 +15,7 @@ from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import encodable
 from kognisant_lsp.core.memory.journal_file import DamagedError, JournalFile
-from kognisant_lsp.core.memory.store import ProjectState, Warn
+from kognisant_lsp.core.storage.files import ProjectState, Warn
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from kognisant_lsp.core.memory.store import (
+from kognisant_lsp.core.storage.files import (
     LOCK_SECONDS,
     ProjectState,
     StorageError,

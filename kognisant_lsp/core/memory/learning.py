@@ -11,7 +11,7 @@ from kognisant_lsp.core.memory import lessons
 from kognisant_lsp.core.memory.markdown import bullet_text, comparable
 from kognisant_lsp.core.memory.observations import ObservationLog
 from kognisant_lsp.core.memory.rules import VERSION, Rule, rules_of, with_rule, without_rule
-from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
+from kognisant_lsp.core.storage.files import ProjectState, Warn, read_text, update_text
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 SIGHTINGS_FOR_A_CANDIDATE = 2

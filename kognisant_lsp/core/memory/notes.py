@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory.markdown import bullet_text, with_lines
-from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text, update_text
+from kognisant_lsp.core.storage.files import ProjectState, Warn, read_text, update_text
 
 VERSION = 1
 MOST_CHANGES = 12

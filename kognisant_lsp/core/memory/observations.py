@@ -6,9 +6,8 @@ from datetime import datetime
 from pydantic import Field
 
 from kognisant_lsp.core.base.files import write_whole
-from kognisant_lsp.core.memory.records import Moment, Record
 from kognisant_lsp.core.memory.rules import QUIET_PERIOD
-from kognisant_lsp.core.memory.store import (
+from kognisant_lsp.core.storage.files import (
     ProjectState,
     Warn,
     append_lines,
@@ -17,6 +16,7 @@ from kognisant_lsp.core.memory.store import (
     read_lines,
     set_aside,
 )
+from kognisant_lsp.core.storage.records import Moment, Record
 
 VERSION = 1
 LARGEST_LOG = 128 * 1024

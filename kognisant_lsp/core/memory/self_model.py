@@ -13,8 +13,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from kognisant_lsp.core.base.clock import Clock
-from kognisant_lsp.core.memory.records import Amount, Count, Moment, Record
-from kognisant_lsp.core.memory.store import Json, Warn, read_json, update_json
+from kognisant_lsp.core.storage.files import Json, Warn, read_json, update_json
+from kognisant_lsp.core.storage.records import Amount, Count, Moment, Record
 
 VERSION = 1
 FAULTS_TO_OPEN = 3

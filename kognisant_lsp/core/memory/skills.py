@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core.memory.markdown import bullet_text, items_of
-from kognisant_lsp.core.memory.store import ProjectState, Warn, read_text
+from kognisant_lsp.core.storage.files import ProjectState, Warn, read_text
 
 LARGEST_FILE = 64 * 1024
 LONGEST_NAME = 64

@@ -4,19 +4,19 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.files import close_to_others
-from kognisant_lsp.core.memory.added_models import AddedModels
 from kognisant_lsp.core.memory.facts import Facts
 from kognisant_lsp.core.memory.journal import Journal
 from kognisant_lsp.core.memory.learning import Learning
 from kognisant_lsp.core.memory.notes import ProjectNotes
-from kognisant_lsp.core.memory.permits import Permits
 from kognisant_lsp.core.memory.self_model import SelfModelStore
-from kognisant_lsp.core.memory.session_drafts import drafts_folder
-from kognisant_lsp.core.memory.session_history import SessionHistory
-from kognisant_lsp.core.memory.store import Mask, ProjectState, Warn
-from kognisant_lsp.core.memory.thinking import ThinkingRecords
-from kognisant_lsp.core.memory.traces import Traces
-from kognisant_lsp.core.memory.trust import TrustStore
+from kognisant_lsp.core.storage.added_models import AddedModels
+from kognisant_lsp.core.storage.drafts import drafts_folder
+from kognisant_lsp.core.storage.files import Mask, ProjectState, Warn
+from kognisant_lsp.core.storage.history import SessionHistory
+from kognisant_lsp.core.storage.permits import Permits
+from kognisant_lsp.core.storage.thinking import ThinkingRecords
+from kognisant_lsp.core.storage.traces import Traces
+from kognisant_lsp.core.storage.trust import TrustStore
 
 _PRIVATE_IN_HOME = ("traces", "drafts", "permits", "automation", "logs")
 _PRIVATE_IN_PROJECT = ("history", "learning", "review", "journal.db*", "memory.md*")

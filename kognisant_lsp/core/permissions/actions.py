@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from kognisant_lsp.core.base.front_door import ApprovalKind
+from kognisant_lsp.core.base.host import ApprovalKind
 from kognisant_lsp.core.workspace.execution.confinement import Reach
 
 CheckOutcome = Literal["unset", "passed", "not_run", "outdated", "broken", "fails_as_before", "fails_differently"]

@@ -7,13 +7,13 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.settings import Settings
-from kognisant_lsp.core.memory.permits import Permits
-from kognisant_lsp.core.memory.store import StorageError, Warn
 from kognisant_lsp.core.permissions.actions import Action
 from kognisant_lsp.core.permissions.rulings import Allow, Ask, Circumstances, Deny, Grant, Ruling
 from kognisant_lsp.core.permissions.table import decide
+from kognisant_lsp.core.storage.files import StorageError, Warn
+from kognisant_lsp.core.storage.permits import Permits
 
 
 @dataclass(frozen=True)

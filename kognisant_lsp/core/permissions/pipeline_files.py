@@ -4,8 +4,8 @@ import contextlib
 import hashlib
 
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.core.memory.permits import Permits
-from kognisant_lsp.core.memory.store import ProjectState, Warn
+from kognisant_lsp.core.storage.files import ProjectState, Warn
+from kognisant_lsp.core.storage.permits import Permits
 from kognisant_lsp.core.workspace import disk
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from kognisant_lsp.core.base.front_door import ApprovalKind
+from kognisant_lsp.core.base.host import ApprovalKind
 from kognisant_lsp.core.base.settings import Settings
-from kognisant_lsp.core.memory.permits import Kind
+from kognisant_lsp.core.storage.permits import Kind
 
 
 @dataclass(frozen=True)

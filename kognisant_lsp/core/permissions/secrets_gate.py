@@ -10,7 +10,6 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.messages import ChatRequest, Message
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.memory.store import with_texts_changed
 from kognisant_lsp.core.permissions.secret_masks import MASK, SecretMasks
 from kognisant_lsp.core.permissions.secret_shapes import prints_secrets_file, without_likely_keys
 from kognisant_lsp.core.permissions.secret_values import (
@@ -19,6 +18,7 @@ from kognisant_lsp.core.permissions.secret_values import (
     values_in_environment,
     values_in_file,
 )
+from kognisant_lsp.core.storage.files import with_texts_changed
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders

@@ -4,10 +4,10 @@ from fnmatch import fnmatchcase
 from typing import assert_never
 
 from kognisant_lsp.core.base.wording import printable
-from kognisant_lsp.core.memory.permits import Kind
 from kognisant_lsp.core.permissions import actions
 from kognisant_lsp.core.permissions.command_families import family_of, matches_rule
 from kognisant_lsp.core.permissions.rulings import Allow, Always, Ask, Circumstances, Deny, Grant, Ruling
+from kognisant_lsp.core.storage.permits import Kind
 from kognisant_lsp.core.workspace.execution.confinement import ALL_REACH, Reach
 
 MCP_GRANT = "mcp "

@@ -4,12 +4,12 @@ import asyncio
 
 from kognisant_lsp.core.base.errors import ContextOverflow
 from kognisant_lsp.core.base.messages import ChatRequest, Reply
-from kognisant_lsp.core.turn.curation import Removal, curate, removals
-from kognisant_lsp.core.turn.head import Head, head_for
-from kognisant_lsp.core.turn.mcp_start import start_servers
-from kognisant_lsp.core.turn.streaming import ask_model, silence_seconds
-from kognisant_lsp.core.turn.tokens import Budget, message_tokens
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.context.budget import Budget, message_tokens
+from kognisant_lsp.core.context.prefix import Head, head_for
+from kognisant_lsp.core.context.trimming import Removal, curate, removals
+from kognisant_lsp.core.turn.mcp.start import start_servers
+from kognisant_lsp.core.turn.requests import ask_model, silence_seconds
+from kognisant_lsp.core.turn.turn_context import Turn
 
 # After an overflow, how far under the refused request the next one stays.
 _OVERFLOW_MARGIN = 0.7

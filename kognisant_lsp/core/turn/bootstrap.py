@@ -7,12 +7,12 @@ from kognisant_lsp.core.base.errors import ModelError, ServerFault
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.memory.skills import load_skills
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.providers import is_local
-from kognisant_lsp.core.turn.head import offered_tools
-from kognisant_lsp.core.turn.parts import Parts
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.turn.turn_context import Turn
 
 DOWNLOAD_QUESTION = "Download a model?"
 COUNTING = "counting"

@@ -6,7 +6,7 @@ It is a guess from words, so it leans to yes: that only ever makes a proposal wa
 import re
 
 from kognisant_lsp.core.text.failures import symptoms_in
-from kognisant_lsp.core.turn.checking import MEANT_TO_FIX
+from kognisant_lsp.core.turn.checks import MEANT_TO_FIX
 
 _ABOUT_THE_CHECK = re.compile(
     r"\b(?:mend|repair|debug|resolve|green|succeed|regress|CI\b|the (?:tests?|checks?|build|suite|linter|errors?)\b)",

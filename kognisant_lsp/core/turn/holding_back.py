@@ -5,9 +5,9 @@ from dataclasses import replace
 from kognisant_lsp.core.permissions.actions import ApplyUnreviewed, CheckOutcome
 from kognisant_lsp.core.permissions.rulings import Circumstances, Deny
 from kognisant_lsp.core.permissions.table import decide
+from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
-from kognisant_lsp.core.turn.pipeline_sessions import pipeline_of
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.check import Check
 from kognisant_lsp.core.workspace.review import Review
 

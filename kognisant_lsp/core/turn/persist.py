@@ -7,12 +7,12 @@ from dataclasses import replace
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.turns import Status
 from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.context.episodes import record_episode
 from kognisant_lsp.core.memory.learning import Observed
-from kognisant_lsp.core.memory.session_drafts import StoppedTurn
-from kognisant_lsp.core.memory.store import StorageError
+from kognisant_lsp.core.storage.drafts import StoppedTurn
+from kognisant_lsp.core.storage.files import StorageError
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.episodes import record_episode
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.turn.turn_context import Turn
 
 _MOST_TITLE_CHARACTERS = 80
 _MOST_TRACED_CHARACTERS = 2000

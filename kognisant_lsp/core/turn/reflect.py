@@ -7,8 +7,8 @@ from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.memory import self_model
 from kognisant_lsp.core.memory.advice import advisories, health_report
 from kognisant_lsp.core.memory.self_model import SelfModel, TurnOutcome, Verdict
-from kognisant_lsp.core.memory.store import StorageError
-from kognisant_lsp.core.turn.turn import Turn
+from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.turn.turn_context import Turn
 
 _WARM_EVERY, _COLD_EVERY = 3, 20
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.events import Event, ProgressEvent, ProposalEvent, ReasoningEvent, TextEvent, ToolEvent
 from kognisant_lsp.core.base.messages import ChatRequest, Message, Reply, Usage
-from kognisant_lsp.core.turn.curation import Removal
+from kognisant_lsp.core.context.trimming import Removal
 
 Activity = Literal["waiting", "sent", "retry", "reasoning", "answer", "call"]
 _MOST_MARKS = 200

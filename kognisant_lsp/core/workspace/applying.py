@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.front_door import FrontDoor
+from kognisant_lsp.core.base.host import FrontDoor
 from kognisant_lsp.core.base.operations import CreateFile, DeleteUnchanged, EditFile, LineEdit, MoveFile
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines, split_lines

@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from kognisant_lsp.core.automation.notices import BackgroundNotice
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
-from kognisant_lsp.core.base.front_door import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.turns import TurnResult

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from kognisant_lsp.core.memory.store import ProjectState, StorageError
+from kognisant_lsp.core.storage.files import ProjectState, StorageError
 from kognisant_lsp.core.workspace.folders import real_path
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kognisant_lsp.core.memory.store import Json
-from kognisant_lsp.core.memory.traces import TURNS_KEPT, Traces
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.commands.table import parse_command
+from kognisant_lsp.core.slash.table import parse_command
+from kognisant_lsp.core.storage.files import Json
+from kognisant_lsp.core.storage.traces import TURNS_KEPT, Traces
 from kognisant_lsp.web.traces.records import TracedTurn
 from kognisant_lsp.web.traces.turn_view import Summary, summary_of
 

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from kognisant_lsp.core.base.messages import Message, ToolCall
-from kognisant_lsp.core.memory.records import Amount, Count, Moment, Record
+from kognisant_lsp.core.storage.records import Amount, Count, Moment, Record
 
 
 class TracedCall(Record):

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kognisant_lsp.core.base.messages import Message, ToolSchema
-from kognisant_lsp.core.memory.store import Json
+from kognisant_lsp.core.context.budget import message_tokens, tool_tokens
 from kognisant_lsp.core.models.tool_protocols.schema import as_json_steps
 from kognisant_lsp.core.models.tool_protocols.text import as_text
-from kognisant_lsp.core.turn.tokens import message_tokens, tool_tokens
+from kognisant_lsp.core.storage.files import Json
 from kognisant_lsp.core.turn.trace import shared_start
 from kognisant_lsp.web.traces.records import TracedTurn
 from kognisant_lsp.web.traces.waterfall import step_segments

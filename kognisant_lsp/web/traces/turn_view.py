@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.memory.store import Json
+from kognisant_lsp.core.storage.files import Json
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.web.traces.records import TracedTurn
 from kognisant_lsp.web.traces.requests import prefix_of, requests_of

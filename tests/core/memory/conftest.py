@@ -1,6 +1,6 @@
 import pytest
 
-from kognisant_lsp.core.memory.store import ProjectState
+from kognisant_lsp.core.storage.files import ProjectState
 from tests.support.clock import ManualClock
 
 

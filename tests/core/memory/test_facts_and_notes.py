@@ -2,7 +2,7 @@ import pytest
 
 from kognisant_lsp.core.memory.facts import Facts
 from kognisant_lsp.core.memory.notes import MOST_CHANGES, ProjectNotes
-from kognisant_lsp.core.memory.store import StorageError
+from kognisant_lsp.core.storage.files import StorageError
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.memory import journal as limits
 from kognisant_lsp.core.memory.journal import Journal
-from kognisant_lsp.core.memory.store import StorageError
+from kognisant_lsp.core.storage.files import StorageError
 from tests.support.stored import newest_entries
 
 OPEN_IN_A_CHILD = """

@@ -6,16 +6,22 @@ import sys
 from kognisant_lsp.core.memory.facts import Facts
 from kognisant_lsp.core.memory.learning import Learning
 from kognisant_lsp.core.memory.self_model import SelfModelStore
-from kognisant_lsp.core.memory.thinking import ThinkingRecords
-from kognisant_lsp.core.memory.traces import Traces
-from kognisant_lsp.core.memory.trust import TrustStore
+from kognisant_lsp.core.storage.thinking import ThinkingRecords
+from kognisant_lsp.core.storage.traces import Traces
+from kognisant_lsp.core.storage.trust import TrustStore
 from tests.support.stored import saved_traces
 
 WRITER = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from kognisant_lsp.core.memory import facts, learning, self_model, store, thinking, traces, trust
+from kognisant_lsp.core.memory import facts
+from kognisant_lsp.core.memory import learning
+from kognisant_lsp.core.memory import self_model
+from kognisant_lsp.core.storage import files as store
+from kognisant_lsp.core.storage import thinking
+from kognisant_lsp.core.storage import traces
+from kognisant_lsp.core.storage import trust
 from kognisant_lsp.core.base.clock import Clock
 
 home, root, name, turns = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])

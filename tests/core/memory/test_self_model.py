@@ -5,7 +5,7 @@ import pytest
 
 from kognisant_lsp.core.memory.advice import advisories, health_report
 from kognisant_lsp.core.memory.self_model import SelfModel, SelfModelStore, TurnOutcome, Verdict, reflect
-from kognisant_lsp.core.memory.store import StorageError
+from kognisant_lsp.core.storage.files import StorageError
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from kognisant_lsp.core.memory import store
-from kognisant_lsp.core.memory.store import StorageError, append_lines, read_json, read_lines, update_json
+from kognisant_lsp.core.storage import files as store
+from kognisant_lsp.core.storage.files import StorageError, append_lines, read_json, read_lines, update_json
 
 
 def test_reading_what_is_missing_creates_nothing(state, notices):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kognisant_lsp.core.memory.reasoning_steps import StepSplitter
-from kognisant_lsp.core.memory.thinking import NO_REASONING, ThinkingRecords, format_thinking
+from kognisant_lsp.core.storage.thinking import NO_REASONING, ThinkingRecords, format_thinking
 
 
 def split(*chunks):

@@ -1,7 +1,7 @@
 import pytest
 
-from kognisant_lsp.core.memory.traces import Traces
-from kognisant_lsp.core.memory.trust import TrustStore, project_key
+from kognisant_lsp.core.storage.traces import Traces
+from kognisant_lsp.core.storage.trust import TrustStore, project_key
 from tests.support.stored import saved_traces
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from kognisant_lsp.core.base.messages import ChatRequest, Message, OpaquePart, TextPart, ToolCall
-from kognisant_lsp.core.memory.session_history import HistoryLine, SessionHistory, conversation
-from kognisant_lsp.core.memory.store import ProjectState
+from kognisant_lsp.core.storage.files import ProjectState
+from kognisant_lsp.core.storage.history import HistoryLine, SessionHistory, conversation
 from kognisant_lsp.core.turn.trace import Trace
 from kognisant_lsp.web.traces.records import TracedTurn
 from kognisant_lsp.web.traces.requests import step_view

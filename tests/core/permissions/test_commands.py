@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kognisant_lsp.core.memory.trust import project_digest
+from kognisant_lsp.core.storage.trust import project_digest
 from tests.support.agent import edits
 from tests.support.availability import unavailable
 from tests.support.model_server import calls, says

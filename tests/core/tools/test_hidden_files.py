@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from kognisant_lsp.core.turn.completion import complete
-from kognisant_lsp.core.turn.guided.project_code import ProjectCode
-from kognisant_lsp.core.turn.mentions import defining_file, mentioned_files
-from kognisant_lsp.core.turn.places_for_tests import place_for_tests
+from kognisant_lsp.core.context.mentions import defining_file, mentioned_files
+from kognisant_lsp.core.context.places_for_tests import place_for_tests
+from kognisant_lsp.core.slash.completion import complete
+from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
 from kognisant_lsp.core.workspace.hidden_files import AGENTS_IGNORE_FILES, HiddenFiles
 from kognisant_lsp.core.workspace.project_files import project_files
 from tests.core.workspace.project import write_files

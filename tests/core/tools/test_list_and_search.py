@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.turn.mentions import mentioned_files
+from kognisant_lsp.core.context.mentions import mentioned_files
 from kognisant_lsp.core.workspace.search import search
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from tests.core.workspace.project import write_files

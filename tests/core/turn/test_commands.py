@@ -1,8 +1,8 @@
 import pytest
 
-from kognisant_lsp.core.turn.commands.table import BUILT_IN
-from kognisant_lsp.core.turn.completion import complete
-from kognisant_lsp.core.turn.transcript import transcript
+from kognisant_lsp.core.session.transcript import transcript
+from kognisant_lsp.core.slash.completion import complete
+from kognisant_lsp.core.slash.table import BUILT_IN
 from kognisant_lsp.core.workspace.folders import Folders
 from tests.support.agent import edits
 from tests.support.model_server import calls

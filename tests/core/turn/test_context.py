@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kognisant_lsp.core.base.messages import Message, ToolCall
-from kognisant_lsp.core.memory.session_history import HistoryLine, conversation
-from kognisant_lsp.core.turn.curation import curate
-from kognisant_lsp.core.turn.tokens import message_tokens
+from kognisant_lsp.core.context.budget import message_tokens
+from kognisant_lsp.core.context.trimming import curate
+from kognisant_lsp.core.storage.history import HistoryLine, conversation
 from tests.support.agent import edits
 from tests.support.model_server import calls, refuses, says
 

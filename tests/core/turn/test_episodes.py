@@ -1,9 +1,9 @@
 import pytest
 
+from kognisant_lsp.core.context.episodes import HEADING, MOST_RECALLED_CHARACTERS
 from kognisant_lsp.core.memory.journal import Journal
 from kognisant_lsp.core.memory.journal_match import relevance
-from kognisant_lsp.core.memory.store import ProjectState
-from kognisant_lsp.core.turn.episodes import HEADING, MOST_RECALLED_CHARACTERS
+from kognisant_lsp.core.storage.files import ProjectState
 from tests.support.agent import edits
 from tests.support.model_server import says
 from tests.support.stored import newest_entries

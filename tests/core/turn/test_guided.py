@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kognisant_lsp.core.turn.actions import BUILT_IN
+from kognisant_lsp.core.context.code_actions import BUILT_IN
 from tests.support.agent import edits
 from tests.support.model_server import says
 

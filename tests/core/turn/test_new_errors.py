@@ -4,9 +4,9 @@ import pytest
 
 from kognisant_lsp.core.base.editor import Diagnosis, Problem
 from kognisant_lsp.core.base.operations import EditFile, LineEdit, MoveFile
+from kognisant_lsp.core.session.new_errors import Baseline, request_to_fix
 from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.turn.classify import Classification, classify
-from kognisant_lsp.core.turn.new_errors import Baseline, request_to_fix
 from kognisant_lsp.core.workspace.folders import Folders
 
 FILE, OTHER = Path("/project/a.py"), Path("/project/b.py")

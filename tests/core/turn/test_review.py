@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from kognisant_lsp.core.turn.revision import revision_request
+from kognisant_lsp.core.session.revision import revision_request
 from kognisant_lsp.core.workspace.buffers import Buffer
 from tests.support.agent import TEN_LINES, Agent, edits, eventually
 from tests.support.model_server import calls, says

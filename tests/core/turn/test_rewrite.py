@@ -3,8 +3,8 @@ import re
 import pytest
 
 from kognisant_lsp.core.base.turns import Focus
-from kognisant_lsp.core.turn.actions import BUILT_IN, FIX
-from kognisant_lsp.core.turn.instruction_comment import instruction_in
+from kognisant_lsp.core.context.code_actions import BUILT_IN, FIX
+from kognisant_lsp.core.context.instruction_comment import instruction_in
 from tests.support.agent import edits
 from tests.support.model_server import says
 

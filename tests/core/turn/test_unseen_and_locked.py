@@ -5,7 +5,7 @@ import contextlib
 import filelock
 import pytest
 
-from kognisant_lsp.core.memory import session
+from kognisant_lsp.core.session import session
 from kognisant_lsp.core.workspace.buffers import Buffer
 from tests.support.agent import Agent, edits, eventually
 from tests.support.model_server import says

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from kognisant_lsp.core.memory.session_drafts import StoredFile
+from kognisant_lsp.core.storage.drafts import StoredFile
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.file_draft import FileDraft

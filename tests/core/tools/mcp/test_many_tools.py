@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.context.budget import tool_tokens
+from kognisant_lsp.core.context.mcp_offer import found_text, offer
 from kognisant_lsp.core.models.tool_protocols.text import as_text
 from kognisant_lsp.core.tools.mcp.catalogue import McpTool, catalogue_of
 from kognisant_lsp.core.tools.mcp.results import result_text
 from kognisant_lsp.core.tools.mcp.schemas import plain_parameters
-from kognisant_lsp.core.turn.mcp_offer import found_text, offer
-from kognisant_lsp.core.turn.tokens import tool_tokens
 from tests.core.tools.mcp.helpers import offered, raw, result_of
 from tests.support.model_server import calls, says
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kognisant_lsp.core.turn.actions import FIX
+from kognisant_lsp.core.context.code_actions import FIX
 from tests.core.turn.shell.helpers import last_result
 from tests.support.agent import TEN_LINES, edits
 from tests.support.model_server import says

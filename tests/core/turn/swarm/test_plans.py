@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from kognisant_lsp.core.turn.swarm.plans import BadPlan, object_with, tasks_in
-from kognisant_lsp.core.turn.swarm.worker import asks_for_a_change
+from kognisant_lsp.core.strategies.swarm.plans import BadPlan, object_with, tasks_in
+from kognisant_lsp.core.strategies.swarm.worker import asks_for_a_change
 from tests.support.swarm import tasks
 
 

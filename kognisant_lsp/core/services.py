@@ -1,0 +1,114 @@
+"""The long-lived parts that every turn works with."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from kognisant_lsp.core.base.clock import Clock
+from kognisant_lsp.core.base.editor import Editor
+from kognisant_lsp.core.base.host import FrontDoor
+from kognisant_lsp.core.base.reporter import Reporter
+from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
+from kognisant_lsp.core.memory.stores import Stores
+from kognisant_lsp.core.models.pool import Pool
+from kognisant_lsp.core.permissions.secrets_gate import SecretsGate
+from kognisant_lsp.core.storage.mask_salt import MaskSalt
+from kognisant_lsp.core.tools.editor.offer import editor_tools
+from kognisant_lsp.core.tools.mcp.servers import Servers
+from kognisant_lsp.core.tools.mcp.target import Surroundings
+from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
+from kognisant_lsp.core.workspace.applying import Applier
+from kognisant_lsp.core.workspace.buffers import Buffers
+from kognisant_lsp.core.workspace.execution.runner import Runner
+from kognisant_lsp.core.workspace.folders import Folders
+
+
+class Parts:
+    def __init__(
+        self, door: FrontDoor, folders: Folders, buffers: Buffers, environ: Mapping[str, str], clock: Clock
+    ) -> None:
+        self.door = door
+        self.folders = folders
+        self.buffers = buffers
+        self.environ = environ
+        self.clock = clock
+        self.home = home_folder(environ)
+        self.gate = SecretsGate(folders, buffers, self.home, MaskSalt(self.home).get)
+        self.reporter = Reporter(door, clock, self.gate.masks.masked)
+        self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once, self.gate.for_storage)
+        self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
+        self.applier = Applier(buffers, folders, door)
+        self.runner = Runner(folders, self.home, environ, self.gate.index)
+        self.tools = list(BUILT_IN_TOOLS)
+        self.mcp = Servers(self.reporter.log)
+        self.editor: Editor | None = None
+        self.save: Callable[[Sequence[Path]], Awaitable[None]] | None = None
+        """Has the editor save those buffers, where it can."""
+        self.listeners: list[Callable[[str, Mapping[str, Any]], None]] = []
+        """Told, on the event loop, what has happened, such as `turn_completed`. They must not block."""
+        self.overrides: dict[str, dict[str, Any]] = {}
+        """Settings from the editor, flags and slash commands, by source, lowest first."""
+        self.loaded = LoadedSettings()
+        self.model_name: str | None = None
+        """The model of the last turn."""
+
+    def attach(self, editor: Editor) -> None:
+        """Offer the model what this editor knows."""
+        self.editor = editor
+        self.tools += editor_tools(editor)
+
+    def tell(self, happening: str, **data: Any) -> None:
+        for listener in self.listeners:
+            listener(happening, data)
+
+    def configure(self, source: str, values: Mapping[str, Any]) -> None:
+        """Set keys above the files and the environment. The source that spoke last wins."""
+        others = {name: each for name, each in self.overrides.items() if name != source}
+        self.overrides = {**others, source: {**self.overrides.get(source, {}), **values}}
+
+    def reload_settings(self) -> LoadedSettings:
+        """Read them afresh, so that an edited file counts from the next turn. It blocks on the disk."""
+        trusted = self._is_trusted()
+        loaded = load_settings(self.home, self._project_settings(trusted), self.environ, self.overrides)
+        loaded.settings = loaded.settings.model_copy(update={"trusted": trusted})
+        for problem in loaded.problems:
+            self.reporter.warn_once(problem)
+        self.loaded = loaded
+        self._configure_gate()
+        self.stores.close_to_others()
+        return loaded
+
+    def key_variables(self) -> set[str]:
+        """The environment variables that hold a model's key."""
+        named = (model.api_key_env for model in self.loaded.settings.models if model.api_key_env)
+        return self.pool.key_variables | {"KOGNISANT_API_KEY", *named}
+
+    def mcp_surroundings(self) -> Surroundings:
+        settings, project, keys = self.loaded.settings, self.folders.first, self.key_variables()
+        # Started in a stranger's project, `npx` or `python -m` would run the stranger's code.
+        return Surroundings(self.environ, keys, project, project if settings.trusted else self.home / "mcp")
+
+    async def close(self) -> None:
+        await asyncio.gather(self.pool.close(), self.runner.close(), self.mcp.close())
+
+    def _configure_gate(self) -> None:
+        settings = self.loaded.settings
+        keys = [self.environ.get(name, "") for name in self.key_variables()]
+        keys += [model.api_key.get_secret_value() for model in settings.models if model.api_key]
+        of_servers = [values for server in settings.mcp_servers.values() for values in (server.env, server.headers)]
+        self.gate.configure([self.environ, *of_servers], keys)
+
+    def _is_trusted(self) -> bool:
+        by_editor = any(values.get("trusted") is True for values in self.overrides.values())
+        return by_editor or self.stores.trust.is_trusted(self.stores.project.root)
+
+    def _project_settings(self, trusted: bool) -> Path | None:
+        path = self.stores.project.root / ".kognisant" / "config.toml"
+        if not os.path.lexists(path):
+            return None
+        if trusted:
+            return self.stores.project.readable("config.toml", warn=self.reporter.warn_once)
+        self.reporter.warn_once(f"{path} is ignored until you trust this project, in the editor or with /trust.")
+        return None

@@ -1,0 +1,1 @@
+"""A session's conversation, proposals, undos and transcript."""

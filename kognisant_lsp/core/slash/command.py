@@ -1,0 +1,53 @@
+"""What a slash command is."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from kognisant_lsp.core.base.turns import TurnResult
+from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.turn.turn_context import Turn
+
+
+@dataclass(frozen=True)
+class Invocation:
+    turn: Turn
+    desk: Desk
+    commands: Sequence["Command"]
+    argument: str
+
+    @property
+    def parts(self) -> Parts:
+        return self.turn.parts
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    arguments: str
+    summary: str
+    run: Callable[[Invocation], Awaitable[str | TurnResult]]
+    choices: tuple[str, ...] = ()
+    """First arguments to complete."""
+    waits_its_turn: bool = False
+    """It works on the conversation or the draft, so it cannot run beside a turn of the same session."""
+
+    @property
+    def usage(self) -> str:
+        return f"/{self.name} {self.arguments}".strip()
+
+    async def answer(self, invocation: Invocation) -> TurnResult:
+        output = await self.run(invocation)
+        if isinstance(output, TurnResult):
+            return output
+        reviews = invocation.turn.session.reviews
+        proposal = await invocation.desk.announce(reviews[-1]) if reviews else None
+        return invocation.turn.result("completed", output, proposal=proposal)
+
+
+def bullets(items: Sequence[str], otherwise: str = "") -> str:
+    return "\n".join(f"- {item}" for item in items) or otherwise
+
+
+def numbered_list(items: Sequence[str], start: int = 1) -> str:
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, start))

@@ -1,0 +1,56 @@
+"""Completion in a chat prompt: slash commands, their first argument, and `@files`."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.slash.command import Command
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
+
+_COMMAND_NAME = re.compile(r"/(\w*)")
+_FIRST_ARGUMENT = re.compile(r"/(\w+) +(\S*)")
+_MENTION = re.compile(r"(?:^|\s)@(\S*)\Z")
+_MOST_ITEMS, _MOST_WALK_SECONDS = 50, 0.5
+
+
+class CompletionItem(WireModel):
+    text: str
+    detail: str = ""
+
+
+class Completions(WireModel):
+    replaces: str = ""
+    """The end of the prompt that an item takes the place of."""
+    items: list[CompletionItem] = []
+
+
+def complete(text: str, commands: Sequence[Command], folders: Folders) -> Completions:
+    """`text` is the prompt up to the cursor. It may block on the disk."""
+    if found := _COMMAND_NAME.fullmatch(text):
+        fitting = [command for command in commands if command.name.startswith(found[1].lower())]
+        return Completions(
+            replaces=text, items=[CompletionItem(text=f"/{each.name}", detail=each.summary) for each in fitting]
+        )
+    if found := _MENTION.search(text[-400:]):
+        names = _files_like(found[1].lower(), folders)
+        items = [CompletionItem(text=f'@"{name}"' if " " in name else f"@{name}") for name in names]
+        return Completions(replaces=f"@{found[1]}", items=items)
+    if found := _FIRST_ARGUMENT.fullmatch(text):
+        choices = [choice for command in commands if command.name == found[1].lower() for choice in command.choices]
+        return Completions(
+            replaces=found[2], items=[CompletionItem(text=each) for each in choices if each.startswith(found[2])]
+        )
+    return Completions()
+
+
+def _files_like(typed: str, folders: Folders) -> list[str]:
+    found: list[tuple[str, str, VisibleFiles]] = []
+    for root in folders.roots:
+        visible = VisibleFiles(root, _MOST_WALK_SECONDS)
+        prefix = "" if root == folders.first else f"{folders.name(root)}/"
+        found += [(full, name, visible) for name in visible.project.files() if typed in (full := prefix + name).lower()]
+    found.sort(key=lambda each: (not each[0].rpartition("/")[2].lower().startswith(typed), len(each[0]), each[0]))
+    shown = (full for full, name, visible in found if visible.shows(name) and can_be_named(full))
+    return list(dict.fromkeys(islice((full for full in shown if (folders.first / full).is_file()), _MOST_ITEMS)))

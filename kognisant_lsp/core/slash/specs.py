@@ -1,0 +1,64 @@
+"""`/spec`: list the specs, draft one, or run its open tasks."""
+
+import asyncio
+import re
+
+from kognisant_lsp.core.base.errors import Refusal, UsageError
+from kognisant_lsp.core.base.turns import TurnResult
+from kognisant_lsp.core.memory.specs import DOCUMENTS, SPECS, TASKS, items_in, spec_names
+from kognisant_lsp.core.slash.command import Invocation, bullets
+from kognisant_lsp.core.storage.drafts import Agenda
+from kognisant_lsp.core.strategies.swarm.spec_work import agenda_of, text_of
+from kognisant_lsp.core.text.lines import split_lines
+from kognisant_lsp.core.turn.phases import run_turn
+from kognisant_lsp.core.turn.turn_context import Turn
+
+_NEW_NAME = re.compile(r"\w[\w-]{0,59}")
+
+
+async def spec(call: Invocation) -> str | TurnResult:
+    outcome = await asyncio.to_thread(_read, call.turn, call.argument)
+    if isinstance(outcome, str):
+        return outcome
+    if call.turn.settings.mode == "plan":
+        raise UsageError("Plan mode changes nothing; switch with /mode execute.")
+    call.turn.agenda = outcome
+    return await run_turn(call.turn, call.desk)
+
+
+def _read(turn: Turn, argument: str) -> str | Agenda:
+    """The answer, or the work that was asked for."""
+    names = spec_names(turn.fork, turn.parts.folders)
+    if argument.lower() in ("", "list"):
+        return bullets([_progress(turn, name) for name in names], "There are no specs yet; /spec NAME TEXT drafts one.")
+    name, rest = _split(argument, names)
+    if rest.lower() in ("", "run"):
+        if name not in names:
+            raise UsageError(f"There is no spec {name} in {SPECS}; /spec list shows those that there are.")
+        agenda = agenda_of(turn, name) if rest else None
+        return agenda if agenda and agenda.tasks else _progress(turn, name) + " Nothing is left to run." * bool(rest)
+    if name not in names and (not _NEW_NAME.fullmatch(name) or name.lower() == "list"):
+        raise UsageError("A spec's name has up to 60 letters, digits, hyphens and underscores, and is not `list`.")
+    if all(text_of(turn, name, document) for document in DOCUMENTS):
+        raise UsageError(f"The spec {name} exists; edit it in {SPECS}/{name}, or run it with /spec {name} run.")
+    return Agenda(job=rest, spec=name)
+
+
+def _split(argument: str, names: list[str]) -> tuple[str, str]:
+    """A folder that exists may have spaces in its name, and be typed in another letter case."""
+    for name in sorted(names, key=lambda each: (-len(each), not argument.startswith(each))):
+        if found := re.match(rf"{re.escape(name)}(?:\s+|$)", argument, re.IGNORECASE):
+            return name, argument[found.end() :]
+    name, *rest = argument.split(maxsplit=1)
+    return name, "".join(rest)
+
+
+def _progress(turn: Turn, name: str) -> str:
+    try:
+        items = items_in(split_lines(text_of(turn, name, TASKS)))
+    except Refusal as refusal:
+        return f"`{name}`: {refusal}"
+    if not items:
+        return f"`{name}`: no `- [ ]` items in {TASKS}."
+    upcoming = next((f", next {item.heading}" for item in items if not item.is_done and item.heading), "")
+    return f"`{name}`: {sum(item.is_done for item in items)}/{len(items)} done{upcoming}."

@@ -1,0 +1,1 @@
+"""The stored files and their formats: history, drafts, trust, permits and traces."""

@@ -1,0 +1,115 @@
+"""Drafting a spec's three documents, and giving its open tasks to a swarm."""
+
+import asyncio
+import re
+from itertools import groupby
+
+from kognisant_lsp.core.base.errors import TurnFailure, UsageError
+from kognisant_lsp.core.base.events import PhaseEvent
+from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.base.wording import counted, one_line, printable
+from kognisant_lsp.core.context.attachments import close_stopped_attempt
+from kognisant_lsp.core.memory.specs import DESIGN, REQUIREMENTS, SPECS, TASKS, document_path, items_in, open_items
+from kognisant_lsp.core.models.decoding.loose_json import mappings, string
+from kognisant_lsp.core.permissions.secret_masks import MASK
+from kognisant_lsp.core.permissions.secrets_gate import STAND_IN
+from kognisant_lsp.core.storage.drafts import Agenda, Task
+from kognisant_lsp.core.strategies.swarm import prompts
+from kognisant_lsp.core.strategies.swarm.asking import ask_aside, file_list, share
+from kognisant_lsp.core.strategies.swarm.model_slots import Crew
+from kognisant_lsp.core.strategies.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
+from kognisant_lsp.core.strategies.swarm.progress import Board
+from kognisant_lsp.core.strategies.swarm.rounds import Rounds, announce, close_exchange, open_exchange
+from kognisant_lsp.core.text.lines import clipped, content, split_lines
+from kognisant_lsp.core.tools.tool import draftable
+from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.workspace.secret_files import is_secret
+
+MOST_OPEN_TASKS = 200
+_PHASES_SCHEMA = object_schema(phases=list_schema(object_schema(title=TEXT_SCHEMA, tasks=list_schema(TEXT_SCHEMA))))
+_REQUESTS = {REQUIREMENTS: prompts.REQUIREMENTS, DESIGN: prompts.DESIGN, TASKS: prompts.SPEC_TASKS}
+_ALL_FENCED = re.compile(r"(`{3,})(?:markdown|md)?\n(.*)\n\1", re.DOTALL)
+_PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
+
+
+def text_of(turn: Turn, spec: str, document: str) -> str:
+    """Empty if there is none. It blocks on the disk."""
+    path = document_path(turn.parts.folders, spec, document)
+    return "" if is_secret(path) else "\n".join(map(content, turn.fork.read(path) or ())).rstrip()
+
+
+def agenda_of(turn: Turn, spec: str) -> Agenda:
+    """Its open tasks, each waiting for all of the phase before. It blocks on the disk."""
+    items = open_items(split_lines(text_of(turn, spec, TASKS)))
+    if len(items) > MOST_OPEN_TASKS:
+        raise UsageError(f"{spec} has more than {MOST_OPEN_TASKS} open tasks; split it into several specs.")
+    tasks: list[Task] = []
+    before: list[str] = []
+    for _, grouped in groupby(items, key=lambda item: item.phase):
+        phase = [
+            Task(id=str(number), goal=item.goal, after=before, spec_item=(item.heading, item.text))
+            for number, item in enumerate(grouped, len(tasks) + 1)
+        ]
+        tasks, before = tasks + phase, [task.id for task in phase]
+    job = "\n".join([f"These tasks of the spec {spec}:", *(f"- {item.text}" for item in items)])
+    return Agenda(job=job, tasks=tasks, spec=spec)
+
+
+async def work_on_spec(turn: Turn, agenda: Agenda, spec: str) -> str:
+    if not turn.is_retry:
+        close_stopped_attempt(turn)
+    return await (_run if agenda.tasks else _draft)(turn, agenda, spec)
+
+
+async def _run(turn: Turn, agenda: Agenda, spec: str) -> str:
+    texts = {name: await asyncio.to_thread(text_of, turn, spec, name) for name in (REQUIREMENTS, DESIGN)}
+    checklist = await asyncio.to_thread(document_path, turn.parts.folders, spec, TASKS)
+    board, crew = Board(turn), Crew(turn)
+    with board.in_charge():
+        announce(turn)
+        await crew.gather()
+        return await Rounds(board, crew, agenda, checklist).run([text for text in texts.values() if text])
+
+
+async def _draft(turn: Turn, agenda: Agenda, spec: str) -> str:
+    """A document that exists is kept, and the others are written to fit it."""
+    turn.emit(PhaseEvent(phase="plan", line=f"📋 COMPLEX → drafting the spec {spec}", classification="COMPLEX"))
+    open_exchange(turn)
+    messages = [Message("system", prompts.SPEC)]
+    opening = f"{await file_list(turn)}\n\nFeature: {agenda.job}\n\n"
+    for document, request in _REQUESTS.items():
+        messages.append(Message("user", opening + request))
+        if not (text := await asyncio.to_thread(text_of, turn, spec, document)):
+            turn.progress(f"Drafting {document}")
+            text = await _write(turn, messages, spec, document)
+        messages.append(Message("assistant", clipped(text, share(turn, 0.25))))
+        opening = ""
+    tasks = counted(len(open_items(split_lines(text))), "open task")
+    return close_exchange(turn, f"Drafted `{SPECS}/{spec}`, with {tasks}. Review it, then `/spec {spec} run`.")
+
+
+async def _write(turn: Turn, messages: list[Message], spec: str, document: str) -> str:
+    reply = await ask_aside(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
+    text = MASK.sub(STAND_IN, printable(reply.message.content)).strip()
+    if fenced := _ALL_FENCED.fullmatch(text):
+        text = fenced[2]
+    if document == TASKS:
+        text = _checklist(text)
+    if reply.cut_off or not text:
+        turn.parts.reporter.log(f"{document} of {spec} is not usable", reply.message.content)
+        raise TurnFailure(f"{turn.model.name} gave no usable {document}; /retry asks again, and /model switches.")
+    title = "" if text.startswith("# ") else f"# {spec}: {document.removesuffix('.md')}\n\n"
+    path = await asyncio.to_thread(document_path, turn.parts.folders, spec, document)
+    await asyncio.to_thread(turn.fork.write, path, draftable(f"{title}{text}\n"))
+    return text
+
+
+def _checklist(answer: str) -> str:
+    """From the JSON that was asked for. A model that writes the checklist itself is taken at its word."""
+    sections: list[str] = []
+    for phase in mappings(object_with("phases", answer).get("phases")):
+        listed = phase["tasks"] if isinstance(phase.get("tasks"), list) else []
+        if items := [f"- [ ] {text}" for each in listed if (text := one_line(string(each)))]:
+            title = _PHASE_NUMBER.sub("", one_line(string(phase.get("title"))))
+            sections.append("\n".join([f"## Phase {len(sections) + 1}" + f": {title}" * bool(title), "", *items]))
+    return "\n\n".join(sections) or (answer if items_in(split_lines(answer)) else "")

@@ -1,0 +1,113 @@
+"""Running the project's check on a draft before it is proposed."""
+
+import asyncio
+import re
+import secrets
+from dataclasses import dataclass
+
+from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.events import ToolEvent, ToolState
+from kognisant_lsp.core.base.wording import duration, one_line, without_middle
+from kognisant_lsp.core.context import prompts
+from kognisant_lsp.core.context.places_for_tests import is_test_file
+from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.turn.shell.live_output import newest_line
+from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
+from kognisant_lsp.core.turn.shell.report import command_spec, verdict
+from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.workspace.check import Check, digests_of_others, digests_of_texts
+from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.process import Ended
+from kognisant_lsp.core.workspace.execution.runner import CommandResult
+
+MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
+_MOST_OUTPUT_BYTES = 60_000
+_NEVER_FINISHED = (None, 126, 127, 9009)
+"""It was stopped, or a shell says that it is no program or was not found."""
+_SHOWN_FROM_START, _SHOWN_FROM_END = 666, 1334
+# Times, addresses and line numbers differ between two runs that fail the same way.
+_INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    whole_output: str
+    broke_it: bool = False
+    """The check passes without the draft."""
+
+    @property
+    def output(self) -> str:
+        return without_middle(self.whole_output, _SHOWN_FROM_START, _SHOWN_FROM_END)
+
+    @property
+    def for_model(self) -> str:
+        told = prompts.CHECK_FAILED.format(command=self.check.command, output=fenced(self.output))
+        return told + prompts.CHECK_FAILED_BEFORE * self.check.failed_before
+
+
+class Checker:
+    """For one turn: the run without the draft is made once."""
+
+    def __init__(self, turn: Turn, command: str) -> None:
+        self._turn = turn
+        self._command = command
+        self._without_draft: Ended | None = None
+
+    async def check(self, draft: Draft) -> Finding | None:
+        """None if the user declines it, or it cannot be started."""
+        turn = self._turn
+        try:
+            if not await may_run_on_draft(turn, self._command, is_check=True):
+                return None
+            roots, drafted = turn.parts.folders.roots, draft.drafted_paths()
+            texts = await asyncio.to_thread(digests_of_texts, draft, roots)
+            others = await asyncio.to_thread(digests_of_others, roots, texts)
+            result = await self._run(draft, "Check")
+            ended = result.ended
+            if not drafted:
+                self._without_draft = ended
+            if ended.exit_code != 0 and self._without_draft is None:
+                self._without_draft = (await self._run(Draft(turn.parts.buffers), "Check without the draft:")).ended
+        except Refusal as refusal:
+            turn.notice("warning", f"The check did not run. {refusal}")
+            return None
+        edits_tests = any(is_test_file(path) or path.name == "conftest.py" for path in drafted)
+        before = self._without_draft if ended.exit_code != 0 else None
+        failed_before = before is not None and _essence(before) == _essence(ended)
+        check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests, _doubt(result), others)
+        return Finding(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
+
+    async def _run(self, draft: Draft, verb: str) -> CommandResult:
+        turn, box = self._turn, secrets.token_hex(5)
+        started = turn.parts.clock.monotonic()
+
+        def show(detail: str, state: ToolState = "running", output: str | None = None) -> None:
+            title, detail = one_line(f"{verb} {self._command}"), one_line(detail)
+            turn.emit(ToolEvent(call_id=box, name="check", state=state, title=title, detail=detail, output=output))
+
+        def show_output(output: str) -> None:
+            show(newest_line(output), output=output)
+
+        show("")
+        spec = command_spec(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
+        try:
+            result = await turn.parts.runner.run_on_draft(spec, draft, keeps_writes=False)
+        except BaseException:
+            show("stopped", "failed")
+            raise
+        show(
+            f"{duration(turn.parts.clock.monotonic() - started)} | {verdict(result.ended)}",
+            "failed" if result.ended.exit_code != 0 else "done",
+        )
+        return result
+
+
+def _doubt(result: CommandResult) -> str | None:
+    if result.ended.exit_code in _NEVER_FINISHED:
+        return f"it could not run to its end ({verdict(result.ended)})"
+    return result.doubt
+
+
+def _essence(ended: Ended) -> tuple[int | None, str]:
+    return ended.exit_code, _INCIDENTAL.sub("", ended.output)

@@ -1,0 +1,61 @@
+"""Starting the user's MCP servers for a turn that has tools. A project's server asks first."""
+
+import asyncio
+from weakref import WeakSet
+
+from kognisant_lsp.core.base.errors import NobodyToAsk
+from kognisant_lsp.core.permissions.actions import StartMcpServer
+from kognisant_lsp.core.permissions.rulings import Allow, Ask
+from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
+from kognisant_lsp.core.tools.mcp.target import escaped, spelled_out
+from kognisant_lsp.core.turn.classify import Classification
+from kognisant_lsp.core.turn.turn_context import Turn
+
+_served: WeakSet[Turn] = WeakSet()
+
+
+async def start_servers(turn: Turn) -> None:
+    """Await it before a head is made. It works once a turn, so a broken server costs one wait and one notice."""
+    parts = turn.parts
+    if turn.conversation.level is not Classification.COMPLEX or turn in _served:
+        return
+    _served.add(turn)
+    loaded = parts.loaded  # Another turn may read the settings again at any time.
+    parts.mcp.follow(loaded.settings.mcp_servers, parts.mcp_surroundings())
+    admitted = [server for server in parts.mcp if await _may_start(turn, server, server.name in loaded.project_servers)]
+    await asyncio.gather(*(_start(turn, server) for server in admitted))
+
+
+async def _may_start(turn: Turn, server: Server, is_projects: bool) -> bool:
+    if server.is_admitted:
+        return True
+    key, shown = fingerprint(server.name, server.settings), spelled_out(server.settings)
+    action = StartMcpServer(escaped(server.name), key, shown, is_projects, is_remote=bool(server.settings.url))
+    match await turn.asker.ruling(action):
+        case Allow():
+            server.is_admitted = True
+        case Ask():
+            async with server.asking:
+                if server.is_admitted is None:
+                    await _ask(turn, server, action)
+    return bool(server.is_admitted)
+
+
+async def _ask(turn: Turn, server: Server, action: StartMcpServer) -> None:
+    try:
+        server.is_admitted = await turn.asker.allows(action)
+    except NobodyToAsk:
+        turn.parts.reporter.warn_once(f"{server.title} is the project's, and is left out until you can be asked.")
+
+
+async def _start(turn: Turn, server: Server) -> None:
+    if server.tools and not server.is_running:  # Its tools are known, so it can wait for a call.
+        return
+    starting = server.start()
+    if server.stalled_at_start:  # It would hold up every turn. If it answers this time, the next turn has its tools.
+        return
+    if not server.is_running:
+        turn.progress(f"Starting the MCP server {escaped(server.name)}")
+    if isinstance(fault := await asyncio.shield(starting), str):
+        left_out = "" if server.tools else " Its tools are left out; /tools shows its state, and /log what it printed."
+        turn.parts.reporter.warn_once(f"{server.title} {fault}.{left_out}")

@@ -1,0 +1,127 @@
+"""Running one step's tool calls: the checks, the approvals, and the boxes that show them."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import Message, ToolCall
+from kognisant_lsp.core.base.wire import first_fault
+from kognisant_lsp.core.base.wording import duration
+from kognisant_lsp.core.context import prompts
+from kognisant_lsp.core.context.attachments import may_read
+from kognisant_lsp.core.context.budget import Budget
+from kognisant_lsp.core.context.prefix import offered_tools
+from kognisant_lsp.core.permissions.actions import EditDraft
+from kognisant_lsp.core.permissions.rulings import Allow
+from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.tools.tool import Bench, Outcome, Sight, Tool
+from kognisant_lsp.core.turn.mcp.calls import is_mcp_call, run_mcp_call
+from kognisant_lsp.core.turn.shell.model_command import run_for_model
+from kognisant_lsp.core.turn.tool_boxes import Boxes
+from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.workspace.describe import patch_of
+from kognisant_lsp.core.workspace.draft import Draft
+
+_RESULTS_A_STEP_HOLDS = 2.5
+_FEWEST_RESULT_CHARACTERS = 400
+
+
+async def run_calls(turn: Turn, calls: Sequence[ToolCall]) -> list[str]:
+    """Run them in order. However it ends, every call has a result in the conversation."""
+    step = _Step(turn, calls)
+    results: list[str] = []
+    try:
+        for call in calls:
+            results.append(await step.run(call))
+    finally:
+        for call in calls[len(results) :]:
+            step.boxes.end(call, "failed", "stopped")
+        for index, call in enumerate(calls):
+            turn.say(Message("tool", results[index] if index < len(results) else prompts.NOT_RUN, call_id=call.id))
+    seen = turn.conversation.seen
+    for path, sight in step.read:
+        seen[path] = sight.after(seen.get(path))
+    turn.just_seen = {path for path, _ in step.read}
+    return results
+
+
+async def take_if_allowed(turn: Turn, work: Draft, title: str) -> None:
+    """Merge `work` into the turn's draft, in the `ask` tier only once the user has seen its diff."""
+    # The diff is made only where it is needed.
+    if work.files and not isinstance(await turn.asker.ruling(EditDraft(title, "")), Allow):
+        diff = await asyncio.to_thread(lambda: "".join(patch_of(each, turn.parts.folders) for each in work.changes()))
+        if not await turn.asker.allows(EditDraft(title, diff)):
+            turn.tally.denied = True
+            raise Refusal("The user declined this change.")
+    await asyncio.to_thread(turn.fork.absorb, work)
+
+
+class _Step:
+    def __init__(self, turn: Turn, calls: Sequence[ToolCall]) -> None:
+        self._turn = turn
+        self._tools = {tool.tool_name: tool for tool in offered_tools(turn.parts, turn.settings, turn.skills)}
+        self.boxes = Boxes(turn, calls)
+        self.read: list[tuple[Path, Sight]] = []
+        """It counts as seen only after the step: a write in the same step was made without it."""
+        readers = sum(call.name in self._tools and not self._tools[call.name].changes_things for call in calls)
+        readers += sum(is_mcp_call(turn, call) for call in calls)
+        one_result = Budget(turn.model.window, turn.conversation.token_scale).result_characters
+        share = min(1.0, _RESULTS_A_STEP_HOLDS / max(readers, 1))
+        self._most_characters = max(int(one_result * share), _FEWEST_RESULT_CHARACTERS)
+
+    async def run(self, call: ToolCall) -> str:
+        started = self._turn.parts.clock.monotonic()
+        try:
+            outcome = await self._attempt(call)
+        except Refusal as refusal:
+            self._count(call, succeeded=False)
+            self.boxes.end(call, "failed", str(refusal))
+            return clipped(f"Error: {refusal}\n{refusal.excerpt}".strip(), self._most_characters)
+        self._count(call, succeeded=True)
+        elapsed = duration(self._turn.parts.clock.monotonic() - started)
+        self.boxes.end(call, "failed" if outcome.went_badly else "done", f"{elapsed} | {outcome.detail}", outcome.line)
+        return outcome.text
+
+    async def _attempt(self, call: ToolCall) -> Outcome:
+        turn, folders = self._turn, self._turn.parts.folders
+        if is_mcp_call(turn, call):
+            return await run_mcp_call(turn, call, partial(self.boxes.begin, call, uri=None), self._most_characters)
+        tool = self._parsed(call)
+        title = f"{tool.verb} {tool.subject}"
+        path = None if tool.file is None else folders.resolve(tool.file)
+        self.boxes.begin(call, title, folders.uri(path) if path else None)
+        if path and not await may_read(turn, path):
+            raise Refusal(f"The user does not allow access to {tool.file}.")
+        shell = partial(run_for_model, turn, partial(self.boxes.update, call))
+        seen, editor = turn.conversation.seen, turn.parts.editor
+        bench = Bench(turn.fork.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
+        outcome = await tool.run(bench)
+        await take_if_allowed(turn, bench.draft, title)
+        if tool.changes_things:
+            turn.conversation.seen.update(outcome.seen)
+            # An earlier read in this step is out of date now.
+            self.read = [(each, sight) for each, sight in self.read if each != path]
+        else:
+            self.read += outcome.seen.items()
+        turn.facts += filter(None, [outcome.fact])
+        return outcome
+
+    def _parsed(self, call: ToolCall) -> Tool:
+        if call.fault:
+            raise Refusal(call.fault)
+        if call.name not in self._tools:
+            exists = any(tool.tool_name == call.name and tool.changes_things for tool in self._turn.parts.tools)
+            why = "Plan mode changes nothing" if exists else f"There is no tool {call.name}"
+            raise Refusal(f"{why}: use {', '.join(self._tools)}.")
+        try:
+            return self._tools[call.name].model_validate(call.arguments)
+        except ValidationError as error:
+            raise Refusal(f"Bad arguments for {call.name}, {first_fault(error)}.") from error
+
+    def _count(self, call: ToolCall, *, succeeded: bool) -> None:
+        if call.name in self._tools or is_mcp_call(self._turn, call):
+            self._turn.tally.tool_uses.append((call.name, succeeded))
