@@ -14,7 +14,7 @@ from benchmarks.edit_replay_history import Change, changes_in, git
 from benchmarks.edit_replay_slips import FORGIVEN, TO_BE_REFUSED, Call
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.tools.edit_file import EditFile
-from kognisant_lsp.core.tools.tool import Bench
+from kognisant_lsp.core.tools.tool import ToolContext
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
@@ -30,7 +30,7 @@ def edited(call: Call, root: Path) -> str | None:
     (path := root / change.name).write_bytes((change.above + change.old + change.below).encode())
     tool = EditFile(path=change.name, old_text=call.old_text, new_text=call.new_text)
     try:
-        tool.work(Bench(draft, Folders([root]), {}, 10_000))
+        tool.work(ToolContext(draft, Folders([root]), {}, 10_000))
     except Refusal:
         return None
     return "".join(draft.read(path))

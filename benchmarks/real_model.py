@@ -116,7 +116,7 @@ async def main(names: list[str]) -> None:
             print(result.error or "", file=sys.stderr)
             if result.proposal:
                 print("".join(file.diff for file in result.proposal.files), file=sys.stderr)
-                await runtime.desk.accept(result.proposal.id, None)
+                await runtime.proposals.accept(result.proposal.id, None)
             usable = await asyncio.to_thread(is_usable, trial, result, project)
             rows.append(f"| {trial.name} | {'usable' if usable else 'not usable'} | {seconds:.0f} s |")
         await runtime.close()

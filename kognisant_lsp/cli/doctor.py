@@ -22,7 +22,7 @@ from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
 from kognisant_lsp.core.models.tool_call_proof import prove_tool_call
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.turn.bootstrap import pool_entries
 from kognisant_lsp.core.turn.mcp.status import server_state
 from kognisant_lsp.core.workspace.folders import Folders
@@ -55,20 +55,20 @@ class _Report(TerminalDoor):
 async def examine() -> int:
     report = _Report()
     runtime = Runtime(report, Folders([Path.cwd()]))
-    parts = runtime.parts
+    services = runtime.services
     report.row(True, f"kognisant-lsp {__version__} on Python {platform.python_version()}")
-    _check_home(report, parts.home)
-    settings = (await asyncio.to_thread(parts.reload_settings)).settings
+    _check_home(report, services.home)
+    settings = (await asyncio.to_thread(services.reload_settings)).settings
     trust = "trusted" if settings.trusted else 'not trusted (to trust it: kognisant-lsp run "/trust")'
-    report.row(None, f"Project {parts.folders.first}: {trust}; mode {settings.mode}, autonomy {settings.autonomy}")
+    report.row(None, f"Project {services.folders.first}: {trust}; mode {settings.mode}, autonomy {settings.autonomy}")
     ripgrep = find_program("rg", os.environ.get("PATH"))
     report.row(bool(ripgrep) or None, f"Search uses {ripgrep}" if ripgrep else "Search is slower without ripgrep (rg)")
-    await _check_commands(report, parts)
+    await _check_commands(report, services)
     for name, server in settings.mcp_servers.items():
-        is_fine, state = await asyncio.to_thread(server_state, parts, name, server)
+        is_fine, state = await asyncio.to_thread(server_state, services, name, server)
         report.row(None if is_fine else False, state)
     try:
-        await _check_models(report, parts)
+        await _check_models(report, services)
     finally:
         await runtime.close()
     if report.faults:
@@ -86,9 +86,9 @@ def _check_home(report: _Report, home: Path) -> None:
         report.row(False, f"{home} cannot be written, so nothing is remembered; set KOGNISANT_HOME to another folder.")
 
 
-async def _check_commands(report: _Report, parts: Parts) -> None:
+async def _check_commands(report: _Report, services: Services) -> None:
     try:
-        confinement = await parts.runner.confinement(parts.loaded.settings)
+        confinement = await services.runner.confinement(services.loaded.settings)
     except KognisantError as error:
         report.row(False, str(error))
         return
@@ -97,28 +97,30 @@ async def _check_commands(report: _Report, parts: Parts) -> None:
     report.row(confinement.is_confined or None, f"{line} ({confinement.fault})" if confinement.fault else line)
 
 
-async def _check_models(report: _Report, parts: Parts) -> None:
-    if parts.loaded.models_problem:
+async def _check_models(report: _Report, services: Services) -> None:
+    if services.loaded.models_problem:
         return
-    settings = parts.loaded.settings
-    if not settings.models and not await parts.pool.running(settings):
-        places = local_candidates(parts.environ) if settings.discover is None else settings.discover
+    settings = services.loaded.settings
+    if not settings.models and not await services.pool.running(settings):
+        places = local_candidates(services.environ) if settings.discover is None else settings.discover
         report.row(None, f"No local server has a model{' at ' * bool(places)}{', '.join(places)}")
     try:
-        entries = await pool_entries(parts)
+        entries = await pool_entries(services)
     except ModelError as error:
         report.row(False, str(error))
         return
-    for is_fine, text in await asyncio.gather(*(_check_model(parts, each) for each in entries[:_MOST_MODELS_CHECKED])):
+    for is_fine, text in await asyncio.gather(
+        *(_check_model(services, each) for each in entries[:_MOST_MODELS_CHECKED])
+    ):
         report.row(is_fine, text)
 
 
-async def _check_model(parts: Parts, entry: ModelSettings) -> tuple[bool, str]:
+async def _check_model(services: Services, entry: ModelSettings) -> tuple[bool, str]:
     try:
         if entry.api == EMBEDDED:
             check(entry.name)
-            return True, f"Embedded model: {describe(parts.home, entry.name)}"
-        model = await parts.pool.open_served(entry)
+            return True, f"Embedded model: {describe(services.home, entry.name)}"
+        model = await services.pool.open_served(entry)
         await model.prepare()
         proof = await prove_tool_call(model)
     except KognisantError as error:

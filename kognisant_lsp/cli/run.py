@@ -43,8 +43,8 @@ async def run_turn(options: RunOptions) -> int:
     focus = _focus(options, folders)
     door = TerminalDoor(as_json=options.as_json, may_download=options.may_download)
     runtime = Runtime(door, folders)
-    runtime.parts.configure("a flag", options.flags)
-    session_id = runtime.conversations.get(options.session).session.id
+    runtime.services.configure("a flag", options.flags)
+    session_id = runtime.sessions.get(options.session).session.id
     steering: list[asyncio.Task[object]] = []  # Held, since the loop does not keep a task alive.
     door.terminal.workers.steer = lambda command: steering.append(
         asyncio.create_task(runtime.turn(TurnRequest(command, session_id)))
@@ -52,7 +52,7 @@ async def run_turn(options: RunOptions) -> int:
     try:
         style: Style = "inline" if focus else "chat"
         request = TurnRequest(options.message, session_id, focus=focus, style=style, applies_proposal=options.apply)
-        turn = await runtime.conductor.submit(request)
+        turn = await runtime.scheduler.submit(request)
         return await _finish(options, runtime, door, turn)
     finally:
         door.terminal.workers.close()
@@ -67,7 +67,7 @@ async def _finish(options: RunOptions, runtime: Runtime, door: TerminalDoor, tur
     elif result.text and not terminal.has_answered and not options.as_json:
         terminal.line(result.text)
     if result.proposal and not options.as_json:
-        _print_patch(turn, runtime.parts.folders)
+        _print_patch(turn, runtime.services.folders)
     if result.proposal and options.apply and not turn.has_proposed:
         reason = await asyncio.to_thread(why_earlier_work_waits, turn, turn.session.reviews[-1])
         result = result.model_copy(update={"held_back": reason})
@@ -89,7 +89,7 @@ async def _settle(options: RunOptions, runtime: Runtime, door: TerminalDoor, pro
     if not options.apply:
         door.terminal.line(f"Proposed: {proposal.line}. Nothing is written without --apply.", "dim")
         return exit_status.COMPLETED
-    outcome = await asyncio.shield(runtime.desk.accept(proposal.id, None))
+    outcome = await asyncio.shield(runtime.proposals.accept(proposal.id, None))
     door.terminal.line(f"Applied {counted(len(outcome.applied), 'hunk')}.")
     if outcome.conflicts:
         door.terminal.line(f"{counted(len(outcome.conflicts), 'hunk')} could not be applied.", "red")

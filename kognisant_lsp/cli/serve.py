@@ -48,7 +48,7 @@ async def serve_http(port: int) -> int:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
     runtime = Runtime(_UnattendedDoor(terminal), Folders([Path.cwd()]))
     try:
-        await asyncio.to_thread(runtime.parts.reload_settings)
+        await asyncio.to_thread(runtime.services.reload_settings)
         server = WebServer(runtime, port)  # First, so that nothing has run if the port is taken.
         runtime.closers.append(server.close)
         await runtime.automation.start()

@@ -8,13 +8,13 @@ from weakref import WeakMethod
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.reporter import current_turn
 from kognisant_lsp.core.base.turns import MOST_MESSAGE_CHARACTERS, TurnRequest, TurnResult
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session import feedback
-from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.session import SessionLocked
-from kognisant_lsp.core.session.sessions import Conversations
-from kognisant_lsp.core.slash.command import Invocation
-from kognisant_lsp.core.slash.table import CommandTable, parse_command
+from kognisant_lsp.core.session.sessions import Sessions
+from kognisant_lsp.core.slash.command import SlashCall
+from kognisant_lsp.core.slash.table import SlashCommands, parse_command
 from kognisant_lsp.core.turn.phases import explained, run_turn
 from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.branch import current_branch
@@ -22,11 +22,11 @@ from kognisant_lsp.core.workspace.branch import current_branch
 MOST_TURNS_AT_ONCE = 64
 
 
-class Conductor:
-    def __init__(self, parts: Parts, conversations: Conversations, desk: Desk, commands: CommandTable) -> None:
-        self._parts = parts
-        self._conversations = conversations
-        self._desk = desk
+class TurnScheduler:
+    def __init__(self, services: Services, sessions: Sessions, proposals: Proposals, commands: SlashCommands) -> None:
+        self._services = services
+        self._sessions = sessions
+        self._proposals = proposals
         self._commands = commands
         self._running: dict[Turn, asyncio.Task[TurnResult]] = {}
 
@@ -79,7 +79,7 @@ class Conductor:
         return next((turn for turn in open_turns if turn.session.id == request.session_id), None)
 
     def _start(self, request: TurnRequest) -> Turn:
-        turn = Turn(request, self._conversations.get(request.session_id), self._parts)
+        turn = Turn(request, self._sessions.get(request.session_id), self._services)
         if request.style == "chat" and not parse_command(request.message):
             turn.inbox = []
         turn.conversation.users += 1
@@ -89,8 +89,8 @@ class Conductor:
     async def _conduct(self, turn: Turn) -> TurnResult:
         current_turn.set(WeakMethod(turn.emit))
         try:
-            await asyncio.to_thread(self._parts.reload_settings)
-            await self._conversations.loaded(turn.conversation)
+            await asyncio.to_thread(self._services.reload_settings)
+            await self._sessions.loaded(turn.conversation)
             return await self._run(turn)
         except asyncio.CancelledError:
             return turn.result("cancelled")
@@ -104,7 +104,7 @@ class Conductor:
     async def _run(self, turn: Turn) -> TurnResult:
         parsed = parse_command(turn.request.message) if turn.request.style in ("chat", "inline") else None
         command = self._commands.find(parsed[0]) if parsed else None
-        invocation = Invocation(turn, self._desk, self._commands.all, parsed[1] if parsed else "")
+        invocation = SlashCall(turn, self._proposals, self._commands.all, parsed[1] if parsed else "")
         if command and not command.waits_its_turn:
             return await command.answer(invocation)
         lock = turn.conversation.turn_lock
@@ -115,7 +115,7 @@ class Conductor:
             await lock.acquire()
         try:
             await self._take_draft(turn)
-            return await (command.answer(invocation) if command else run_turn(turn, self._desk))
+            return await (command.answer(invocation) if command else run_turn(turn, self._proposals))
         finally:
             lock.release()
 
@@ -127,6 +127,6 @@ class Conductor:
         if any(not undo.studied for review in session.reviews for undo in review.undos):
             with contextlib.suppress(SessionLocked):  # The next turn studies them.
                 async with session.changing():
-                    await asyncio.to_thread(feedback.study_later_changes, self._parts, session)
-        turn.review = session.review_on(await asyncio.to_thread(current_branch, self._parts.folders.first))
+                    await asyncio.to_thread(feedback.study_later_changes, self._services, session)
+        turn.review = session.review_on(await asyncio.to_thread(current_branch, self._services.folders.first))
         turn.fork = turn.review.draft.fork()

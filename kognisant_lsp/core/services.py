@@ -8,7 +8,7 @@ from typing import Any
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.editor import Editor
-from kognisant_lsp.core.base.host import FrontDoor
+from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.reporter import Reporter
 from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
 from kognisant_lsp.core.memory.stores import Stores
@@ -16,7 +16,7 @@ from kognisant_lsp.core.models.pool import Pool
 from kognisant_lsp.core.permissions.secrets_gate import SecretsGate
 from kognisant_lsp.core.storage.mask_salt import MaskSalt
 from kognisant_lsp.core.tools.editor.offer import editor_tools
-from kognisant_lsp.core.tools.mcp.servers import Servers
+from kognisant_lsp.core.tools.mcp.servers import McpServers
 from kognisant_lsp.core.tools.mcp.target import Surroundings
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
@@ -25,9 +25,9 @@ from kognisant_lsp.core.workspace.execution.runner import Runner
 from kognisant_lsp.core.workspace.folders import Folders
 
 
-class Parts:
+class Services:
     def __init__(
-        self, door: FrontDoor, folders: Folders, buffers: Buffers, environ: Mapping[str, str], clock: Clock
+        self, door: Host, folders: Folders, buffers: Buffers, environ: Mapping[str, str], clock: Clock
     ) -> None:
         self.door = door
         self.folders = folders
@@ -42,7 +42,7 @@ class Parts:
         self.applier = Applier(buffers, folders, door)
         self.runner = Runner(folders, self.home, environ, self.gate.index)
         self.tools = list(BUILT_IN_TOOLS)
-        self.mcp = Servers(self.reporter.log)
+        self.mcp = McpServers(self.reporter.log)
         self.editor: Editor | None = None
         self.save: Callable[[Sequence[Path]], Awaitable[None]] | None = None
         """Has the editor save those buffers, where it can."""

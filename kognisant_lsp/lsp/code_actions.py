@@ -35,9 +35,9 @@ def code_actions(
         offered += [_action(kind, command) for command in review_commands(plain, runtime, path, uri, lines)]
     try:
         is_shown_file = plain is not None and plain.files.holds(path)
-        if runtime.parts.folders.resolve(path) and not is_shown_file:
+        if runtime.services.folders.resolve(path) and not is_shown_file:
             documents.note_use(uri)
-            buffer = runtime.parts.buffers.get(path)
+            buffer = runtime.services.buffers.get(path)
             line = "".join(buffer.lines[span.start.line : span.start.line + 1]) if buffer else ""
             offered += _model_actions(params, runtime, line)
     except KognisantError:

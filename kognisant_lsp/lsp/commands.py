@@ -97,7 +97,7 @@ class Commands:
     def _accept(self, proposal_id: str | None = None, hunk_ids: list[str] | None = None) -> None:
         async def accept(chosen: str) -> None:
             await asyncio.sleep(_EGLOT_PAUSE_SECONDS * self._documents.client.is_eglot)
-            outcome = await self._runtime.desk.accept(chosen, hunk_ids)
+            outcome = await self._runtime.proposals.accept(chosen, hunk_ids)
             applied = f"Applied {counted(len(outcome.applied), 'hunk')}"
             # A hunk that failed for another reason has had its own warning, which a later message would cover.
             if outcome.conflicts and set(outcome.conflicts) <= self._conflicts_in(chosen):
@@ -109,8 +109,8 @@ class Commands:
 
     def _reject(self, proposal_id: str | None = None, hunk_ids: list[str] | None = None) -> None:
         async def reject(chosen: str) -> None:
-            was_pending = any(proposal.id == chosen for proposal in self._runtime.desk.pending)
-            await self._runtime.desk.reject(chosen, hunk_ids)
+            was_pending = any(proposal.id == chosen for proposal in self._runtime.proposals.pending)
+            await self._runtime.proposals.reject(chosen, hunk_ids)
             if was_pending:
                 self._notice("info", f"Rejected {counted(len(hunk_ids), 'hunk') if hunk_ids else 'the proposal'}.")
 
@@ -118,13 +118,13 @@ class Commands:
 
     def _redo(self, proposal_id: str, hunk_id: str) -> None:
         async def redo() -> None:
-            self._start(await revision_request(self._runtime.desk, proposal_id, hunk_id, None))
+            self._start(await revision_request(self._runtime.proposals, proposal_id, hunk_id, None))
 
         self._behind(redo())
 
     def _show(self, proposal_id: str | None = None) -> None:
         chosen = proposal_id or self._newest_proposal()
-        for proposal in self._runtime.desk.pending:
+        for proposal in self._runtime.proposals.pending:
             if self._plain and proposal.id == chosen:
                 self._behind(self._plain.show_proposal(proposal))
 
@@ -136,19 +136,19 @@ class Commands:
             question[1].set_result(decision)
 
     def _stop(self) -> None:
-        for turn in self._runtime.conductor.running:
+        for turn in self._runtime.scheduler.running:
             turn.cancel()
 
     def _start(self, request: TurnRequest) -> None:
         turn_id = secrets.token_hex(6)
-        self._last_session = self._runtime.conversations.get(request.session_id).session.id
+        self._last_session = self._runtime.sessions.get(request.session_id).session.id
         request = replace(request, turn_id=turn_id, session_id=self._last_session)
         self._behind(
             self._run_plain(self._plain, request, turn_id) if self._plain else self._run_for_plugin(request, turn_id)
         )
 
     async def _run_plain(self, plain: PlainDoor, request: TurnRequest, turn_id: str) -> None:
-        earlier = {proposal.id for proposal in self._runtime.desk.pending}
+        earlier = {proposal.id for proposal in self._runtime.proposals.pending}
         plain.begin_turn(turn_id)
         result = None
         try:
@@ -158,7 +158,7 @@ class Commands:
             await plain.end_turn(turn_id, result if result and result.turn_id == turn_id else None, earlier)
 
     async def _run_for_plugin(self, request: TurnRequest, turn_id: str) -> None:
-        uri = self._runtime.parts.folders.uri(request.focus.path) if request.focus else None
+        uri = self._runtime.services.folders.uri(request.focus.path) if request.focus else None
         span = request.focus.span if request.focus else None
         started = TurnStarted(
             turn_id=turn_id,
@@ -189,24 +189,24 @@ class Commands:
         task.add_done_callback(done)
 
     def _notice(self, level: Level, text: str) -> None:
-        self._runtime.parts.reporter.notice(level, text)
+        self._runtime.services.reporter.notice(level, text)
 
     def _newest_proposal(self) -> str:
-        if not self._runtime.desk.pending:
+        if not self._runtime.proposals.pending:
             raise UsageError("No proposal is pending.")
-        return self._runtime.desk.pending[0].id
+        return self._runtime.proposals.pending[0].id
 
     def _conflicts_in(self, proposal_id: str) -> set[str]:
-        files = (file for each in self._runtime.desk.pending if each.id == proposal_id for file in each.files)
+        files = (file for each in self._runtime.proposals.pending if each.id == proposal_id for file in each.files)
         return {hunk.id for file in files for hunk in file.hunks if hunk.conflict}
 
     def _session_with_proposal_for(self, uri: str) -> str | None:
-        pending = (each for each in self._runtime.desk.pending if not each.pipeline)
+        pending = (each for each in self._runtime.proposals.pending if not each.pipeline)
         return next((each.session_id for each in pending if any(file.uri == uri for file in each.files)), None)
 
     def _file_in_use(self) -> Focus | None:
         for uri in reversed(self._documents.recently_used):
             with contextlib.suppress(KognisantError):
-                if not self._runtime.parts.folders.is_ours(path := self._reader.path(uri)) and not is_secret(path):
+                if not self._runtime.services.folders.is_ours(path := self._reader.path(uri)) and not is_secret(path):
                     return Focus(path)
         return None

@@ -52,12 +52,12 @@ class Methods:
 
     async def revise(self, params: protocol.ReviseParams) -> TurnResult:
         request = await revision_request(
-            self._runtime.desk, params.proposal_id, params.hunk_id, params.comment, params.turn_id
+            self._runtime.proposals, params.proposal_id, params.hunk_id, params.comment, params.turn_id
         )
         return await self._runtime.turn(request)
 
     async def cancel(self, params: protocol.CancelParams) -> None:
-        self._runtime.conductor.cancel(params.turn_id)
+        self._runtime.scheduler.cancel(params.turn_id)
 
     async def prefill(self, params: protocol.PrefillParams) -> None:
         with contextlib.suppress(KognisantError):  # The turn will say what is wrong with the focus.
@@ -67,32 +67,34 @@ class Methods:
 
     async def apply(self, params: protocol.DecideParams) -> Applied:
         # Shielded: an edit that has been sent must be seen through, or it could be sent again.
-        return await asyncio.shield(self._runtime.desk.accept(params.proposal_id, params.hunk_ids))
+        return await asyncio.shield(self._runtime.proposals.accept(params.proposal_id, params.hunk_ids))
 
     async def reject(self, params: protocol.DecideParams) -> None:
-        await asyncio.shield(self._runtime.desk.reject(params.proposal_id, params.hunk_ids))
+        await asyncio.shield(self._runtime.proposals.reject(params.proposal_id, params.hunk_ids))
 
     async def preview(self, params: protocol.PreviewParams) -> protocol.Preview:
-        found = await self._runtime.desk.find(params.proposal_id)
+        found = await self._runtime.proposals.find(params.proposal_id)
         if found is None:
             raise UsageError(OUTDATED)
         change = await asyncio.to_thread(found[1].draft.change, self._reader.path(params.uri))
         if change is None:
             raise UsageError("That file is no longer in the proposal.")
-        shown = self._runtime.desk.shown_ids(found[1])
+        shown = self._runtime.proposals.shown_ids(found[1])
         if shown is not None and any(not hunk.conflict and hunk.id not in shown for hunk in change.all_hunks):
-            await self._runtime.desk.announce(found[1])
+            await self._runtime.proposals.announce(found[1])
         current, proposed = (None if lines is None else "".join(lines) for lines in (change.base, change.text))
         return protocol.Preview(current=current, proposed=proposed)
 
     async def amend(self, params: protocol.AmendParams) -> protocol.Amended:
-        amending = self._runtime.desk.amend(params.proposal_id, self._reader.path(params.uri), params.text, params.base)
+        amending = self._runtime.proposals.amend(
+            params.proposal_id, self._reader.path(params.uri), params.text, params.base
+        )
         return protocol.Amended(proposal=await asyncio.shield(amending))
 
     async def status(self, _: protocol.NoParams) -> protocol.Status:
-        runtime, parts = self._runtime, self._runtime.parts
+        runtime, parts = self._runtime, self._runtime.services
         await runtime.resume_proposals()
-        await runtime.desk.announce_all()
+        await runtime.proposals.announce_all()
         record = await asyncio.to_thread(parts.stores.self_model.load)
         settings = runtime.settings
         return protocol.Status(
@@ -103,13 +105,13 @@ class Methods:
             autonomy=settings.autonomy,
             trusted=settings.trusted,
             log_count=len(parts.reporter.entries),
-            running_turns=[turn.id for turn in runtime.conductor.running],
-            proposals=runtime.desk.pending,
+            running_turns=[turn.id for turn in runtime.scheduler.running],
+            proposals=runtime.proposals.pending,
             version=__version__,
         )
 
     async def sessions(self, _: protocol.NoParams) -> protocol.Sessions:
-        recent = await asyncio.to_thread(self._runtime.parts.stores.history.recent, _MOST_SESSIONS, pipeline_of)
+        recent = await asyncio.to_thread(self._runtime.services.stores.history.recent, _MOST_SESSIONS, pipeline_of)
         found = [
             protocol.SessionInfo(id=each.id, title=each.title, updated_at=each.updated_at.isoformat())
             for each in recent
@@ -118,19 +120,21 @@ class Methods:
 
     async def session(self, params: protocol.SessionParams) -> protocol.Transcript:
         runtime = self._runtime
-        rows = await asyncio.to_thread(transcript, runtime.parts, params.session_id)
-        session = runtime.conversations.get(params.session_id).session
+        rows = await asyncio.to_thread(transcript, runtime.services, params.session_id)
+        session = runtime.sessions.get(params.session_id).session
         await session.refresh()
-        proposal = await runtime.desk.announce(session.reviews[-1]) if session.reviews else None
+        proposal = await runtime.proposals.announce(session.reviews[-1]) if session.reviews else None
         entries = [protocol.TranscriptEntry(role=role, text=text) for role, text in rows]
         return protocol.Transcript(entries=entries, proposal=proposal)
 
     async def models(self, _: protocol.NoParams) -> protocol.Models:
-        self._runtime.parts.pool.search_again()
-        return protocol.Models(models=await model_choices(self._runtime.parts))
+        self._runtime.services.pool.search_again()
+        return protocol.Models(models=await model_choices(self._runtime.services))
 
     async def complete(self, params: protocol.CompleteParams) -> Completions:
-        return await asyncio.to_thread(complete, params.text, self._runtime.commands.all, self._runtime.parts.folders)
+        return await asyncio.to_thread(
+            complete, params.text, self._runtime.commands.all, self._runtime.services.folders
+        )
 
     async def _turn(self, params: protocol.TurnParams, style: Style) -> TurnResult:
         try:

@@ -43,10 +43,10 @@ class Service:
         editor = editor_of(connection, documents, buffers, folders)
         plugin = PluginDoor(connection, edits, editor)
         self._runtime = Runtime(self._plain or plugin, folders, buffers)
-        self._runtime.parts.save = plugin.save if client.saves else None
+        self._runtime.services.save = plugin.save if client.saves else None
         if editor:
-            self._runtime.parts.attach(editor)
-        self._runtime.parts.listeners.append(_collect_after_a_turn)
+            self._runtime.services.attach(editor)
+        self._runtime.services.listeners.append(_collect_after_a_turn)
         self._documents = documents
         reader = FocusReader(documents, folders)
         self._methods = Methods(self._runtime, reader)
@@ -85,13 +85,13 @@ class Service:
             case types.DidChangeWorkspaceFoldersParams():
                 self._change_folders(params.event)
             case types.WorkDoneProgressCancelParams():
-                self._runtime.conductor.cancel(str(params.token))
+                self._runtime.scheduler.cancel(str(params.token))
             case _:
                 return await self._own_method(method, params)
         return None
 
     def _execute(self, command: str, arguments: Sequence[Any]) -> None:
-        plain, pending = self._plain, self._runtime.desk.pending
+        plain, pending = self._plain, self._runtime.proposals.pending
         if command == names.ACCEPT and plain and (grown := proposal_with_unseen_hunks(plain, pending, *arguments)):
             plain.say("warning", "The proposal has grown: look, and accept again.")
             command, arguments = names.SHOW, [grown.id]
@@ -106,7 +106,7 @@ class Service:
         return None if result is None else result.to_wire()
 
     def _change_folders(self, event: types.WorkspaceFoldersChangeEvent) -> None:
-        folders = self._runtime.parts.folders
+        folders = self._runtime.services.folders
         removed = {path_of(folder.uri) for folder in event.removed}
         added = [path for folder in event.added if (path := path_of(folder.uri))]
         folders.set([*(path for path in folders.spelled if path not in removed), *added] or folders.spelled)

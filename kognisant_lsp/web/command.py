@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.slash.command import Command, Invocation
+from kognisant_lsp.core.slash.command import SlashCall, SlashCommand
 
 if TYPE_CHECKING:
     from kognisant_lsp.web.server import WebServer
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def add_inspector(runtime: Runtime) -> None:
     summary = "Serve the page that shows each turn's timing and requests, or stop serving it."
     inspector = _Inspector(runtime)
-    runtime.commands.all.append(Command("inspector", "[off]", summary, inspector.answer, ("off",)))
+    runtime.commands.all.append(SlashCommand("inspector", "[off]", summary, inspector.answer, ("off",)))
     runtime.closers.append(inspector.close)
 
 
@@ -25,7 +25,7 @@ class _Inspector:
         self._server: WebServer | None = None
         self._changing = asyncio.Lock()
 
-    async def answer(self, call: Invocation) -> str:
+    async def answer(self, call: SlashCall) -> str:
         if call.argument.lower() == "off":
             await self.close()
             return "The inspector is off."

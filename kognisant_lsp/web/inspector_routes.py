@@ -16,7 +16,7 @@ from kognisant_lsp.web.traces.turn_view import turn_view
 
 
 def inspector_routes(runtime: Runtime) -> list[Route]:
-    parts = runtime.parts
+    parts = runtime.services
     catalogue = Catalogue(parts.stores.traces)
 
     async def opened(request: Request) -> Opened:

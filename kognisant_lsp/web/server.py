@@ -20,7 +20,7 @@ class WebServer:
     """It takes connections as soon as it is made. Port 0 is any free one."""
 
     def __init__(self, runtime: Runtime, port: int) -> None:
-        self.token = Token(runtime.parts.environ)
+        self.token = Token(runtime.services.environ)
         config = uvicorn.Config(
             make_app(runtime, self.token),
             http="h11",

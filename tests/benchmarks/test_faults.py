@@ -7,7 +7,7 @@ from benchmarks.faults import commands, sequence
 from benchmarks.faults.model import FAULTS
 from benchmarks.faults.runner import run_seeds
 from kognisant_lsp.core.base.operations import CreateFile
-from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.text import merge
 from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace import applying, review
@@ -53,7 +53,7 @@ def applies_unasked(patch):
 
 def never_answers(patch):
     patch.setattr(sequence, "PATIENCE_SECONDS", 1)
-    patch.setattr(Desk, "accept", lambda *_: asyncio.Future())
+    patch.setattr(Proposals, "accept", lambda *_: asyncio.Future())
 
 
 @pytest.mark.parametrize(

@@ -82,10 +82,10 @@ class Agent:
         return result
 
     async def accept(self, result, hunk_ids=None):
-        return await self.runtime.desk.accept(result.proposal.id, hunk_ids)
+        return await self.runtime.proposals.accept(result.proposal.id, hunk_ids)
 
     async def reject(self, result, hunk_ids=None):
-        await self.runtime.desk.reject(result.proposal.id, hunk_ids)
+        await self.runtime.proposals.reject(result.proposal.id, hunk_ids)
 
     def seen(self, kind):
         return [event for event in self.events if event.type == kind]

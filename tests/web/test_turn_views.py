@@ -66,7 +66,7 @@ async def test_running_turns_are_listed_with_their_wait_and_keep_their_key(agent
     }
     (waiting,) = rows_of(await site.get(f"/inspector/turns/{running['hello']['key']}"), "step")
     assert waiting["state"] == "running" and "1 request ahead" in waiting["segments"][-1]["line"]
-    agent.runtime.conductor.cancel("first")
+    agent.runtime.scheduler.cancel("first")
     await asyncio.gather(first, second)
     ended = {each["key"]: each["status"] for each in (await site.get("/inspector/turns"))["turns"]}
     assert ended == {running["hi"]["key"]: "cancelled", running["hello"]["key"]: "completed"}

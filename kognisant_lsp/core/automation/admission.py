@@ -13,13 +13,13 @@ from kognisant_lsp.core.permissions.asker import Asker
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.rulings import Allow, Circumstances
 from kognisant_lsp.core.permissions.table import decide
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import StorageError
 
 
 class Admission:
-    def __init__(self, parts: Parts, tasks: Tasks) -> None:
-        self._parts = parts
+    def __init__(self, services: Services, tasks: Tasks) -> None:
+        self._services = services
         self._tasks = tasks
         self._asked: set[str] = set()
         """Digests. A no holds until the process ends."""
@@ -28,21 +28,23 @@ class Admission:
 
     def note_save(self, path: Path, library: Library) -> None:
         """What the user saves in the editor is approved, unless it builds on a text that still waits for that."""
-        parts = self._parts
-        is_in_folder = is_pipeline_file(path) and path.parent == parts.folders.first / FOLDER
-        buffer = parts.buffers.get(path)
-        if buffer and is_in_folder and parts.loaded.settings.trusted and path.name not in library.waiting:
+        services = self._services
+        is_in_folder = is_pipeline_file(path) and path.parent == services.folders.first / FOLDER
+        buffer = services.buffers.get(path)
+        if buffer and is_in_folder and services.loaded.settings.trusted and path.name not in library.waiting:
             self._own_saves[path.name] = digest_of("".join(buffer.lines))
 
     async def judge(self) -> Callable[[LoadPipelineFile], bool]:
         """Gives a test of whether a file may run, by what is stored now."""
-        parts, saved, self._own_saves = self._parts, self._own_saves, {}
+        services, saved, self._own_saves = self._services, self._own_saves, {}
         try:
             if saved:
-                await asyncio.to_thread(parts.stores.permits.add, "pipelines", *saved.values())
+                await asyncio.to_thread(services.stores.permits.add, "pipelines", *saved.values())
         except StorageError as error:
-            parts.reporter.warn_once(str(error))
-        given = Circumstances(parts.loaded.settings, permits=await asyncio.to_thread(parts.stores.permits.everything))
+            services.reporter.warn_once(str(error))
+        given = Circumstances(
+            services.loaded.settings, permits=await asyncio.to_thread(services.stores.permits.everything)
+        )
         return lambda file: isinstance(decide(file, given), Allow)
 
     def ask_about_next(self, library: Library, on_answer: Callable[[], None]) -> None:
@@ -52,13 +54,15 @@ class Admission:
             self._asking = self._tasks.start(self._ask(file, on_answer))
 
     async def _ask(self, file: LoadPipelineFile, on_answer: Callable[[], None]) -> None:
-        parts = self._parts
-        asker = Asker(parts.loaded.settings, parts.stores.permits, parts.door.approve, parts.reporter.warn_once)
+        services = self._services
+        asker = Asker(
+            services.loaded.settings, services.stores.permits, services.door.approve, services.reporter.warn_once
+        )
         try:
             if not await asker.allows(file):
-                parts.reporter.log(f"{FOLDER}/{file.name} does not run; /jobs approve asks again.")
+                services.reporter.log(f"{FOLDER}/{file.name} does not run; /jobs approve asks again.")
         except NobodyToAsk:
             how = 'To read and approve it: kognisant-lsp run "/jobs approve"'
-            notify(parts, "warning", f"{FOLDER}/{file.name} is new or changed, so it does not run. {how}")
+            notify(services, "warning", f"{FOLDER}/{file.name} is new or changed, so it does not run. {how}")
         self._asked.add(file.digest)
         on_answer()

@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.permissions.table import command_grant, reach_in_words
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.session.sessions import Conversation
 from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
@@ -47,8 +47,8 @@ class Refused:
 
 
 class BackgroundCommands:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._numbers = itertools.count(1)
         self._allowed_here: set[str] = set()
         """With no sandbox, a stored permit is not enough: a command must also have been allowed in this process."""
@@ -58,15 +58,15 @@ class BackgroundCommands:
         """On the files as saved, since what is being typed is mostly broken. What it writes is dropped."""
         if not command.strip() or len(command) > MOST_COMMAND_CHARACTERS:
             raise Refusal(f"A pipeline's command has from 1 to {MOST_COMMAND_CHARACTERS} characters.")
-        parts = self._parts
-        allowed = self._allowed_here.intersection(await asyncio.to_thread(parts.stores.permits.all, "commands"))
-        reach = (await parts.runner.confinement(parts.loaded.settings)).reach
+        services = self._services
+        allowed = self._allowed_here.intersection(await asyncio.to_thread(services.stores.permits.all, "commands"))
+        reach = (await services.runner.confinement(services.loaded.settings)).reach
         turn = self._turn(command, {command_grant(each, reach) for each in allowed})
         if not await may_run_on_draft(turn, command, is_check=command == turn.settings.check_command):
             raise NotAllowed(self.offer(pipeline, command, reach).sentence)
         self.refused = [each for each in self.refused if each.command != command]
         spec = command_spec(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
-        return (await parts.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
+        return (await services.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
 
     def offer(self, pipeline: str, command: str, reach: frozenset[Reach]) -> Refused:
         """A pipeline gets one notice while a command of its waits. `/jobs` lists them all."""
@@ -76,7 +76,7 @@ class BackgroundCommands:
         if all(each.pipeline != pipeline for each in self.refused):
             how = f", which can {reach_in_words(reach)}" if reach else ""
             notify(
-                self._parts,
+                self._services,
                 "warning",
                 f"/jobs allow {refused.number} lets {pipeline} run `{refused.on_one_line}`{how}.",
             )
@@ -87,13 +87,17 @@ class BackgroundCommands:
         refused = next((each for each in self.refused if str(each.number) == number), None)
         if refused is None:
             raise UsageError("Write /jobs allow N, with the number that /jobs shows beside a refused command.")
-        await asyncio.to_thread(self._parts.stores.permits.add, "commands", refused.command)
+        await asyncio.to_thread(self._services.stores.permits.add, "commands", refused.command)
         self._allowed_here.add(refused.command)
         self.refused = [each for each in self.refused if each is not refused]
         return refused
 
     def _turn(self, command: str, grants: set[str]) -> Turn:
         """The rules are a turn's. This one never starts, and its session is never stored."""
-        parts = self._parts
-        session = Session("pipelines", parts.buffers, parts.folders, parts.stores.drafts_folder, parts.reporter.log)
-        return Turn(TurnRequest(command, background=Unattended()), Conversation(session, always_allowed=grants), parts)
+        services = self._services
+        session = Session(
+            "pipelines", services.buffers, services.folders, services.stores.drafts_folder, services.reporter.log
+        )
+        return Turn(
+            TurnRequest(command, background=Unattended()), Conversation(session, always_allowed=grants), services
+        )

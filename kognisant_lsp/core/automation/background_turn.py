@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from kognisant_lsp.core.base.host import FrontDoor
+from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
 from kognisant_lsp.core.models.servers.slots import Displaced
-from kognisant_lsp.core.scheduler import Conductor
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.scheduler import TurnScheduler
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_session
-from kognisant_lsp.core.session.proposals import Desk
-from kognisant_lsp.core.session.sessions import Conversations
-from kognisant_lsp.core.slash.command import Command, Invocation
-from kognisant_lsp.core.slash.table import CommandTable
+from kognisant_lsp.core.session.proposals import Proposals
+from kognisant_lsp.core.session.sessions import Sessions
+from kognisant_lsp.core.slash.command import SlashCall, SlashCommand
+from kognisant_lsp.core.slash.table import SlashCommands
 from kognisant_lsp.core.strategies.plan import plan
 from kognisant_lsp.core.strategies.run import execute
 from kognisant_lsp.core.turn.checks import Checker
@@ -27,24 +27,24 @@ class BackgroundTurn:
     """It has a conductor of its own, so that no editor shows it as the user's running turn."""
 
     def __init__(
-        self, parts: Parts, conversations: Conversations, desk: Desk, is_user_waiting: Callable[[], bool]
+        self, services: Services, sessions: Sessions, proposals: Proposals, is_user_waiting: Callable[[], bool]
     ) -> None:
         self._is_user_waiting = is_user_waiting
-        self._commands = CommandTable()
-        self.conductor = Conductor(parts, conversations, desk, self._commands)
+        self._commands = SlashCommands()
+        self.scheduler = TurnScheduler(services, sessions, proposals, self._commands)
 
-    async def run(self, pipeline: str, task: str, failed_command: str | None, door: FrontDoor) -> Turn:
+    async def run(self, pipeline: str, task: str, failed_command: str | None, door: Host) -> Turn:
         """Each task has a fresh session, which keeps a small model's window free."""
 
-        async def begin(call: Invocation) -> TurnResult:
+        async def begin(call: SlashCall) -> TurnResult:
             call.turn.request = replace(call.turn.request, message=task, style="task")
             call.turn.keeps_its_fork = False
-            return await run_turn(call.turn, call.desk, lambda turn: self._work(turn, failed_command))
+            return await run_turn(call.turn, call.proposals, lambda turn: self._work(turn, failed_command))
 
         # A command is the conductor's way to run a turn with other work than the usual.
-        self._commands.all = [Command("task", "", "", begin, waits_its_turn=True)]
+        self._commands.all = [SlashCommand("task", "", "", begin, waits_its_turn=True)]
         await self._give_way()
-        return await self.conductor.submit(TurnRequest("/task", pipeline_session(pipeline), background=door))
+        return await self.scheduler.submit(TurnRequest("/task", pipeline_session(pipeline), background=door))
 
     async def _work(self, turn: Turn, failed_command: str | None) -> str:
         while True:

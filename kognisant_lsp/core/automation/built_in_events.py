@@ -8,18 +8,18 @@ from kognisant_lsp.core.automation.event_queue import FILE_SAVED, Queued
 from kognisant_lsp.core.automation.loader import Loader
 from kognisant_lsp.core.automation.reasoning import Reasoning
 from kognisant_lsp.core.automation.runs import Runs
-from kognisant_lsp.core.scheduler import Conductor
+from kognisant_lsp.core.scheduler import TurnScheduler
 from kognisant_lsp.core.text.lines import clipped
 
 _EVENTS = (FILE_SAVED, "turn_completed", "turn_failed", "proposal_applied", "proposal_rejected", "command_failed")
 _MOST_EVENT_TEXT = 2000
 
 
-class Hearing:
+class BuiltInEvents:
     def __init__(
-        self, conductor: Conductor, drafter: Drafter, loader: Loader, runs: Runs, reasoning: Reasoning
+        self, scheduler: TurnScheduler, drafter: Drafter, loader: Loader, runs: Runs, reasoning: Reasoning
     ) -> None:
-        self._conductor = conductor
+        self._scheduler = scheduler
         self._drafter = drafter
         self._loader = loader
         self._runs = runs
@@ -31,7 +31,7 @@ class Hearing:
         if happening not in _EVENTS or not self._loader.is_active or is_own:
             return
         self._loader.should_scan |= happening == "proposal_applied"
-        for turn in self._conductor.running:
+        for turn in self._scheduler.running:
             if happening == "turn_completed" and turn.id == data["turn_id"]:
                 self._reasoning.note_turn(turn)
         short = {

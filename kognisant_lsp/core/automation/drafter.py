@@ -8,14 +8,14 @@ from kognisant_lsp.core.automation.background_turn import BackgroundTurn
 from kognisant_lsp.core.automation.fingerprint import fingerprint
 from kognisant_lsp.core.automation.ledger import Drafted, Ledger
 from kognisant_lsp.core.automation.notices import notify
-from kognisant_lsp.core.automation.pipeline_host import StandIn
+from kognisant_lsp.core.automation.pipeline_host import PipelineHost
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import ModelError, Refusal
 from kognisant_lsp.core.base.wording import without_middle
-from kognisant_lsp.core.scheduler import Conductor
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.session.proposals import Desk
-from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.scheduler import TurnScheduler
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.proposals import Proposals
+from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.turn.turn_context import Turn
 
 MOST_TASK_CHARACTERS = 6000
@@ -41,18 +41,18 @@ class _Worker:
 class Drafter:
     def __init__(
         self,
-        parts: Parts,
-        conversations: Conversations,
-        desk: Desk,
-        conductor: Conductor,
+        services: Services,
+        sessions: Sessions,
+        proposals: Proposals,
+        scheduler: TurnScheduler,
         ledger: Ledger,
         commands: BackgroundCommands,
         tasks: Tasks,
     ) -> None:
-        self._parts = parts
-        self._conversations = conversations
-        self._desk = desk
-        self._conductor = conductor
+        self._services = services
+        self._sessions = sessions
+        self._proposals = proposals
+        self._scheduler = scheduler
         self._ledger = ledger
         self._commands = commands
         self._tasks = tasks
@@ -61,7 +61,7 @@ class Drafter:
 
     @property
     def turns(self) -> list[Turn]:
-        return [turn for worker in self._workers.values() for turn in worker.turn.conductor.running]
+        return [turn for worker in self._workers.values() for turn in worker.turn.scheduler.running]
 
     @property
     def waiting(self) -> list[Drafted]:
@@ -74,7 +74,7 @@ class Drafter:
         """Whether it will be drafted. While the pipeline has a task, only the newest other one waits."""
         if not text.strip():
             raise Refusal("The task for the agent is empty.")
-        if self._parts.loaded.settings.mode == "plan":
+        if self._services.loaded.settings.mode == "plan":
             return False
         record = Drafted(pipeline=pipeline, fingerprint=fingerprint(text), command=failed_command)
         task = _Task(without_middle(text, MOST_TASK_CHARACTERS // 2, MOST_TASK_CHARACTERS // 2), record)
@@ -83,12 +83,12 @@ class Drafter:
         if any((each.pipeline, each.fingerprint) == (pipeline, task.record.fingerprint) for each in known):
             return False
         if sum(each.pipeline == pipeline for each in self.waiting) >= MOST_WAITING:
-            self._parts.reporter.log_once(f"{pipeline} drafts no more while {MOST_WAITING} of its proposals wait.")
+            self._services.reporter.log_once(f"{pipeline} drafts no more while {MOST_WAITING} of its proposals wait.")
             return False
         if worker:
             worker.next = task
         else:
-            turn = BackgroundTurn(self._parts, self._conversations, self._desk, self._is_user_waiting)
+            turn = BackgroundTurn(self._services, self._sessions, self._proposals, self._is_user_waiting)
             self._workers[pipeline] = worker = _Worker(turn, task)
             self._tasks.start(self._work(pipeline, worker))
         return True
@@ -114,9 +114,9 @@ class Drafter:
     async def look_over(self) -> None:
         """Withdraw what the user has written by hand, and let go of what they have decided or revised."""
         for record in self.waiting:
-            found = await self._desk.find(record.proposal_id or "")
-            if not found or not await self._desk.announce(found[1]):
-                await self._desk.withdraw(record.proposal_id or "")
+            found = await self._proposals.find(record.proposal_id or "")
+            if not found or not await self._proposals.announce(found[1]):
+                await self._proposals.withdraw(record.proposal_id or "")
                 record.proposal_id, self._ledger.is_changed = None, True
 
     async def _work(self, pipeline: str, worker: _Worker) -> None:
@@ -131,22 +131,24 @@ class Drafter:
             del self._workers[pipeline]
 
     async def _draft(self, background: BackgroundTurn, task: _Task) -> None:
-        record, parts = task.record, self._parts
-        reach = (await parts.runner.confinement(parts.loaded.settings)).reach
+        record, services = task.record, self._services
+        reach = (await services.runner.confinement(services.loaded.settings)).reach
 
         def refuse(command: str) -> None:
             # Without a sandbox, unreviewed code never runs unattended, so there is nothing to offer.
             if not reach and len(command) <= MOST_COMMAND_CHARACTERS:
                 self._commands.offer(record.pipeline, command, reach)
 
-        turn = await background.run(record.pipeline, task.text, record.command, StandIn(parts, record.pipeline, refuse))
+        turn = await background.run(
+            record.pipeline, task.text, record.command, PipelineHost(services, record.pipeline, refuse)
+        )
         result = turn.outcome
         if (this := asyncio.current_task()) and this.cancelling():
             if result.proposal:  # It was stopped just too late.
-                await self._desk.withdraw(result.proposal.id)
+                await self._proposals.withdraw(result.proposal.id)
             return
         if result.error and result.error != self._last_error:
-            notify(parts, "warning", f"{record.pipeline} could not draft: {result.error}")
+            notify(services, "warning", f"{record.pipeline} could not draft: {result.error}")
         self._last_error = result.error
         self._tasks.errors += bool(result.error)
         if not isinstance(turn.error, ModelError):  # Otherwise the model never had its try.
@@ -170,8 +172,8 @@ class Drafter:
                 self._tasks.start(self._withdraw(record.pipeline, record.proposal_id, why))
 
     async def _withdraw(self, pipeline: str, proposal_id: str, why: str) -> None:
-        if await self._desk.withdraw(proposal_id):
-            self._parts.reporter.log(f"A proposal of {pipeline} was withdrawn: {why}.")
+        if await self._proposals.withdraw(proposal_id):
+            self._services.reporter.log(f"A proposal of {pipeline} was withdrawn: {why}.")
 
     def _is_user_waiting(self) -> bool:
-        return any(turn.model_name for turn in self._conductor.running)
+        return any(turn.model_name for turn in self._scheduler.running)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kognisant_lsp.core.automation.background_commands import BackgroundCommands, Refused
-from kognisant_lsp.core.automation.built_in_events import Hearing
+from kognisant_lsp.core.automation.built_in_events import BuiltInEvents
 from kognisant_lsp.core.automation.drafter import Drafter
 from kognisant_lsp.core.automation.errors import HeldElsewhere, NotAllowed, RunFailed, Untrusted
 from kognisant_lsp.core.automation.event_queue import FILE_SAVED, EventQueue, checked_event
@@ -26,16 +26,16 @@ from kognisant_lsp.core.automation.reports import (
     ReflexReport,
     RunReport,
 )
-from kognisant_lsp.core.automation.run_host import Means
+from kognisant_lsp.core.automation.run_host import RunServices
 from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.permissions.actions import LoadPipelineFile
-from kognisant_lsp.core.scheduler import Conductor
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.session.proposals import Desk
-from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.scheduler import TurnScheduler
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.proposals import Proposals
+from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.turn.bootstrap import COUNTING
 from kognisant_lsp.core.turn.turn_context import Turn
 
@@ -43,27 +43,27 @@ REASONING_BEAT, MAINTENANCE_BEAT, TELEMETRY_BEAT = 5, 10, 30
 _SHORTEST_TICK_SECONDS = 0.01
 
 
-class Engine:
-    def __init__(self, parts: Parts, conversations: Conversations, desk: Desk, conductor: Conductor) -> None:
-        self._parts = parts
-        self._tasks = tasks = Tasks(parts.reporter)
-        self._ledger = ledger = Ledger(parts)
-        self._queue = EventQueue(parts.clock)
-        self._reflexes = Reflexes(parts.clock)
-        self._upkeep = Upkeep(parts)
-        self.commands = BackgroundCommands(parts)
-        self._drafter = Drafter(parts, conversations, desk, conductor, ledger, self.commands, tasks)
-        means = Means(parts, self._queue, self.commands, self._drafter)
-        self._runs = Runs(means, ledger, tasks)
-        self._firing = Firing(means, self._reflexes, self._runs, tasks)
-        self._reasoning = Reasoning(parts, conversations, desk, ledger, self._runs, self._reflexes, self._upkeep)
-        self._loader = Loader(means, ledger, self._runs, self._reflexes, self._reasoning, tasks)
-        self._started_at, self._start = parts.clock.now(), parts.clock.monotonic()
+class AutomationEngine:
+    def __init__(self, services: Services, sessions: Sessions, proposals: Proposals, scheduler: TurnScheduler) -> None:
+        self._services = services
+        self._tasks = tasks = Tasks(services.reporter)
+        self._ledger = ledger = Ledger(services)
+        self._queue = EventQueue(services.clock)
+        self._reflexes = Reflexes(services.clock)
+        self._upkeep = Upkeep(services)
+        self.commands = BackgroundCommands(services)
+        self._drafter = Drafter(services, sessions, proposals, scheduler, ledger, self.commands, tasks)
+        shared = RunServices(services, self._queue, self.commands, self._drafter)
+        self._runs = Runs(shared, ledger, tasks)
+        self._firing = Firing(shared, self._reflexes, self._runs, tasks)
+        self._reasoning = Reasoning(services, sessions, proposals, ledger, self._runs, self._reflexes, self._upkeep)
+        self._loader = Loader(shared, ledger, self._runs, self._reflexes, self._reasoning, tasks)
+        self._started_at, self._start = services.clock.now(), services.clock.monotonic()
         self._ticking: asyncio.Task[None] | None = None
         self._tick_count = self._activity = 0
         self._last_tick: str | None = None
-        hearing = Hearing(conductor, self._drafter, self._loader, self._runs, self._reasoning)
-        parts.listeners += [self._count_jobs, hearing.hear]
+        hearing = BuiltInEvents(scheduler, self._drafter, self._loader, self._runs, self._reasoning)
+        services.listeners += [self._count_jobs, hearing.hear]
 
     async def start(self) -> None:
         """Begin to tick. On return the pipelines are loaded, if the project is trusted."""
@@ -88,7 +88,7 @@ class Engine:
 
     async def tick(self) -> None:
         self._tick_count += 1
-        self._last_tick = self._parts.clock.now().isoformat()
+        self._last_tick = self._services.clock.now().isoformat()
         await self._loader.on_tick()
         events = self._queue.drain()
         if self._ledger.is_held:
@@ -113,11 +113,11 @@ class Engine:
         await self._loader.refresh()
 
     def file_saved(self, path: Path) -> None:
-        folders = self._parts.folders
+        folders = self._services.folders
         self._loader.should_scan |= is_pipeline_file(path)
         self._loader.admission.note_save(path, self._runs.library)
         if folders.root_of(path):
-            self._parts.tell(FILE_SAVED, path=folders.name(path))
+            self._services.tell(FILE_SAVED, path=folders.name(path))
 
     def metrics(self) -> dict[str, Any]:
         """Every key is there, even before `start`."""
@@ -134,7 +134,7 @@ class Engine:
             "quarantined": sum(map(self._runs.is_barred, self._runs.library.loaded)),
             "events_emitted": self._queue.count,
             "errors": self._tasks.errors,
-            "uptime_seconds": round(self._parts.clock.monotonic() - self._start, 3),
+            "uptime_seconds": round(self._services.clock.monotonic() - self._start, 3),
         }
 
     def pipelines(self) -> list[PipelineReport]:
@@ -223,7 +223,7 @@ class Engine:
                 await self.tick()
             except Exception as error:  # One bad tick must not be the last.
                 self._tasks.report(error)
-            await self._parts.clock.sleep(max(self._parts.loaded.settings.tick_seconds, _SHORTEST_TICK_SECONDS))
+            await self._services.clock.sleep(max(self._services.loaded.settings.tick_seconds, _SHORTEST_TICK_SECONDS))
 
     async def _reason(self) -> None:
         await self._loader.before_reasoning()

@@ -5,16 +5,16 @@ import contextlib
 
 from kognisant_lsp.core.automation.event_queue import FILE_SAVED, Queued
 from kognisant_lsp.core.automation.reflexes import Reflex, Reflexes
-from kognisant_lsp.core.automation.run_host import Means
+from kognisant_lsp.core.automation.run_host import RunServices
 from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import KognisantError
 
 
 class Firing:
-    def __init__(self, means: Means, reflexes: Reflexes, runs: Runs, tasks: Tasks) -> None:
-        self._means = means
-        self._clock = means.parts.clock
+    def __init__(self, shared: RunServices, reflexes: Reflexes, runs: Runs, tasks: Tasks) -> None:
+        self._shared = shared
+        self._clock = shared.services.clock
         self._reflexes = reflexes
         self._runs = runs
         self._tasks = tasks
@@ -42,7 +42,7 @@ class Firing:
     def look_over_proposals(self) -> None:
         if self._looking is None or self._looking.done():
             was_saved, self._was_saved = self._was_saved, False
-            if self._means.drafter.waiting:
+            if self._shared.drafter.waiting:
                 self._looking = self._tasks.start(self._look_over(was_saved))
 
     async def _run(self, reflex: Reflex, event: Queued | None) -> None:
@@ -58,10 +58,10 @@ class Firing:
 
     async def _look_over(self, was_saved: bool) -> None:
         """After a save, try again each failed command that its pipeline is not about to try."""
-        drafter = self._means.drafter
+        drafter = self._shared.drafter
         await drafter.look_over()
         unwatched = (each for each in drafter.waiting if not self._reflexes.listening(each.pipeline, FILE_SAVED))
         for command, pipeline in {each.command: each.pipeline for each in unwatched if was_saved}.items():
             with contextlib.suppress(KognisantError):
-                if command and (await self._means.commands.run(pipeline, command)).exit_code == 0:
+                if command and (await self._shared.commands.run(pipeline, command)).exit_code == 0:
                     drafter.note_pass(command)

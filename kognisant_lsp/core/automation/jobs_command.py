@@ -5,7 +5,7 @@ import json
 from functools import partial
 
 from kognisant_lsp.core.automation import offers
-from kognisant_lsp.core.automation.engine import Engine
+from kognisant_lsp.core.automation.engine import AutomationEngine
 from kognisant_lsp.core.automation.language.triggers import make_trigger
 from kognisant_lsp.core.automation.library import FOLDER, WAITS
 from kognisant_lsp.core.automation.reports import HealthReport, PipelineReport, ReflexReport
@@ -14,7 +14,7 @@ from kognisant_lsp.core.base.wording import counted, duration, one_line, printab
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.table import reach_in_words
-from kognisant_lsp.core.slash.command import Command, Invocation, bullets
+from kognisant_lsp.core.slash.command import SlashCall, SlashCommand, bullets
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
 
@@ -24,13 +24,13 @@ SUMMARY = "List the pipelines and their health, add a ready-made one, or manage 
 _MOST_SHOWN_CHARACTERS = 8000
 
 
-def jobs_command(engine: Engine) -> Command:
-    return Command(
+def jobs_command(engine: AutomationEngine) -> SlashCommand:
+    return SlashCommand(
         NAME, ARGUMENTS, SUMMARY, partial(_jobs, engine), ("add", "approve", "run", "stop", "release", "allow")
     )
 
 
-async def _jobs(engine: Engine, call: Invocation) -> str:
+async def _jobs(engine: AutomationEngine, call: SlashCall) -> str:
     verb, *rest = call.argument.split() or [""]
     match verb.lower(), rest:
         case "" | "list", []:
@@ -53,7 +53,7 @@ async def _jobs(engine: Engine, call: Invocation) -> str:
     raise UsageError(f"Write /jobs {ARGUMENTS}.")
 
 
-async def _list(engine: Engine, call: Invocation) -> str:
+async def _list(engine: AutomationEngine, call: SlashCall) -> str:
     await engine.refresh()
     pipelines, health = engine.pipelines(), {each.name: each for each in engine.health()}
     rows = [_row(engine, call, each, None if each.error else health[each.name]) for each in pipelines]
@@ -66,7 +66,7 @@ async def _list(engine: Engine, call: Invocation) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _row(engine: Engine, call: Invocation, pipeline: PipelineReport, health: HealthReport | None) -> str:
+def _row(engine: AutomationEngine, call: SlashCall, pipeline: PipelineReport, health: HealthReport | None) -> str:
     name = pipeline.name
     if pipeline.error == WAITS:
         return f"`{name}` does not run. {WAITS}"
@@ -86,7 +86,7 @@ def _row(engine: Engine, call: Invocation, pipeline: PipelineReport, health: Hea
             f"{health.failures:,} failed",
             f"last took {duration(health.last_seconds or 0)}",
         ]
-    if waiting := sum(each.pipeline == name for each in call.desk.pending):
+    if waiting := sum(each.pipeline == name for each in call.proposals.pending):
         facts.append(f"{counted(waiting, 'proposal')} waiting")
     error = f". {_as_code(health.last_error)}" if health.last_error else ""
     return f"`{name}` ({', '.join(triggers) or 'no trigger'}): {', '.join(facts)}{error}"
@@ -100,7 +100,7 @@ def _as_code(text: str) -> str:
     return "`" + one_line(text).replace("`", "'") + "`"
 
 
-async def _add(engine: Engine, call: Invocation, name: str) -> str:
+async def _add(engine: AutomationEngine, call: SlashCall, name: str) -> str:
     if name not in offers.OFFERS:
         raise UsageError(f"The pipelines on offer are {', '.join(offers.OFFERS)}.")
     await engine.refresh()
@@ -108,16 +108,16 @@ async def _add(engine: Engine, call: Invocation, name: str) -> str:
         raise UsageError(f"{existing.file} has a pipeline {name} already.")
     settings, command = call.turn.settings, None
     if name == offers.KEEP_GREEN:
-        command = settings.check_command or await asyncio.to_thread(usual_check, call.parts.folders.first)
+        command = settings.check_command or await asyncio.to_thread(usual_check, call.services.folders.first)
         if not command:
             raise UsageError("Say which command checks this project: set check_command, then add the pipeline.")
-    await offers.propose(call.parts, call.turn.session, name, command)
-    await asyncio.to_thread(call.parts.stores.permits.add, "pipelines", digest_of(offers.source_of(name, command)))
+    await offers.propose(call.services, call.turn.session, name, command)
+    await asyncio.to_thread(call.services.stores.permits.add, "pipelines", digest_of(offers.source_of(name, command)))
     needs = "" if settings.trusted else " and trust this project"
     return f"`{name}` is proposed. Once you accept and save it{needs}, it {offers.OFFERS[name]}."
 
 
-async def _approve(engine: Engine, call: Invocation) -> str:
+async def _approve(engine: AutomationEngine, call: SlashCall) -> str:
     await engine.refresh()
     if not call.turn.settings.trusted:
         raise UsageError(str(engine.why_idle()))
@@ -129,16 +129,16 @@ async def _approve(engine: Engine, call: Invocation) -> str:
     return bullets(rows, "No pipeline waits for approval.")
 
 
-async def _run(engine: Engine, call: Invocation, name: str) -> str:
+async def _run(engine: AutomationEngine, call: SlashCall, name: str) -> str:
     report = await call.turn.stoppably(engine.run(name))
     result = "" if report.result is None else f"→ {json.dumps(report.result, ensure_ascii=False)}"
     shown = printable(clipped((report.output + result).strip(), _MOST_SHOWN_CHARACTERS))
     return f"`{name}` ran." + (f"\n\n{fenced(shown)}" if shown else "")
 
 
-async def _allow(engine: Engine, call: Invocation, number: str) -> str:
+async def _allow(engine: AutomationEngine, call: SlashCall, number: str) -> str:
     refused = await engine.allow(number)
     how = "in the sandbox from now on"
-    if reach := (await call.parts.runner.confinement(call.turn.settings)).reach:
+    if reach := (await call.services.runner.confinement(call.turn.settings)).reach:
         how = f"until this server ends. It is not confined, so it can {reach_in_words(reach)}"
     return f"Pipelines may run this {how}:\n{fenced(refused.command)}\n\n`/jobs run {refused.pipeline}` tries it now."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from pydantic import Field
 
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import StorageError, read_json, saving, update_json
 from kognisant_lsp.core.storage.records import Amount, Count, Record
 from kognisant_lsp.core.storage.trust import project_digest
@@ -53,9 +53,9 @@ class State(Record):
 
 
 class Ledger:
-    def __init__(self, parts: Parts) -> None:
-        self._path = parts.home / "automation" / f"{project_digest(parts.stores.project.root)}.json"
-        self._warn = parts.reporter.warn_once
+    def __init__(self, services: Services) -> None:
+        self._path = services.home / "automation" / f"{project_digest(services.stores.project.root)}.json"
+        self._warn = services.reporter.warn_once
         self._release: Callable[[], None] | None = None
         self._saving = asyncio.Lock()
         self.state = State.model_construct()

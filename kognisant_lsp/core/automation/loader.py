@@ -9,7 +9,7 @@ from kognisant_lsp.core.automation.library import FOLDER, Library, Listing, list
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.automation.reasoning import Reasoning
 from kognisant_lsp.core.automation.reflexes import Reflexes
-from kognisant_lsp.core.automation.run_host import Means
+from kognisant_lsp.core.automation.run_host import RunServices
 from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.wording import counted
@@ -17,16 +17,16 @@ from kognisant_lsp.core.base.wording import counted
 
 class Loader:
     def __init__(
-        self, means: Means, ledger: Ledger, runs: Runs, reflexes: Reflexes, reasoning: Reasoning, tasks: Tasks
+        self, shared: RunServices, ledger: Ledger, runs: Runs, reflexes: Reflexes, reasoning: Reasoning, tasks: Tasks
     ) -> None:
-        self._means = means
-        self._parts = means.parts
+        self._shared = shared
+        self._services = shared.services
         self._ledger = ledger
         self._runs = runs
         self._reflexes = reflexes
         self._reasoning = reasoning
         self._tasks = tasks
-        self.admission = Admission(means.parts, tasks)
+        self.admission = Admission(shared.services, tasks)
         self._scanning = asyncio.Lock()
         self._was_trusted = self._has_ticked = self._has_told_of_trust = False
         self.is_active = False
@@ -44,14 +44,16 @@ class Loader:
 
     async def before_reasoning(self) -> None:
         if self._runs.library.listing or self._has_told_of_trust:  # Another window may have changed the trust.
-            await asyncio.to_thread(self._parts.reload_settings)
+            await asyncio.to_thread(self._services.reload_settings)
         await self.refresh(claims=bool(self._reasoning.passed_checks))
 
     async def refresh(self, *, claims: bool = False) -> None:
         """Catch up with the project's trust and its pipelines, and take it if it has any and is free."""
         async with self._scanning:
             self.should_scan, self._was_trusted = False, self._is_trusted
-            listing = await asyncio.to_thread(list_files, self._parts.stores.project, self._parts.reporter.warn_once)
+            listing = await asyncio.to_thread(
+                list_files, self._services.stores.project, self._services.reporter.warn_once
+            )
             if not self._was_trusted:
                 await self._ignore_project(has_pipelines=bool(listing))
                 return
@@ -82,12 +84,12 @@ class Loader:
 
     @property
     def _is_trusted(self) -> bool:
-        return self._parts.loaded.settings.trusted
+        return self._services.loaded.settings.trusted
 
     async def _load(self, listing: Listing) -> None:
         library, may_run = self._runs.library, await self.admission.judge()
         if listing != library.listing or any(may_run(each.file) for each in library.waiting.values()):
-            self._adopt(await asyncio.to_thread(load_library, self._parts.stores.project, listing, may_run))
+            self._adopt(await asyncio.to_thread(load_library, self._services.stores.project, listing, may_run))
 
     def _scan_now(self) -> None:
         self._tasks.start(self.refresh())
@@ -101,11 +103,11 @@ class Loader:
         for error in dict.fromkeys(each.error for each in library.faults if self.is_active):
             if error and error not in told:
                 self._tasks.errors += 1
-                notify(self._parts, "warning", error)
+                notify(self._services, "warning", error)
         names = {each.name for each in library.reports()}
         state = self._ledger.state
         state.health = {name: health for name, health in state.health.items() if name in names}
-        commands = self._means.commands
+        commands = self._shared.commands
         commands.refused = [each for each in commands.refused if each.pipeline in names]
 
     async def _ignore_project(self, *, has_pipelines: bool) -> None:
@@ -114,7 +116,7 @@ class Loader:
         if has_pipelines and self.is_active and not self._has_told_of_trust:
             self._has_told_of_trust = True
             notify(
-                self._parts,
+                self._services,
                 "warning",
                 f"{FOLDER} is ignored until you trust this project, in the editor or with /trust.",
             )
@@ -122,7 +124,7 @@ class Loader:
     async def _let_go(self) -> None:
         self._runs.library = Library()  # Nothing can start from here on.
         await self._tasks.cancel()
-        self._means.drafter.reset()
+        self._shared.drafter.reset()
         await self._runs.close()
         self._ledger.is_changed |= self._runs.executed > 0
         await self._ledger.release()

@@ -2,7 +2,7 @@
 
 from kognisant_lsp.core.base.events import Level, NoticeEvent
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.text.lines import clipped
 
 _MOST_CHARACTERS = 1000
@@ -12,7 +12,7 @@ class BackgroundNotice(NoticeEvent):
     """It comes while the user types, so it must not cost them a keystroke. What matters most stands first."""
 
 
-def notify(parts: Parts, level: Level, text: str) -> None:
+def notify(services: Services, level: Level, text: str) -> None:
     line = one_line(clipped(text, _MOST_CHARACTERS))
-    parts.reporter.log(line)
-    parts.door.emit(BackgroundNotice(level=level, text=line))
+    services.reporter.log(line)
+    services.door.emit(BackgroundNotice(level=level, text=line))

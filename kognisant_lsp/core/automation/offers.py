@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kognisant_lsp.core.automation.library import FOLDER
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.workspace.branch import current_branch
@@ -26,11 +26,11 @@ def source_of(name: str, check_command: str | None = None) -> str:
     return text.replace(_USUAL_CHECK, json.dumps(check_command, ensure_ascii=False)) if check_command else text
 
 
-async def propose(parts: Parts, session: Session, name: str, check_command: str | None) -> Review:
+async def propose(services: Services, session: Session, name: str, check_command: str | None) -> Review:
     def draft() -> Review:
-        parts.stores.project.path("pipelines", f"{name}.sov")  # It refuses to lead through a link.
-        path = parts.folders.resolve(f"{FOLDER}/{name}.sov")
-        review = session.review_on(current_branch(parts.folders.first))
+        services.stores.project.path("pipelines", f"{name}.sov")  # It refuses to lead through a link.
+        path = services.folders.resolve(f"{FOLDER}/{name}.sov")
+        review = session.review_on(current_branch(services.folders.first))
         fork = review.draft.fork()
         if fork.read(path) is not None:
             raise UsageError(f"{FOLDER}/{name}.sov is there already, or waits in the proposal.")

@@ -4,22 +4,22 @@ from collections.abc import Callable
 
 from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalClosedEvent, ProposalEvent
 from kognisant_lsp.core.base.host import Approval, Decision, Unattended
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 
 
-class StandIn(Unattended):
+class PipelineHost(Unattended):
     """It passes on the proposal and nothing else, and says no to every question. `on_refused` hears of commands."""
 
-    def __init__(self, parts: Parts, pipeline: str, on_refused: Callable[[str], None]) -> None:
-        self._parts = parts
+    def __init__(self, services: Services, pipeline: str, on_refused: Callable[[str], None]) -> None:
+        self._services = services
         self._pipeline = pipeline
         self._on_refused = on_refused
 
     def emit(self, event: Event) -> None:
         if isinstance(event, ProposalEvent | ProposalClosedEvent):
-            self._parts.door.emit(event.model_copy(update={"turn_id": None}))
+            self._services.door.emit(event.model_copy(update={"turn_id": None}))
         elif isinstance(event, NoticeEvent) and event.level != "info":
-            self._parts.reporter.log(f"{self._pipeline}: {event.text}")
+            self._services.reporter.log(f"{self._pipeline}: {event.text}")
 
     async def approve(self, approval: Approval) -> Decision:
         if approval.kind == "command":

@@ -13,10 +13,10 @@ from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.wording import duration
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_session
-from kognisant_lsp.core.session.proposals import Desk
-from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.session.proposals import Proposals
+from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.turn.turn_context import Turn
 
 MOST_EPISODES = 200
@@ -35,17 +35,17 @@ _CHECK = re.compile(
 class Reasoning:
     def __init__(
         self,
-        parts: Parts,
-        conversations: Conversations,
-        desk: Desk,
+        services: Services,
+        sessions: Sessions,
+        proposals: Proposals,
         ledger: Ledger,
         runs: Runs,
         reflexes: Reflexes,
         upkeep: Upkeep,
     ) -> None:
-        self._parts = parts
-        self._conversations = conversations
-        self._desk = desk
+        self._services = services
+        self._sessions = sessions
+        self._proposals = proposals
         self._ledger = ledger
         self._runs = runs
         self._reflexes = reflexes
@@ -56,9 +56,9 @@ class Reasoning:
         self.count = 0
 
     def decide(self, kind: DecisionKind, subject: str, reason: str) -> None:
-        self.log.append(DecisionReport(kind, subject, reason, self._parts.clock.now().isoformat()))
+        self.log.append(DecisionReport(kind, subject, reason, self._services.clock.now().isoformat()))
         self.count += 1
-        self._parts.reporter.log(f"Decided to {kind} {subject}: {reason}")
+        self._services.reporter.log(f"Decided to {kind} {subject}: {reason}")
 
     def note_turn(self, turn: Turn) -> None:
         """A turn counts once for each check that passed in it."""
@@ -85,7 +85,7 @@ class Reasoning:
                 health.was_announced = self._ledger.is_changed = True
                 reason = f"It failed {FAILURES_FOR_QUARANTINE} times in a row: {health.last_error}"
                 self.decide("quarantine", name, reason)
-                notify(self._parts, "warning", f"{name} is quarantined. {reason} Edit it, or /jobs release {name}.")
+                notify(self._services, "warning", f"{name} is quarantined. {reason} Edit it, or /jobs release {name}.")
 
     def _adjust(self) -> None:
         for reflex in self._reflexes:
@@ -110,17 +110,17 @@ class Reasoning:
         return is_named or any(command in each.source.replace('\\"', '"') for each in library.loaded.values())
 
     async def _offer(self, command: str) -> None:
-        permits = self._parts.stores.permits
+        permits = self._services.stores.permits
         if _OFFER in await asyncio.to_thread(permits.all, "offers"):
             return
         try:
             await asyncio.to_thread(permits.add, "offers", _OFFER)
-            session = self._conversations.get(pipeline_session(offers.KEEP_GREEN)).session
-            review = await offers.propose(self._parts, session, offers.KEEP_GREEN, command)
+            session = self._sessions.get(pipeline_session(offers.KEEP_GREEN)).session
+            review = await offers.propose(self._services, session, offers.KEEP_GREEN, command)
         except KognisantError as error:
-            self._parts.reporter.log(str(error))
+            self._services.reporter.log(str(error))
             return
         reason = f"`{command}` passed in {PASSES_FOR_AN_OFFER} turns, and no pipeline runs it."
         self.decide("spawn", offers.KEEP_GREEN, reason)
-        notify(self._parts, "info", f"A pipeline is proposed that runs `{command}` when you save.")
-        await self._desk.announce(review)
+        notify(self._services, "info", f"A pipeline is proposed that runs `{command}` when you save.")
+        await self._proposals.announce(review)

@@ -11,7 +11,7 @@ from kognisant_lsp.core.automation.event_queue import EventQueue, Queued, checke
 from kognisant_lsp.core.automation.language.host import Value
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.turn.shell.report import verdict
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -21,10 +21,10 @@ MOST_EVENTS = 50
 
 
 @dataclass(frozen=True)
-class Means:
+class RunServices:
     """What all runs share."""
 
-    parts: Parts
+    services: Services
     queue: EventQueue
     commands: BackgroundCommands
     drafter: Drafter
@@ -32,10 +32,10 @@ class Means:
 
 class RunHost:
     def __init__(
-        self, means: Means, name: str, event: Queued | None, run_another: Callable[[str], Awaitable[Value]]
+        self, shared: RunServices, name: str, event: Queued | None, run_another: Callable[[str], Awaitable[Value]]
     ) -> None:
-        self._means = means
-        self._parts = means.parts
+        self._shared = shared
+        self._services = shared.services
         self._name = name
         self._event = event
         self._run_another = run_another
@@ -48,15 +48,15 @@ class RunHost:
     async def print(self, text: str, /) -> None:
         self._notices += 1
         if self._notices <= MOST_NOTICES:
-            notify(self._parts, "info", f"{self._name}: {text}")
+            notify(self._services, "info", f"{self._name}: {text}")
         elif self._notices == MOST_NOTICES + 1:
-            notify(self._parts, "info", f"{self._name}: only {MOST_NOTICES} prints of a run are shown.")
+            notify(self._services, "info", f"{self._name}: only {MOST_NOTICES} prints of a run are shown.")
 
     async def cx_remember(self, content: str, tags: list[str], importance: float, /) -> None:
-        await asyncio.to_thread(self._parts.stores.journal.add, content, tags, importance)
+        await asyncio.to_thread(self._services.stores.journal.add, content, tags, importance)
 
     async def cx_recall(self, query: str, limit: int, /) -> Sequence[Value]:
-        entries = await asyncio.to_thread(self._parts.stores.journal.recall, query, limit)
+        entries = await asyncio.to_thread(self._services.stores.journal.recall, query, limit)
         return [
             {
                 "content": each.content,
@@ -69,12 +69,12 @@ class RunHost:
         ]
 
     async def cx_has_seen(self, text: str, /) -> bool:
-        return await asyncio.to_thread(self._parts.stores.journal.has_seen, text)
+        return await asyncio.to_thread(self._services.stores.journal.has_seen, text)
 
     async def sov_emit(self, event: str, data: Value, /) -> None:
         if len(self.emitted) >= MOST_EVENTS:
             raise QueueFull(f"A run may emit {MOST_EVENTS} events at most.")
-        self._means.queue.check_room(len(self.emitted) + 1)
+        self._shared.queue.check_room(len(self.emitted) + 1)
         self.emitted.append(checked_event(event, data, self._name, self.generation))
 
     async def sov_event(self) -> Value:
@@ -89,20 +89,20 @@ class RunHost:
 
     async def run(self, command: str, /) -> Mapping[str, Value]:
         command = command.strip()
-        ended = await self._means.commands.run(self._name, command)
+        ended = await self._shared.commands.run(self._name, command)
         if ended.exit_code == 0:
-            self._means.drafter.note_pass(command)
+            self._shared.drafter.note_pass(command)
         if ended.exit_code != 0 or command == self._failed_command:
             self._failed_command = command if ended.exit_code != 0 else None
         return {"ok": ended.exit_code == 0, "output": ended.output + f"\n[{verdict(ended)}]" * bool(ended.stopped_for)}
 
     async def agent(self, task: str, /) -> Value:
-        task = await asyncio.to_thread(self._parts.gate.for_storage, task)
-        return self._means.drafter.take(self._name, task, self._failed_command)
+        task = await asyncio.to_thread(self._services.gate.for_storage, task)
+        return self._shared.drafter.take(self._name, task, self._failed_command)
 
     def _read(self, name: str) -> str:
-        folders = self._parts.folders
-        self._parts.gate.refresh()
+        folders = self._services.folders
+        self._services.gate.refresh()
         path = folders.resolve(name)
         if is_secret(path) or is_secret(folders.first / name):
             raise Refusal(f"{name} may hold secrets, which a pipeline does not read.")

@@ -10,7 +10,7 @@ from kognisant_lsp.core.automation.language.host import Value
 from kognisant_lsp.core.automation.ledger import FAILURES_FOR_QUARANTINE, Health, Ledger
 from kognisant_lsp.core.automation.library import Library, Loaded
 from kognisant_lsp.core.automation.reports import HealthReport, RunReport
-from kognisant_lsp.core.automation.run_host import Means, RunHost
+from kognisant_lsp.core.automation.run_host import RunHost, RunServices
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import KognisantError, Refusal
 
@@ -22,9 +22,9 @@ MOST_AT_ONCE = 4
 
 
 class Runs:
-    def __init__(self, means: Means, ledger: Ledger, tasks: Tasks) -> None:
-        self._means = means
-        self._clock = means.parts.clock
+    def __init__(self, shared: RunServices, ledger: Ledger, tasks: Tasks) -> None:
+        self._shared = shared
+        self._clock = shared.services.clock
         self._ledger = ledger
         self._tasks = tasks
         self._sandbox: Sandbox | None = None
@@ -45,7 +45,7 @@ class Runs:
     def report(self, name: str) -> HealthReport:
         health = self.health(name)
         counts = health.runs, health.failures, health.consecutive_failures
-        is_running = name in self._started.values() or self._means.drafter.is_drafting(name)
+        is_running = name in self._started.values() or self._shared.drafter.is_drafting(name)
         last = health.last_error, health.last_run, health.last_seconds
         return HealthReport(name, *counts, health.is_quarantined, is_running, *last)
 
@@ -83,7 +83,7 @@ class Runs:
             result: Value = (await self.run(other, event, (*callers, name))).result
             return result
 
-        host = RunHost(self._means, name, event, run_another)
+        host = RunHost(self._shared, name, event, run_another)
         sandbox, started = await self._loaded_sandbox(), self._clock.monotonic()
         try:
             finished = await sandbox.run(loaded.program, name, host)
@@ -96,10 +96,10 @@ class Runs:
 
     def queue(self, event: Queued) -> None:
         try:
-            self._means.queue.put(event)
+            self._shared.queue.put(event)
         except QueueFull as error:
             self._tasks.errors += 1
-            self._means.parts.reporter.log_once(f"Events were dropped. {error}")
+            self._shared.services.reporter.log_once(f"Events were dropped. {error}")
 
     async def close(self) -> None:
         if sandbox := self._sandbox:
@@ -127,7 +127,7 @@ class Runs:
         for event in host.emitted:
             self.queue(event)
         if error and not is_refused:
-            self._means.parts.reporter.log(f"The pipeline {name} failed: {error}")
+            self._shared.services.reporter.log(f"The pipeline {name} failed: {error}")
             self.queue(Queued("pipeline_failed", {"name": name, "error": error}, generation=host.generation))
 
     def _record(self, health: Health, seconds: float, error: str | None, is_refused: bool) -> None:

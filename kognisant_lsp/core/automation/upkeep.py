@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kognisant_lsp.core.memory.journal import TELEMETRY
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import StorageError
 
 _TELEMETRY_IMPORTANCE = 0.3
@@ -14,9 +14,9 @@ _JOBS = frozenset({"maintain", "count", "telemetry"})
 
 
 class Upkeep:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._journal = parts.stores.journal
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._journal = services.stores.journal
         self._owed: set[str] = set()
         self.consolidated = 0
         self.pruned = 0
@@ -42,10 +42,10 @@ class Upkeep:
 
     def _add_telemetry(self, content: str) -> None:
         try:
-            if self._parts.stores.project.path().is_dir():
+            if self._services.stores.project.path().is_dir():
                 self._journal.add(content, [TELEMETRY, "metrics"], _TELEMETRY_IMPORTANCE)
         except StorageError as error:
-            self._parts.reporter.warn_once(str(error))
+            self._services.reporter.warn_once(str(error))
 
     def _is_owed(self, job: str) -> bool:
         was_owed = job in self._owed

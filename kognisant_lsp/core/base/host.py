@@ -23,7 +23,7 @@ class Approval(WireModel):
     """With the kind `accept`, the label of the decision `accept`. Every other decision runs without the edits."""
 
 
-class FrontDoor(Protocol):
+class Host(Protocol):
     def emit(self, event: Event) -> None:
         """Show an event. It must not block."""
 

@@ -10,7 +10,7 @@ from weakref import WeakMethod
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent
-from kognisant_lsp.core.base.host import FrontDoor
+from kognisant_lsp.core.base.host import Host
 
 MOST_LOG_ENTRIES = 200
 
@@ -29,7 +29,7 @@ class LogEntry:
 
 
 class Reporter:
-    def __init__(self, door: FrontDoor, clock: Clock, mask: Callable[[str], str]) -> None:
+    def __init__(self, door: Host, clock: Clock, mask: Callable[[str], str]) -> None:
         self._mask = mask
         self._door = door
         self._clock = clock

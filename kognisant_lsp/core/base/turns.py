@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from kognisant_lsp.core.base.host import FrontDoor
+from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.wire import WireModel
 
@@ -51,7 +51,7 @@ class TurnRequest:
     """The `kognisant:` comment that holds the message. The proposal removes it."""
     replaces_hunk: str | None = None
     """A hunk in conflict, which leaves the proposal if the turn changes anything."""
-    background: FrontDoor | None = None
+    background: Host | None = None
     """Stands in for the user in a pipeline's turn, which comes last at the model and never applies its edits."""
     applies_proposal: bool = False
     """The front door means to write the whole proposal unreviewed, as with `run --apply`."""

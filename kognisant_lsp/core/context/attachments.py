@@ -19,7 +19,7 @@ from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import carry_span
 from kognisant_lsp.core.text.passage import is_python
 from kognisant_lsp.core.text.reply_code import fenced
-from kognisant_lsp.core.tools.tool import Sight
+from kognisant_lsp.core.tools.tool import SeenLines
 from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
@@ -32,11 +32,11 @@ async def add_user_message(turn: Turn, request: TurnRequest) -> Message:
     session = turn.session
     room = _room(turn)
     focus = request.focus
-    await asyncio.to_thread(turn.parts.gate.refresh)
+    await asyncio.to_thread(turn.services.gate.refresh)
     attached = [await focus_text(turn, focus)]
-    mentions = await asyncio.to_thread(mentioned_files, request.message, turn.fork, turn.parts.folders)
+    mentions = await asyncio.to_thread(mentioned_files, request.message, turn.fork, turn.services.folders)
     for missing in (each.path for each in mentions if each.is_explicit and not each.exists):
-        turn.notice("warning", f"{turn.parts.folders.name(missing)} is not attached: there is no such file.")
+        turn.notice("warning", f"{turn.services.folders.name(missing)} is not attached: there is no such file.")
     for mention in [each for each in mentions if each.exists][:_MOST_FILES]:
         path = mention.path
         is_shown = focus and focus.path == path and focus.span is None
@@ -64,13 +64,13 @@ def close_stopped_attempt(turn: Turn) -> None:
 
 async def may_read(turn: Turn, path: Path) -> bool:
     """Whether the turn's model may have this file. A yes is for that model alone, and a no lasts the whole turn."""
-    gate, recipient = turn.parts.gate, recipient_of(turn)
+    gate, recipient = turn.services.gate, recipient_of(turn)
     await asyncio.to_thread(gate.refresh)
     if not is_secret(path):
         return True
     if path in (denied := _denied_reads.setdefault(turn, set())):
         return False
-    name = turn.parts.folders.name(path)
+    name = turn.services.folders.name(path)
     if not await turn.asker.allows(SendSecretsFile(name, turn.model.name, turn.model.base_url)):
         denied.add(path)
         return False
@@ -82,7 +82,7 @@ def focus_in_draft(turn: Turn, focus: Focus) -> tuple[Lines, range | None]:
     """The focused file as the draft has it, and where the user's lines are in that."""
     lines = turn.fork.read(focus.path)
     if lines is None:
-        raise Refusal(f"{turn.parts.folders.name(focus.path)} does not exist.")
+        raise Refusal(f"{turn.services.folders.name(focus.path)} does not exist.")
     if focus.span is None:
         return lines, None
     span = carry_span(lines if focus.lines is None else focus.lines, focus.span, lines)
@@ -94,7 +94,7 @@ def _room(turn: Turn) -> int:
 
 
 def _focus_text(turn: Turn, focus: Focus, room: int) -> str:
-    name = turn.parts.folders.name(focus.path)
+    name = turn.services.folders.name(focus.path)
     lines, span = focus_in_draft(turn, focus)
     if span is None:
         return _file_text(turn, focus.path, room) or f"The user is in {name}."
@@ -109,9 +109,9 @@ def _file_text(turn: Turn, path: Path, room: int) -> str:
     try:
         lines = turn.fork.read(path) or ()
     except Refusal as refusal:
-        turn.parts.reporter.warn_once(str(refusal))
+        turn.services.reporter.warn_once(str(refusal))
         return f"({refusal})"
-    if turn.conversation.seen.get(path) == Sight.whole(lines):
+    if turn.conversation.seen.get(path) == SeenLines.whole(lines):
         return ""  # The conversation already holds this very text.
     return _excerpt(turn, path, lines, range(len(lines)), room)
 
@@ -120,9 +120,9 @@ def _excerpt(turn: Turn, path: Path, lines: Lines, span: range, room: int) -> st
     rows = list(_fitting(lines, span, room))
     shown = range(span.start, span.start + len(rows))
     seen = turn.conversation.seen
-    seen[path] = Sight(lines, frozenset(shown)).after(seen.get(path))
+    seen[path] = SeenLines(lines, frozenset(shown)).after(seen.get(path))
     turn.just_seen.add(path)
-    name = turn.parts.folders.name(path)
+    name = turn.services.folders.name(path)
     if span and not rows:
         return f"{name} (too long to show)."
     title = name if len(shown) == len(lines) else f"{name}, lines {shown.start + 1}-{shown.stop} of {len(lines)}"

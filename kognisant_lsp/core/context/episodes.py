@@ -22,10 +22,10 @@ def record_episode(turn: Turn) -> None:
     message, focus = turn.request.message, turn.request.focus
     if not turn.fork.files and (message.lstrip().startswith("/") or _is_small_talk(message)):
         return
-    where = f" in {clipped(turn.parts.folders.name(focus.path), _LONGEST_NAMES)}" if focus else ""
-    content = f'Asked{where}: "{turn.parts.gate.for_note(message, _LONGEST_PART)}" {_outcome(turn)}'
+    where = f" in {clipped(turn.services.folders.name(focus.path), _LONGEST_NAMES)}" if focus else ""
+    content = f'Asked{where}: "{turn.services.gate.for_note(message, _LONGEST_PART)}" {_outcome(turn)}'
     importance = _IMPORTANCE_OF_A_PROPOSAL if turn.fork.files else _IMPORTANCE_OF_AN_ANSWER
-    turn.parts.stores.journal.add(content.strip(), ["turn", _session_tag(turn)], importance)
+    turn.services.stores.journal.add(content.strip(), ["turn", _session_tag(turn)], importance)
 
 
 def recalled_text(turn: Turn, message: str, room: int) -> str:
@@ -42,15 +42,15 @@ def recalled_text(turn: Turn, message: str, room: int) -> str:
             chosen[line] = entry
             room -= len(line)
             shown += f"{line}\n"
-    turn.parts.stores.journal.mark_recalled(list(chosen.values()))
+    turn.services.stores.journal.mark_recalled(list(chosen.values()))
     return HEADING + "".join(chosen) if chosen else ""
 
 
 def _matches(turn: Turn, message: str) -> list[tuple[str, Entry]]:
     """Each with its text as it would be shown, which is all that is matched. The best first, then the newest."""
     query = " ".join(telling_words(message))
-    found = turn.parts.stores.journal.search(query, _CANDIDATES, without=[TELEMETRY, _session_tag(turn)])
-    notes = [(turn.parts.gate.for_note(entry.content, _LONGEST_NOTE), entry) for entry in found]
+    found = turn.services.stores.journal.search(query, _CANDIDATES, without=[TELEMETRY, _session_tag(turn)])
+    notes = [(turn.services.gate.for_note(entry.content, _LONGEST_NOTE), entry) for entry in found]
     scores = {entry.id: relevance(message, note) for note, entry in notes}
     matches = [(note, entry) for note, entry in notes if scores[entry.id]]
     return sorted(matches, key=lambda match: (scores[match[1].id], match[1].id), reverse=True)
@@ -58,21 +58,21 @@ def _matches(turn: Turn, message: str) -> list[tuple[str, Entry]]:
 
 def _said_to_the_model(turn: Turn) -> str:
     """The history file still has what was cut from the conversation."""
-    lines = [*turn.parts.stores.history.lines(turn.session.id), *turn.unsaved]
+    lines = [*turn.services.stores.history.lines(turn.session.id), *turn.unsaved]
     return "\n".join(line.content for line in lines if line.role == "user" and HEADING in line.content)
 
 
 def _outcome(turn: Turn) -> str:
     """About a change, only the draft is believed: a model says "I changed it" of a proposal, and even of nothing."""
     if paths := sorted(turn.fork.own_paths()):
-        names = clipped(", ".join(map(turn.parts.folders.name, paths)), _LONGEST_NAMES)
+        names = clipped(", ".join(map(turn.services.folders.name, paths)), _LONGEST_NAMES)
         return f"Proposed a change to {names}, which may not have been accepted."
     if turn.wants_change:
         return "No change was proposed."
     answers = [line.content for line in turn.unsaved if line.role == "assistant" and not line.internal]
     if not answers or any(map(is_secret, list(turn.conversation.seen))):
         return ""
-    return f'The model answered: "{turn.parts.gate.for_note(answers[-1], _LONGEST_PART)}"'
+    return f'The model answered: "{turn.services.gate.for_note(answers[-1], _LONGEST_PART)}"'
 
 
 def _is_small_talk(message: str) -> bool:

@@ -20,7 +20,7 @@ def recipient_of(turn: Turn) -> Recipient:
 def known_text(turn: Turn, path: Path) -> str:
     """The file as the draft has it, and then as the user does. It blocks on the disk."""
     versions = []
-    for layer in (turn.fork, turn.parts.buffers):
+    for layer in (turn.fork, turn.services.buffers):
         with contextlib.suppress(Refusal):
             versions.append("".join(layer.read(path) or ()))
     return "\n".join(dict.fromkeys(versions))
@@ -30,7 +30,7 @@ def with_values_of(turn: Turn, path: Path, text: str) -> str:
     """`text` with the secrets back that this file holds, or that the user has just typed. It blocks on the disk."""
     if MASK_START not in text:
         return text
-    masks = turn.parts.gate.masks
+    masks = turn.services.gate.masks
     is_users_message = turn.worker_id is None and turn.request.background is None
     typed = masks.values_behind(turn.request.message) if is_users_message else []
     return masks.unmasked(text, [known_text(turn, path), *typed])
@@ -61,7 +61,7 @@ def _unmasked_call(turn: Turn, call: ToolCall) -> ToolCall:
         file_name = arguments.get("path")
         if call.name in (EditFile.tool_name, WriteFile.tool_name) and isinstance(file_name, str):
             refuse_new_masks(file_name, "")
-            path = turn.parts.folders.resolve(file_name)
+            path = turn.services.folders.resolve(file_name)
             arguments |= {
                 name: fit_for_file(turn, path, text) for name, text in arguments.items() if isinstance(text, str)
             }

@@ -15,7 +15,7 @@ from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, message_tokens, tool_tokens
 from kognisant_lsp.core.context.mcp_offer import offer
 from kognisant_lsp.core.memory.skills import Skill
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.tools.skill import UseSkill
 from kognisant_lsp.core.tools.tool import Tool, schema_of
@@ -56,7 +56,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Head:
+class PromptPrefix:
     recipe: Recipe
     system: Message
     schemas: tuple[ToolSchema, ...]
@@ -66,64 +66,66 @@ class Head:
         return message_tokens([self.system]) + tool_tokens(self.schemas)
 
 
-def offered_tools(parts: Parts, settings: Settings, skills: Sequence[Skill]) -> tuple[type[Tool], ...]:
-    allowed = (tool for tool in parts.tools if settings.mode == "execute" or not tool.changes_things)
+def offered_tools(services: Services, settings: Settings, skills: Sequence[Skill]) -> tuple[type[Tool], ...]:
+    allowed = (tool for tool in services.tools if settings.mode == "execute" or not tool.changes_things)
     return tuple(tool for tool in allowed if skills or tool is not UseSkill)
 
 
-def head_for(parts: Parts, level: Classification, window: int, skills: Sequence[Skill], frozen: Head | None) -> Head:
+def prefix_for(
+    services: Services, level: Classification, window: int, skills: Sequence[Skill], frozen: PromptPrefix | None
+) -> PromptPrefix:
     """`frozen`, unless the class rose or the user changed what it was made from. It blocks on the disk."""
-    settings = parts.loaded.settings
+    settings = services.loaded.settings
     is_simple, has_tools = level is Classification.SIMPLE, level is Classification.COMPLEX
     built_in = (prompts.PLAN if settings.mode == "plan" else prompts.COMPLEX) if has_tools else prompts.CONTEXT
     recipe = Recipe(
         level=level,
-        tools=offered_tools(parts, settings, skills) if has_tools else (),
-        mcp_schemas=offer(parts.mcp.catalogue(read_only=settings.mode == "plan"), window) if has_tools else (),
+        tools=offered_tools(services, settings, skills) if has_tools else (),
+        mcp_schemas=offer(services.mcp.catalogue(read_only=settings.mode == "plan"), window) if has_tools else (),
         system_prompt=settings.system_prompt or (prompts.SIMPLE if is_simple else built_in),
-        instructions="" if is_simple else project_instructions(parts, window),
+        instructions="" if is_simple else project_instructions(services, window),
         window=window,
-        roots=tuple(parts.folders.roots),
+        roots=tuple(services.folders.roots),
     )
     if frozen and frozen.recipe == recipe:
         return frozen
     sections = [recipe.system_prompt]
     if not is_simple:
         sections += [
-            _environment(parts),
-            *_memory(parts, window, skills if has_tools else (), has_tools=has_tools),
+            _environment(services),
+            *_memory(services, window, skills if has_tools else (), has_tools=has_tools),
             recipe.instructions,
         ]
     system = Message("system", "\n\n".join(filter(None, sections)))
-    return Head(recipe, system, (*map(schema_of, recipe.tools), *recipe.mcp_schemas))
+    return PromptPrefix(recipe, system, (*map(schema_of, recipe.tools), *recipe.mcp_schemas))
 
 
-def _environment(parts: Parts) -> str:
-    first, *others = parts.folders.roots
+def _environment(services: Services) -> str:
+    first, *others = services.folders.roots
     kinds = dict.fromkeys(kind for name, kind in _PROJECT_TYPES.items() if (first / name).exists())
-    names, whole = list_entries(parts.buffers, first, first, _MOST_LISTED_FILES)
+    names, whole = list_entries(services.buffers, first, first, _MOST_LISTED_FILES)
     listed = [name for name in names if not name.startswith(".")]
     files = clipped(", ".join(listed + ["…"] * (not whole)), _MOST_LISTING_CHARACTERS)
     lines = [
         f"Workspace: {first}"
         + (f" ({', '.join(kinds)})" if kinds else "")
         + "".join(f", also {root}" for root in others),
-        f"Date: {parts.clock.now():%Y-%m-%d, UTC%z}",
+        f"Date: {services.clock.now():%Y-%m-%d, UTC%z}",
         *["Shell: cmd.exe"] * (sys.platform == "win32"),
         f"Files: {files or 'none'}",
     ]
     return encodable("\n".join(lines))
 
 
-def _memory(parts: Parts, window: int, skills: Sequence[Skill], *, has_tools: bool) -> list[str]:
+def _memory(services: Services, window: int, skills: Sequence[Skill], *, has_tools: bool) -> list[str]:
     """Each part has its share of the window, so that none can crowd out the conversation."""
-    stores = parts.stores
+    stores = services.stores
     share = int(window / 24 * BYTES_PER_TOKEN)
     lists = {
         "Skills (get one with the skill tool)": [f"{skill.name}: {skill.description}" for skill in skills],
         "Facts": stores.facts.recent(min(max(window // 1000, 4), 20)),
         "Commands run before": stores.facts.commands()[-_MOST_COMMANDS_SHOWN:] if has_tools else [],
-        "Rules": stores.learning.promoted() if parts.loaded.settings.learning else [],
+        "Rules": stores.learning.promoted() if services.loaded.settings.learning else [],
     }
     sections = [f"{title}:\n" + "\n".join(f"- {item}" for item in items) for title, items in lists.items() if items]
     if notes := stores.notes.read().strip():
@@ -131,16 +133,16 @@ def _memory(parts: Parts, window: int, skills: Sequence[Skill], *, has_tools: bo
     return [clipped(section, share) for section in sections]
 
 
-def project_instructions(parts: Parts, window: int) -> str:
+def project_instructions(services: Services, window: int) -> str:
     """It blocks on the disk."""
-    settings = parts.loaded.settings
-    texts = [_instruction_file(parts, path) for root in parts.folders.roots for path in _instruction_files(root)]
+    settings = services.loaded.settings
+    texts = [_instruction_file(services, path) for root in services.folders.roots for path in _instruction_files(root)]
     # CLAUDE.md is often a copy of AGENTS.md, or a link to it.
     text = "\n\n".join(dict.fromkeys(filter(None, [*texts, (settings.instructions or "").strip()])))
     room = int(window / 4 * BYTES_PER_TOKEN)
     if len(data := text.encode(errors="replace")) <= room:
         return text
-    parts.reporter.warn_once(
+    services.reporter.warn_once(
         f"The instructions (AGENTS.md and its like) are clipped to a quarter of the model's {window:,}-token window."
     )
     return data[:room].decode(errors="ignore")
@@ -153,10 +155,10 @@ def _instruction_files(root: Path) -> list[Path]:
     return []
 
 
-def _instruction_file(parts: Parts, path: Path) -> str:
+def _instruction_file(services: Services, path: Path) -> str:
     try:
-        real = parts.folders.resolve(path)
+        real = services.folders.resolve(path)
         return "" if is_secret(real) else "\n".join(map(content, read_lines(real) or ())).strip()
     except Refusal as refusal:
-        parts.reporter.warn_once(f"{path.name} is not used: {refusal}")
+        services.reporter.warn_once(f"{path.name} is not used: {refusal}")
         return ""

@@ -13,11 +13,11 @@ from kognisant_lsp.core.base.host import Approval
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.turns import is_session_id
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session import feedback
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.session.session import Session, SessionLocked
-from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.text.splice import rewritten
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.workspace.branch import current_branch
@@ -28,17 +28,17 @@ _TYPING_PAUSE_SECONDS = 0.15
 _MOST_PATHS_TOLD = 50
 
 
-class Desk:
-    def __init__(self, parts: Parts, conversations: Conversations) -> None:
-        self._parts = parts
-        self._conversations = conversations
+class Proposals:
+    def __init__(self, services: Services, sessions: Sessions) -> None:
+        self._services = services
+        self._sessions = sessions
         self._announced: dict[Review, Proposal] = {}
         self._last_shown: WeakKeyDictionary[Review, tuple[str, set[str]]] = WeakKeyDictionary()
         """The id of each proposal as last announced, and its hunks that could then be accepted."""
         self._announcing: WeakKeyDictionary[Review, asyncio.Lock] = WeakKeyDictionary()
         self._stale: set[Review] = set()
         self._refreshing: asyncio.Task[None] | None = None
-        parts.buffers.watchers.append(self._on_typing)
+        services.buffers.watchers.append(self._on_typing)
 
     @property
     def pending(self) -> list[Proposal]:
@@ -61,15 +61,15 @@ class Desk:
         earlier = self._announced.get(review)
         if proposal is None and earlier:
             del self._announced[review]
-            self._parts.reporter.emit(ProposalClosedEvent(session_id=earlier.session_id, proposal_id=earlier.id))
+            self._services.reporter.emit(ProposalClosedEvent(session_id=earlier.session_id, proposal_id=earlier.id))
         elif proposal and proposal != earlier:
             self._announced[review] = proposal
-            self._parts.reporter.emit(ProposalEvent(session_id=proposal.session_id, proposal=proposal))
+            self._services.reporter.emit(ProposalEvent(session_id=proposal.session_id, proposal=proposal))
         return proposal
 
     async def announce_all(self) -> None:
         """Describe every proposal anew: the disk and other windows change them without a word."""
-        for conversation in self._conversations:
+        for conversation in self._sessions:
             session = conversation.session
             if not any(review.draft.files or review in self._announced for review in session.reviews):
                 continue
@@ -108,7 +108,7 @@ class Desk:
 
     async def accept_unreviewed(self, session: Session, review: Review, hunk_ids: set[str]) -> None:
         """For the `ask` and `full` tiers. Changes under `.kognisant/` still wait for review."""
-        folders = self._parts.folders
+        folders = self._services.folders
         if await asyncio.to_thread(self._is_parked, review):
             return
         try:
@@ -126,7 +126,7 @@ class Desk:
             if found:
                 session, review = found
                 rejected = await asyncio.to_thread(review.reject, hunk_ids)
-                await asyncio.to_thread(feedback.note_decision, self._parts, session, rejected, accepted=False)
+                await asyncio.to_thread(feedback.note_decision, self._services, session, rejected, accepted=False)
                 self._tell("proposal_rejected", review, rejected)
 
     async def withdraw(self, proposal_id: str) -> bool:
@@ -158,11 +158,11 @@ class Desk:
         if not await self._may_change_here(review, "Undo"):
             return "Nothing was undone."
         async with session.changing():
-            outcome = await review.undo(self._parts.applier) if review.undos else Acceptance()
+            outcome = await review.undo(self._services.applier) if review.undos else Acceptance()
             session.news.append(feedback.UNDONE)
         self._report(outcome.refusals)
         await self.announce(review)
-        names = ", ".join(dict.fromkeys(self._parts.folders.name(each.path) for each in outcome.applied))
+        names = ", ".join(dict.fromkeys(self._services.folders.name(each.path) for each in outcome.applied))
         said = f"Undid {counted(len(outcome.applied), 'hunk')} in {names}." if names else "Nothing was undone."
         left = f" {counted(len(outcome.conflicts), 'hunk')} could not be undone, as those lines have changed since."
         return said + (left if outcome.conflicts else "")
@@ -170,7 +170,7 @@ class Desk:
     async def find(self, proposal_id: str) -> tuple[Session, Review] | None:
         if not is_session_id(session_id := session_of(proposal_id)):
             return None
-        session = self._conversations.get(session_id).session
+        session = self._sessions.get(session_id).session
         await session.refresh()
         return next(((session, each) for each in session.reviews if each.proposal_id == proposal_id), None)
 
@@ -181,7 +181,7 @@ class Desk:
         async with found[0].changing() if found else contextlib.nullcontext():
             is_current = found is not None and found[1].proposal_id == proposal_id
             if not is_current:
-                self._parts.reporter.notice("warning", OUTDATED)
+                self._services.reporter.notice("warning", OUTDATED)
             yield found if is_current else None
         for review in [each for each, told in self._announced.items() if told.session_id == session_of(proposal_id)]:
             await self.announce(review)
@@ -197,49 +197,49 @@ class Desk:
         *,
         is_reviewed: bool = True,
     ) -> Acceptance:
-        outcome = await review.accept(self._parts.applier, hunk_ids, permitted)
+        outcome = await review.accept(self._services.applier, hunk_ids, permitted)
         self._report(outcome.refusals)
         await asyncio.to_thread(
-            feedback.note_decision, self._parts, session, outcome.applied, accepted=True, is_reviewed=is_reviewed
+            feedback.note_decision, self._services, session, outcome.applied, accepted=True, is_reviewed=is_reviewed
         )
         self._tell("proposal_applied", review, outcome.applied)
         return outcome
 
     def _tell(self, happening: str, review: Review, decided: Sequence[Decided]) -> None:
         if decided:
-            paths = list(dict.fromkeys(self._parts.folders.name(each.path) for each in decided))[:_MOST_PATHS_TOLD]
+            paths = list(dict.fromkeys(self._services.folders.name(each.path) for each in decided))[:_MOST_PATHS_TOLD]
             ids = {"proposal_id": review.proposal_id, "session_id": session_of(review.proposal_id)}
-            self._parts.tell(happening, **ids, paths=paths, hunks=len(decided))
+            self._services.tell(happening, **ids, paths=paths, hunks=len(decided))
 
     def _amend(self, session: Session, review: Review, path: Path, text: str, base: str | None) -> None:
         change = review.draft.change(path)
         if change is None or change.text is None:
-            raise UsageError(f"{self._parts.folders.name(path)} has no proposed text to edit.")
+            raise UsageError(f"{self._services.folders.name(path)} has no proposed text to edit.")
         shown = change.text if base is None else draftable(rewritten("".join(change.text), base))
         lines = draftable(rewritten("".join(shown), text))
         work = review.draft.fork()
         work.revise(change.to if change.to and change.effect == "move" else path, shown, lines)
         if review.revise(work, incomplete=review.incomplete):
-            feedback.note_amendment(self._parts, session, path, shown, lines)
+            feedback.note_amendment(self._services, session, path, shown, lines)
 
     def _is_parked(self, review: Review) -> bool:
-        return bool(review.branch) and current_branch(self._parts.folders.first) not in (None, review.branch)
+        return bool(review.branch) and current_branch(self._services.folders.first) not in (None, review.branch)
 
     async def _may_change_here(self, review: Review, verb: str) -> bool:
         if not await asyncio.to_thread(self._is_parked, review):
             return True
         detail = f"These changes were made on the branch {review.branch}, and another is checked out now."
         approval = Approval(turn_id=None, kind="question", title=f"{verb} on this branch?", detail=detail)
-        return await self._parts.door.approve(approval) in ("once", "always")
+        return await self._services.door.approve(approval) in ("once", "always")
 
     def _report(self, refusals: Sequence[str]) -> None:
         for sentence in refusals:
-            self._parts.reporter.log(sentence)
-            self._parts.reporter.notice("warning", sentence)
+            self._services.reporter.log(sentence)
+            self._services.reporter.notice("warning", sentence)
 
     def _on_typing(self, path: Path) -> None:
-        reviews = (review for each in self._conversations for review in each.session.reviews)
-        is_in_workspace = self._parts.folders.root_of(path) is not None
+        reviews = (review for each in self._sessions for review in each.session.reviews)
+        is_in_workspace = self._services.folders.root_of(path) is not None
         self._refresh_soon(
             [
                 each
@@ -264,7 +264,7 @@ class Desk:
         while self._stale:
             await asyncio.sleep(_TYPING_PAUSE_SECONDS)
             for review in list(self._stale):
-                if not self._conversations.get(session_of(review.proposal_id)).session.is_busy:
+                if not self._sessions.get(session_of(review.proposal_id)).session.is_busy:
                     self._stale.discard(review)
                     earlier = self._announced.get(review)
                     if await self.announce(review) is None and earlier and earlier.pipeline:

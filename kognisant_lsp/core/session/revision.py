@@ -4,7 +4,7 @@ import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
-from kognisant_lsp.core.session.proposals import OUTDATED, Desk
+from kognisant_lsp.core.session.proposals import OUTDATED, Proposals
 from kognisant_lsp.core.text.hunks import Hunk
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.text.reply_code import fenced
@@ -13,9 +13,9 @@ _MOST_SHOWN_CHARACTERS = 3000
 
 
 async def revision_request(
-    desk: Desk, proposal_id: str, hunk_id: str, comment: str | None, turn_id: str | None = None
+    proposals: Proposals, proposal_id: str, hunk_id: str, comment: str | None, turn_id: str | None = None
 ) -> TurnRequest:
-    found = await desk.find(proposal_id)
+    found = await proposals.find(proposal_id)
     changes = await asyncio.to_thread(found[1].draft.changes) if found else []
     pairs = [(change, hunk) for change in changes for hunk in change.all_hunks if hunk.id == hunk_id]
     if not found or not pairs:

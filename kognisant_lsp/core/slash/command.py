@@ -4,29 +4,29 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.turns import TurnResult
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.turn.turn_context import Turn
 
 
 @dataclass(frozen=True)
-class Invocation:
+class SlashCall:
     turn: Turn
-    desk: Desk
-    commands: Sequence["Command"]
+    proposals: Proposals
+    commands: Sequence["SlashCommand"]
     argument: str
 
     @property
-    def parts(self) -> Parts:
-        return self.turn.parts
+    def services(self) -> Services:
+        return self.turn.services
 
 
 @dataclass(frozen=True)
-class Command:
+class SlashCommand:
     name: str
     arguments: str
     summary: str
-    run: Callable[[Invocation], Awaitable[str | TurnResult]]
+    run: Callable[[SlashCall], Awaitable[str | TurnResult]]
     choices: tuple[str, ...] = ()
     """First arguments to complete."""
     waits_its_turn: bool = False
@@ -36,12 +36,12 @@ class Command:
     def usage(self) -> str:
         return f"/{self.name} {self.arguments}".strip()
 
-    async def answer(self, invocation: Invocation) -> TurnResult:
+    async def answer(self, invocation: SlashCall) -> TurnResult:
         output = await self.run(invocation)
         if isinstance(output, TurnResult):
             return output
         reviews = invocation.turn.session.reviews
-        proposal = await invocation.desk.announce(reviews[-1]) if reviews else None
+        proposal = await invocation.proposals.announce(reviews[-1]) if reviews else None
         return invocation.turn.result("completed", output, proposal=proposal)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from kognisant_lsp.core.base.wire import WireModel
-from kognisant_lsp.core.slash.command import Command
+from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
@@ -26,7 +26,7 @@ class Completions(WireModel):
     items: list[CompletionItem] = []
 
 
-def complete(text: str, commands: Sequence[Command], folders: Folders) -> Completions:
+def complete(text: str, commands: Sequence[SlashCommand], folders: Folders) -> Completions:
     """`text` is the prompt up to the cursor. It may block on the disk."""
     if found := _COMMAND_NAME.fullmatch(text):
         fitting = [command for command in commands if command.name.startswith(found[1].lower())]

@@ -10,7 +10,7 @@ from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.attachments import close_stopped_attempt
 from kognisant_lsp.core.context.budget import Budget, message_tokens, tool_tokens
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
-from kognisant_lsp.core.slash.command import Invocation, bullets
+from kognisant_lsp.core.slash.command import SlashCall, bullets
 from kognisant_lsp.core.storage.history import HistoryLine
 from kognisant_lsp.core.storage.thinking import format_thinking
 from kognisant_lsp.core.strategies.plan import plan_steps
@@ -23,17 +23,17 @@ from kognisant_lsp.core.turn.turn_context import Turn
 _MOST_SESSIONS_LISTED = 20
 
 
-async def context(call: Invocation) -> str:
+async def context(call: SlashCall) -> str:
     conversation = call.turn.conversation
-    messages, head = conversation.session.messages, conversation.head
+    messages, prefix = conversation.session.messages, conversation.prefix
     rows = [f"Conversation: ~{message_tokens(messages):,} tokens in {counted(len(messages), 'message')}"]
-    if head is None:
+    if prefix is None:
         return bullets([*rows, "The system prompt and tools are chosen with the next message."])
-    window = head.recipe.window
-    used = head.tokens + message_tokens(messages)
+    window = prefix.recipe.window
+    used = prefix.tokens + message_tokens(messages)
     rows = [
-        f"System prompt ({head.recipe.level}): ~{message_tokens([head.system]):,} tokens",
-        f"Tools: ~{tool_tokens(head.schemas):,} tokens",
+        f"System prompt ({prefix.recipe.level}): ~{message_tokens([prefix.system]):,} tokens",
+        f"Tools: ~{tool_tokens(prefix.schemas):,} tokens",
         *rows,
         f"In all: ~{used:,} of a window of {window:,} ({used / window:.0%})",
         f"Older parts are cut past ~{Budget(window, conversation.token_scale).request:,} tokens, or now with /compact.",
@@ -41,13 +41,13 @@ async def context(call: Invocation) -> str:
     return bullets(rows)
 
 
-async def compact(call: Invocation) -> str | TurnResult:
+async def compact(call: SlashCall) -> str | TurnResult:
     if not call.turn.session.messages:
         return "The conversation is empty."
-    return await run_turn(call.turn, call.desk, _summarise)
+    return await run_turn(call.turn, call.proposals, _summarise)
 
 
-async def clear(call: Invocation) -> str:
+async def clear(call: SlashCall) -> str:
     turn = call.turn
     had_messages = bool(turn.session.messages)
     turn.conversation.forget()
@@ -60,8 +60,8 @@ async def clear(call: Invocation) -> str:
     return "The conversation is cleared."
 
 
-async def sessions(call: Invocation) -> str:
-    recent = await asyncio.to_thread(call.parts.stores.history.recent, _MOST_SESSIONS_LISTED, pipeline_of)
+async def sessions(call: SlashCall) -> str:
+    recent = await asyncio.to_thread(call.services.stores.history.recent, _MOST_SESSIONS_LISTED, pipeline_of)
     rows = [
         f"`{each.id}` {each.updated_at:%Y-%m-%d %H:%M} {each.title}" + " (this one)" * (each.id == call.turn.session.id)
         for each in recent
@@ -69,8 +69,8 @@ async def sessions(call: Invocation) -> str:
     return bullets(rows, "This project has no sessions yet.")
 
 
-async def thinking(call: Invocation) -> str:
-    entries = await asyncio.to_thread(call.parts.stores.thinking.entries, call.turn.session.id)
+async def thinking(call: SlashCall) -> str:
+    entries = await asyncio.to_thread(call.services.stores.thinking.entries, call.turn.session.id)
     return format_thinking(entries, call.argument)
 
 

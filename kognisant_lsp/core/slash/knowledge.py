@@ -4,11 +4,11 @@ import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.memory.skills import Skill, load_skills
-from kognisant_lsp.core.slash.command import Invocation, bullets, numbered_list
+from kognisant_lsp.core.slash.command import SlashCall, bullets, numbered_list
 
 
-async def memory(call: Invocation) -> str:
-    facts = call.parts.stores.facts
+async def memory(call: SlashCall) -> str:
+    facts = call.services.stores.facts
     verb, rest = _verb_and_rest(call)
     if not verb:
         return numbered_list(await asyncio.to_thread(facts.all)) or "Nothing is remembered yet: try `/memory add FACT`."
@@ -20,14 +20,14 @@ async def memory(call: Invocation) -> str:
     raise UsageError("Write /memory add FACT, or /memory forget N with a number that /memory lists.")
 
 
-async def learn(call: Invocation) -> str:
-    learning = call.parts.stores.learning
+async def learn(call: SlashCall) -> str:
+    learning = call.services.stores.learning
     verb, rest = _verb_and_rest(call)
     if not verb:
         candidates = [f"{each.text} (seen {each.times} times)" for each in await asyncio.to_thread(learning.candidates)]
         promoted = await asyncio.to_thread(learning.promoted)
         lists = {"Candidates": numbered_list(candidates), "Rules in use": numbered_list(promoted, len(candidates) + 1)}
-        off = [] if call.parts.loaded.settings.learning else ["Learning is off in the settings."]
+        off = [] if call.services.loaded.settings.learning else ["Learning is off in the settings."]
         return (
             "\n\n".join([*off, *(f"{title}:\n\n{rows}" for title, rows in lists.items() if rows)])
             or "Nothing is learnt yet."
@@ -38,19 +38,19 @@ async def learn(call: Invocation) -> str:
     raise UsageError("Write /learn accept N or /learn reject N, with a number that /learn lists.")
 
 
-async def skills(call: Invocation) -> str:
+async def skills(call: SlashCall) -> str:
     rows = [f"`{skill.name}`: {skill.description}" for skill in await skills_of(call)]
     return bullets(
-        rows, f"There are no skills. Put Markdown files in .kognisant/skills or {call.parts.home / 'skills'}."
+        rows, f"There are no skills. Put Markdown files in .kognisant/skills or {call.services.home / 'skills'}."
     )
 
 
-async def skills_of(call: Invocation) -> list[Skill]:
-    parts = call.parts
-    return await asyncio.to_thread(load_skills, parts.home, parts.stores.project, parts.reporter.warn_once)
+async def skills_of(call: SlashCall) -> list[Skill]:
+    services = call.services
+    return await asyncio.to_thread(load_skills, services.home, services.stores.project, services.reporter.warn_once)
 
 
-def _verb_and_rest(call: Invocation) -> tuple[str, str]:
+def _verb_and_rest(call: SlashCall) -> tuple[str, str]:
     verb, rest, *_ = [*call.argument.split(maxsplit=1), "", ""]
     return verb.lower(), rest
 

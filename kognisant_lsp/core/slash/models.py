@@ -11,8 +11,8 @@ from kognisant_lsp.core.models.embedded.server import is_installed
 from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry
 from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.models.servers.address import Address
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.slash.command import Invocation, bullets
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.slash.command import SlashCall, bullets
 from kognisant_lsp.core.turn.bootstrap import pool_entries
 
 _HOW_TO_ADD = "/model add NAME URL [KEY_VARIABLE]"
@@ -30,49 +30,51 @@ class ModelChoice(WireModel):
     """Its breaker is open."""
 
 
-async def model_choices(parts: Parts) -> list[ModelChoice]:
-    entries, settings = await _entries(parts), parts.loaded.settings
+async def model_choices(services: Services) -> list[ModelChoice]:
+    entries, settings = await _entries(services), services.loaded.settings
     if entries and all(entry.api == EMBEDDED for entry in entries) and not settings.models:
-        entries = [*entries, *await parts.pool.running(settings)]
+        entries = [*entries, *await services.pool.running(settings)]
     if is_installed() and not any(entry.api == EMBEDDED for entry in entries):
         entries = [*entries, *filter(None, [embedded_entry(EMBEDDED)])]
-    record = await asyncio.to_thread(parts.stores.self_model.load)
+    record = await asyncio.to_thread(services.stores.self_model.load)
     return [
         ModelChoice(
             name=EMBEDDED if entry == embedded_entry(EMBEDDED) else entry.name,
             place=Address(entry.base_url).shown if entry.base_url else EMBEDDED,
             is_local=is_local(entry),
             is_current=entry is entries[0],
-            reliability=round(record.reliability(parts.pool.real_name(entry)), 2),
-            is_resting=record.is_open(parts.pool.real_name(entry), parts.clock.now()),
+            reliability=round(record.reliability(services.pool.real_name(entry)), 2),
+            is_resting=record.is_open(services.pool.real_name(entry), services.clock.now()),
         )
         for entry in entries
     ]
 
 
-async def model(call: Invocation) -> str:
-    parts = call.parts
+async def model(call: SlashCall) -> str:
+    services = call.services
     verb, *words = call.argument.split() or [""]
     if not verb:
-        parts.pool.search_again()
-        return bullets([*map(_row, await model_choices(parts))], f"No model was found. Add one with `{_HOW_TO_ADD}`.")
+        services.pool.search_again()
+        return bullets(
+            [*map(_row, await model_choices(services))], f"No model was found. Add one with `{_HOW_TO_ADD}`."
+        )
     if verb.lower() == "add":
         entry = _new_entry(words)
-        await asyncio.to_thread(parts.stores.added_models.put, entry.name, entry)
-        parts.model_name = parts.pool.chosen = entry.name
+        await asyncio.to_thread(services.stores.added_models.put, entry.name, entry)
+        services.model_name = services.pool.chosen = entry.name
         return f"Added {entry.name}, and switched to it."
     if verb.lower() == "remove":
-        return await _remove(parts, " ".join(words))
-    entry = await parts.pool.find(call.argument, await _entries(parts), parts.loaded.settings)
-    parts.model_name = parts.pool.chosen = EMBEDDED if call.argument.lower() == EMBEDDED else entry.name
-    return f"Switched to {parts.pool.chosen}. To start with it every time, set `model`."
+        return await _remove(services, " ".join(words))
+    entry = await services.pool.find(call.argument, await _entries(services), services.loaded.settings)
+    services.model_name = services.pool.chosen = EMBEDDED if call.argument.lower() == EMBEDDED else entry.name
+    return f"Switched to {services.pool.chosen}. To start with it every time, set `model`."
 
 
-async def _entries(parts: Parts) -> list[ModelSettings]:
+async def _entries(services: Services) -> list[ModelSettings]:
     try:
-        return await pool_entries(parts)
+        return await pool_entries(services)
     except ModelError as error:
-        parts.reporter.log(str(error))
+        services.reporter.log(str(error))
         return []
 
 
@@ -94,13 +96,13 @@ def _new_entry(words: list[str]) -> ModelSettings:
         raise UsageError(f"That model cannot be added, {first_fault(error)}.") from error
 
 
-async def _remove(parts: Parts, name: str) -> str:
-    store = parts.stores.added_models
+async def _remove(services: Services, name: str) -> str:
+    store = services.stores.added_models
     if name not in [entry.name for entry in await asyncio.to_thread(store.all)]:
         raise UsageError(
             f"No model named {name or 'that'} was added with /model add; others are removed in the settings."
         )
     await asyncio.to_thread(store.put, name, None)
-    if parts.pool.chosen == name:
-        parts.model_name = parts.pool.chosen = None
+    if services.pool.chosen == name:
+        services.model_name = services.pool.chosen = None
     return f"Removed {name}."

@@ -6,7 +6,7 @@ import re
 from kognisant_lsp.core.base.errors import Refusal, UsageError
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.memory.specs import DOCUMENTS, SPECS, TASKS, items_in, spec_names
-from kognisant_lsp.core.slash.command import Invocation, bullets
+from kognisant_lsp.core.slash.command import SlashCall, bullets
 from kognisant_lsp.core.storage.drafts import Agenda
 from kognisant_lsp.core.strategies.swarm.spec_work import agenda_of, text_of
 from kognisant_lsp.core.text.lines import split_lines
@@ -16,19 +16,19 @@ from kognisant_lsp.core.turn.turn_context import Turn
 _NEW_NAME = re.compile(r"\w[\w-]{0,59}")
 
 
-async def spec(call: Invocation) -> str | TurnResult:
+async def spec(call: SlashCall) -> str | TurnResult:
     outcome = await asyncio.to_thread(_read, call.turn, call.argument)
     if isinstance(outcome, str):
         return outcome
     if call.turn.settings.mode == "plan":
         raise UsageError("Plan mode changes nothing; switch with /mode execute.")
     call.turn.agenda = outcome
-    return await run_turn(call.turn, call.desk)
+    return await run_turn(call.turn, call.proposals)
 
 
 def _read(turn: Turn, argument: str) -> str | Agenda:
     """The answer, or the work that was asked for."""
-    names = spec_names(turn.fork, turn.parts.folders)
+    names = spec_names(turn.fork, turn.services.folders)
     if argument.lower() in ("", "list"):
         return bullets([_progress(turn, name) for name in names], "There are no specs yet; /spec NAME TEXT drafts one.")
     name, rest = _split(argument, names)

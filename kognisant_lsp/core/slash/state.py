@@ -5,7 +5,7 @@ import asyncio
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.memory.advice import health_report
 from kognisant_lsp.core.permissions.pipeline_files import approve_present_files
-from kognisant_lsp.core.slash.command import Invocation
+from kognisant_lsp.core.slash.command import SlashCall
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
 
@@ -13,22 +13,22 @@ _SOURCE = "a slash command"
 _MOST_LOG_ENTRIES_SHOWN, _MOST_DETAIL_CHARACTERS = 30, 3000
 
 
-async def mode(call: Invocation) -> str:
+async def mode(call: SlashCall) -> str:
     return await _show_or_set(call, "mode", ("execute", "plan"))
 
 
-async def autonomy(call: Invocation) -> str:
+async def autonomy(call: SlashCall) -> str:
     return await _show_or_set(call, "autonomy", ("ask", "draft", "full"))
 
 
-async def trust(call: Invocation) -> str:
+async def trust(call: SlashCall) -> str:
     if call.argument.lower() not in ("", "on", "off"):
         raise UsageError("Write /trust, or /trust off.")
-    stores, wanted = call.parts.stores, call.argument.lower() != "off"
+    stores, wanted = call.services.stores, call.argument.lower() != "off"
     if wanted:  # First, so that no tick finds a trusted project whose pipelines still wait.
-        await asyncio.to_thread(approve_present_files, stores.project, stores.permits, call.parts.reporter.warn_once)
+        await asyncio.to_thread(approve_present_files, stores.project, stores.permits, call.services.reporter.warn_once)
     await asyncio.to_thread(stores.trust.set, stores.project.root, wanted)
-    trusted = (await asyncio.to_thread(call.parts.reload_settings)).settings.trusted
+    trusted = (await asyncio.to_thread(call.services.reload_settings)).settings.trusted
     if trusted and not wanted:
         return "Your editor still trusts this project: change that in the editor."
     if not trusted:
@@ -40,12 +40,12 @@ async def trust(call: Invocation) -> str:
     )
 
 
-async def health(call: Invocation) -> str:
-    return health_report(await asyncio.to_thread(call.parts.stores.self_model.load))
+async def health(call: SlashCall) -> str:
+    return health_report(await asyncio.to_thread(call.services.stores.self_model.load))
 
 
-async def log(call: Invocation) -> str:
-    entries = call.parts.reporter.entries
+async def log(call: SlashCall) -> str:
+    entries = call.services.reporter.entries
     if call.argument.lower() == "clear":
         entries.clear()
     rows = [
@@ -56,11 +56,11 @@ async def log(call: Invocation) -> str:
     return "\n\n".join(rows) or "The event log is empty."
 
 
-async def _show_or_set(call: Invocation, key: str, choices: tuple[str, ...]) -> str:
-    parts, wanted = call.parts, call.argument.lower()
+async def _show_or_set(call: SlashCall, key: str, choices: tuple[str, ...]) -> str:
+    services, wanted = call.services, call.argument.lower()
     if wanted and wanted not in choices:
         raise UsageError(f"The {key} is one of {', '.join(choices)}.")
     if wanted:
-        parts.configure(_SOURCE, {key: wanted})
-        await asyncio.to_thread(parts.reload_settings)
-    return f"The {key} is `{getattr(parts.loaded.settings, key)}`."
+        services.configure(_SOURCE, {key: wanted})
+        await asyncio.to_thread(services.reload_settings)
+    return f"The {key} is `{getattr(services.loaded.settings, key)}`."

@@ -5,8 +5,8 @@ import asyncio
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.permissions.table import MCP_GRANT
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.slash.command import Invocation, bullets
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.slash.command import SlashCall, bullets
 from kognisant_lsp.core.slash.knowledge import skills_of
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import some_names
@@ -16,32 +16,32 @@ from kognisant_lsp.core.turn.mcp.status import server_state
 _MOST_TOOLS_DESCRIBED = 40
 
 
-async def tools(call: Invocation) -> str:
+async def tools(call: SlashCall) -> str:
     if call.argument.lower() == "reset":
         await _reset_servers(call)
     elif call.argument:
         raise UsageError("Write /tools, or /tools reset.")
-    schemas = map(schema_of, offered_tools(call.parts, call.parts.loaded.settings, await skills_of(call)))
+    schemas = map(schema_of, offered_tools(call.services, call.services.loaded.settings, await skills_of(call)))
     built_in = bullets([f"`{schema.name}`: {schema.description}" for schema in schemas])
-    return "\n\n".join(filter(None, [built_in, *await asyncio.to_thread(_server_sections, call.parts)]))
+    return "\n\n".join(filter(None, [built_in, *await asyncio.to_thread(_server_sections, call.services)]))
 
 
-async def _reset_servers(call: Invocation) -> None:
-    parts, allowed = call.parts, call.turn.conversation.always_allowed
-    parts.mcp.drop([server.name for server in parts.mcp])
+async def _reset_servers(call: SlashCall) -> None:
+    services, allowed = call.services, call.turn.conversation.always_allowed
+    services.mcp.drop([server.name for server in services.mcp])
     allowed -= {scope for scope in allowed if scope.startswith(MCP_GRANT)}
-    await asyncio.to_thread(parts.stores.permits.clear, "mcp_servers")
-    await asyncio.to_thread(parts.stores.permits.clear, "mcp_tools")
+    await asyncio.to_thread(services.stores.permits.clear, "mcp_servers")
+    await asyncio.to_thread(services.stores.permits.clear, "mcp_tools")
 
 
-def _server_sections(parts: Parts) -> list[str]:
-    settings = parts.loaded.settings
-    catalogue = parts.mcp.catalogue(read_only=settings.mode == "plan")
+def _server_sections(services: Services) -> list[str]:
+    settings = services.loaded.settings
+    catalogue = services.mcp.catalogue(read_only=settings.mode == "plan")
     sections = []
     for server, configured in settings.mcp_servers.items():
         names = [name for name, tool in catalogue.items() if tool.server == server and not configured.disabled]
         rows = [f"`{name}`: {clipped(catalogue[name].description, 120)}" for name in names[:_MOST_TOOLS_DESCRIBED]]
         if rest := names[_MOST_TOOLS_DESCRIBED:]:
             rows.append(f"Also `{some_names(rest, 2000)}`")
-        sections += [f"{server_state(parts, server, configured)[1]}.", bullets(rows)]
+        sections += [f"{server_state(services, server, configured)[1]}.", bullets(rows)]
     return sections

@@ -10,7 +10,7 @@ from kognisant_lsp.core.context.budget import Budget, message_tokens
 from kognisant_lsp.core.context.places_for_tests import place_for_tests
 from kognisant_lsp.core.strategies.choose import starts_guided
 from kognisant_lsp.core.strategies.rewrite import Rewrite, prepare_rewrite
-from kognisant_lsp.core.turn.assembly import current_head
+from kognisant_lsp.core.turn.assembly import current_prefix
 from kognisant_lsp.core.turn.classify import Classification, classify, reaches_beyond_selection, wants_change
 from kognisant_lsp.core.turn.turn_context import Turn
 
@@ -64,17 +64,17 @@ async def plan_steps(turn: Turn) -> None:
     conversation.rise_to(Classification.COMPLEX if is_swarm else turn.classification)
     if conversation.level is Classification.COMPLEX:
         turn.classification = Classification.COMPLEX
-    head = await current_head(turn)
+    prefix = await current_prefix(turn)
     message = message_tokens(turn.current)
-    room = Budget(turn.model.window, conversation.token_scale).request - head.tokens - message
+    room = Budget(turn.model.window, conversation.token_scale).request - prefix.tokens - message
     history = max(0, min(message_tokens(turn.session.messages) - message, room))
-    system = message_tokens([head.system])
-    _announce(turn, system, head.tokens - system, history, message, is_rewrite=False)
+    system = message_tokens([prefix.system])
+    _announce(turn, system, prefix.tokens - system, history, message, is_rewrite=False)
 
 
 def _with_place_for_tests(turn: Turn) -> TurnRequest:
     """Naming the file attaches it. A small model otherwise imagines the existing tests rather than read them."""
-    request, folders = turn.request, turn.parts.folders
+    request, folders = turn.request, turn.services.folders
     place = request.focus and place_for_tests(request.focus.path, folders.root_of(request.focus.path) or folders.first)
     where = f" Add them to {folders.name(place)}." if place else " Follow the project's style and place for tests."
     return replace(request, message=request.message + where, wants_tests=False)

@@ -14,13 +14,13 @@ from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.context.attachments import focus_text
 from kognisant_lsp.core.context.budget import Budget, message_tokens, tool_tokens
 from kognisant_lsp.core.context.masking import recipient_of
-from kognisant_lsp.core.context.prefix import head_for
+from kognisant_lsp.core.context.prefix import prefix_for
 from kognisant_lsp.core.memory.skills import load_skills
 from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.models.servers.slots import Displaced
-from kognisant_lsp.core.scheduler import Conductor
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.session.sessions import Conversations
+from kognisant_lsp.core.scheduler import TurnScheduler
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.strategies.choose import is_small
 from kognisant_lsp.core.strategies.rewrite import prepare_rewrite
 from kognisant_lsp.core.turn.bootstrap import pool_entries, ready_model
@@ -31,14 +31,14 @@ from kognisant_lsp.core.workspace.branch import current_branch
 
 
 class Prefiller:
-    def __init__(self, parts: Parts, conversations: Conversations, conductor: Conductor) -> None:
-        self._parts = parts
-        self._conversations = conversations
-        self._conductor = conductor
+    def __init__(self, services: Services, sessions: Sessions, scheduler: TurnScheduler) -> None:
+        self._services = services
+        self._sessions = sessions
+        self._scheduler = scheduler
         self._wanted: TurnRequest | None = None
         self._working: asyncio.Task[None] | None = None
         self._sending: asyncio.Task[None] | None = None
-        parts.listeners.append(self._hear)
+        services.listeners.append(self._hear)
 
     def start(self, request: TurnRequest) -> None:
         """`request` has no message yet. It replaces any earlier one."""
@@ -73,7 +73,7 @@ class Prefiller:
             with contextlib.suppress(KognisantError):  # The turn will meet the same fault, and report it.
                 turn = await self._rehearsal(request)
                 likely = await _likely_request(turn) if turn else None
-                if turn and likely and self._wanted is request and not self._conductor.running:
+                if turn and likely and self._wanted is request and not self._scheduler.running:
                     self._sending = asyncio.create_task(_send(turn, likely))
                     await asyncio.wait([self._sending])
             if self._wanted is request:
@@ -81,25 +81,25 @@ class Prefiller:
 
     async def _rehearsal(self, request: TurnRequest) -> Turn | None:
         """A turn that never starts, and leaves its conversation as it was."""
-        parts = self._parts
-        if not (await asyncio.to_thread(parts.reload_settings)).settings.prefill or self._conductor.running:
+        services = self._services
+        if not (await asyncio.to_thread(services.reload_settings)).settings.prefill or self._scheduler.running:
             return None
-        entry, *_ = await pool_entries(parts)
+        entry, *_ = await pool_entries(services)
         if not is_local(entry):
             return None
-        conversation = await self._conversations.loaded(self._conversations.get(request.session_id))
+        conversation = await self._sessions.loaded(self._sessions.get(request.session_id))
         twin = replace(conversation, seen=dict(conversation.seen))
-        turn = Turn(replace(request, background=Unattended()), twin, parts)
-        turn.self_model = await asyncio.to_thread(parts.stores.self_model.load)
+        turn = Turn(replace(request, background=Unattended()), twin, services)
+        turn.self_model = await asyncio.to_thread(services.stores.self_model.load)
         turn.model = await ready_model(turn, entry)
-        turn.review = turn.session.review_on(await asyncio.to_thread(current_branch, parts.folders.first))
+        turn.review = turn.session.review_on(await asyncio.to_thread(current_branch, services.folders.first))
         turn.fork = turn.review.draft.fork()
         return turn if turn.model.caches_prompts else None
 
 
 async def _send(turn: Turn, request: ChatRequest) -> None:
     with contextlib.suppress(KognisantError, Displaced):
-        request = await asyncio.to_thread(turn.parts.gate.for_model, request, recipient_of(turn))
+        request = await asyncio.to_thread(turn.services.gate.for_model, request, recipient_of(turn))
         await turn.model.complete(request, lambda _: None, attempts=1)
 
 
@@ -120,15 +120,15 @@ async def _likely_request(turn: Turn) -> ChatRequest | None:
 
 
 async def _continuing_the_chat(turn: Turn, request: ChatRequest) -> ChatRequest | None:
-    parts, conversation = turn.parts, turn.conversation
+    services, conversation = turn.services, turn.conversation
     level = conversation.level
     if level is Classification.SIMPLE:
         # The longest wait is for the tools, which a small model does not get for a change.
         level = Classification.CONTEXT if is_small(turn.model) else Classification.COMPLEX
-    skills = await asyncio.to_thread(load_skills, parts.home, parts.stores.project, parts.reporter.warn_once)
-    head = await asyncio.to_thread(head_for, parts, level, turn.model.window, skills, conversation.head)
+    skills = await asyncio.to_thread(load_skills, services.home, services.stores.project, services.reporter.warn_once)
+    prefix = await asyncio.to_thread(prefix_for, services, level, turn.model.window, skills, conversation.prefix)
     # A small model's message may take the guided path, and must not wait behind a file that it will not use.
     attached = "" if is_small(turn.model) else await focus_text(turn, turn.request.focus)
-    messages = [head.system, *turn.session.messages, Message("user", attached or ".")]
-    fits = message_tokens(messages) + tool_tokens(head.schemas) <= Budget(turn.model.window).request
-    return replace(request, messages=messages, tools=head.schemas) if fits else None
+    messages = [prefix.system, *turn.session.messages, Message("user", attached or ".")]
+    fits = message_tokens(messages) + tool_tokens(prefix.schemas) <= Budget(turn.model.window).request
+    return replace(request, messages=messages, tools=prefix.schemas) if fits else None

@@ -13,7 +13,7 @@ from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.attachments import close_stopped_attempt, may_read
 from kognisant_lsp.core.context.budget import Budget, message_tokens, tokens_in
 from kognisant_lsp.core.context.masking import fit_for_file, with_values_of
-from kognisant_lsp.core.strategies.rewrite_target import Target, find_target
+from kognisant_lsp.core.strategies.rewrite_target import RewriteTarget, find_target
 from kognisant_lsp.core.text.afterword import talks_after_rewriting
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.text.passage import CURSOR, NoCode, Passage
@@ -33,7 +33,7 @@ _TEMPERATURES = (0.1, 0.7)
 
 @dataclass(frozen=True)
 class Rewrite:
-    target: Target
+    target: RewriteTarget
     messages: tuple[Message, Message]
 
 
@@ -77,7 +77,7 @@ async def run_rewrite(turn: Turn, rewrite: Rewrite, temperatures: Sequence[float
                 raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.") from None
         except Refusal as refusal:
             fault = str(refusal)
-            turn.parts.reporter.log(fault, reply.message.content)
+            turn.services.reporter.log(fault, reply.message.content)
             messages += [reply.message, Message("user", prompts.REWRITE_AGAIN.format(fault=fault))]
             continue
         else:
@@ -96,12 +96,12 @@ def record_rewrite(turn: Turn, rewrite: Rewrite, reply: str) -> None:
     turn.say(Message("assistant", reply))
 
 
-def _file_with(turn: Turn, target: Target, reply: str) -> str:
+def _file_with(turn: Turn, target: RewriteTarget, reply: str) -> str:
     """The secrets go back in first, so that the reply's unchanged lines are known as such."""
     return fit_for_file(turn, target.path, target.file_with(with_values_of(turn, target.path, reply)))
 
 
-async def _draft(turn: Turn, target: Target, text: str) -> None:
+async def _draft(turn: Turn, target: RewriteTarget, text: str) -> None:
     if text == "".join(target.passage.lines):
         return
     work = turn.fork.fork()
@@ -146,7 +146,7 @@ def _shown(passage: Passage) -> str:
     return f"{passage.name}:\n" + fenced(code, PurePath(passage.name).suffix.lstrip("."))
 
 
-def _pointer(target: Target) -> str:
+def _pointer(target: RewriteTarget) -> str:
     return "The selected part:\n" + fenced(textwrap.dedent(target.pointed_at)) if target.pointed_at else ""
 
 

@@ -23,7 +23,7 @@ _ADDS_A_FUNCTION = re.compile(
 
 
 @dataclass(frozen=True)
-class Target:
+class RewriteTarget:
     path: Path
     seen: Lines | None
     """The file as the draft had it, or None if it is new. The passage's lines lack an instruction comment."""
@@ -44,9 +44,9 @@ class Target:
         return with_imports(text, imports, is_python=True)
 
 
-def find_target(turn: Turn) -> Target | None:
+def find_target(turn: Turn) -> RewriteTarget | None:
     """The one clear target: the focus, the one file named, or the one file that defines what is named."""
-    request, folders = turn.request, turn.parts.folders
+    request, folders = turn.request, turn.services.folders
     focus = request.focus
     if focus and request.style == "rewrite":
         return _at_focus(turn, focus)
@@ -73,7 +73,7 @@ def _asks_only_for_new_code(turn: Turn, path: Path) -> bool:
     return bool(_ADDS_A_FUNCTION.match(message)) and not definitions_named(lines, words, is_python=is_python(path.name))
 
 
-def _at_end(turn: Turn, path: Path, about: Passage | None = None) -> Target:
+def _at_end(turn: Turn, path: Path, about: Passage | None = None) -> RewriteTarget:
     """New code for the end of a file, which need not exist."""
     seen = turn.fork.read(path)
     lines = list(seen or ())
@@ -81,14 +81,14 @@ def _at_end(turn: Turn, path: Path, about: Passage | None = None) -> Target:
         line_end = usual_line_end(lines)
         lines[-1] = content(lines[-1]) + line_end
         lines += [line_end] * (2 if is_python(path.name) else 1)
-    return Target(
-        path, seen, Passage(turn.parts.folders.name(path), tuple(lines), range(len(lines), len(lines))), about=about
+    return RewriteTarget(
+        path, seen, Passage(turn.services.folders.name(path), tuple(lines), range(len(lines), len(lines))), about=about
     )
 
 
-def _at_focus(turn: Turn, focus: Focus) -> Target:
+def _at_focus(turn: Turn, focus: Focus) -> RewriteTarget:
     request = turn.request
-    name = turn.parts.folders.name(focus.path)
+    name = turn.services.folders.name(focus.path)
     seen, span = focus_in_draft(turn, focus)
     lines, python = seen, is_python(name)
     pointed_at = focus.selected_text
@@ -106,7 +106,7 @@ def _at_focus(turn: Turn, focus: Focus) -> Target:
         span = wider
     elif not span and (request.style != "inline" or "".join(lines[span.start : span.start + 1]).strip()):
         span = enclosing_block(lines, span.start, is_python=python)
-    return Target(focus.path, seen, Passage(name, lines, span), pointed_at)
+    return RewriteTarget(focus.path, seen, Passage(name, lines, span), pointed_at)
 
 
 def _around_comment(seen: Lines, comment: str, number: int, *, python: bool) -> tuple[Lines, range]:

@@ -87,7 +87,7 @@ async def _rewrite_instead(turn: Turn) -> str | None:
             record_rewrite(turn, rewrite, answer)
             return answer
     except KognisantError as error:
-        turn.parts.reporter.log(str(error), error.detail)
+        turn.services.reporter.log(str(error), error.detail)
     turn.emit(RetractEvent())
     return None
 

@@ -52,13 +52,13 @@ def _compiled(patterns: list[str], flags: re.RegexFlag) -> tuple[re.Pattern[str]
         body = pattern.removesuffix("/")
         end = "/" if pattern.endswith("/") else "/?"
         if "/" in body:
-            anchored.append(_path_expression(_parts(body.removeprefix("/"))) + end)
+            anchored.append(_path_expression(_services(body.removeprefix("/"))) + end)
         else:
             anywhere.append(_part_expression(body) + end)
     return re.compile("|".join(anchored), flags), re.compile("|".join(anywhere), flags)
 
 
-def _parts(pattern: str) -> list[str]:
+def _services(pattern: str) -> list[str]:
     """A slash inside brackets parts nothing."""
     parts = [""]
     for token in _TOKEN.findall(pattern):

@@ -1,5 +1,5 @@
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.tools.tool import Bench, FileTool, Outcome
+from kognisant_lsp.core.tools.tool import FileTool, ToolContext, ToolResult
 
 
 class DeleteFile(FileTool):
@@ -9,8 +9,8 @@ class DeleteFile(FileTool):
     verb = "Delete"
     changes_things = True
 
-    def work(self, bench: Bench) -> Outcome:
-        path = bench.visible_entry(self.path)
-        lines = bench.existing(path)
-        bench.draft.delete(path)
-        return Outcome(f"Deleted {self.path}.", counted(len(lines), "line"))
+    def work(self, context: ToolContext) -> ToolResult:
+        path = context.visible_entry(self.path)
+        lines = context.existing(path)
+        context.draft.delete(path)
+        return ToolResult(f"Deleted {self.path}.", counted(len(lines), "line"))

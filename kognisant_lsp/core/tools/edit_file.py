@@ -5,7 +5,15 @@ from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.text.locate import TooLong, replace_text
 from kognisant_lsp.core.text.placeholders import refuse_placeholders
-from kognisant_lsp.core.tools.tool import TOO_LARGE, Bench, FileTool, Outcome, Sight, draftable, syntax_warning
+from kognisant_lsp.core.tools.tool import (
+    TOO_LARGE,
+    FileTool,
+    SeenLines,
+    ToolContext,
+    ToolResult,
+    draftable,
+    syntax_warning,
+)
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 
 
@@ -20,24 +28,24 @@ class EditFile(FileTool):
     new_text: str
     replace_all: bool | None = None
 
-    def work(self, bench: Bench) -> Outcome:
-        path = bench.visible(self.path)
-        if not self.old_text and not bench.draft.read(path):
+    def work(self, context: ToolContext) -> ToolResult:
+        path = context.visible(self.path)
+        if not self.old_text and not context.draft.read(path):
             raise Refusal(f"{self.path} has no text to replace: use write_file.")
-        before = bench.existing(path)
+        before = context.existing(path)
         refuse_placeholders(self.old_text, self.new_text)
         after = draftable(self._edited("".join(before)))
         hunks = diff(before, after)
         if not hunks:
             raise Refusal("The edit changes nothing: new_text must differ from old_text.")
-        bench.draft.revise(path, before, after)
+        context.draft.revise(path, before, after)
         seen = {}
-        if (sight := bench.seen.get(path)) and sight.is_whole:
+        if (seen_lines := context.seen.get(path)) and seen_lines.is_whole:
             # The model knows its own edit, but not what the user has typed since it read the file.
             with contextlib.suppress(Refusal):
-                seen[path] = Sight.whole(split_lines(self._edited("".join(sight.lines))))
+                seen[path] = SeenLines.whole(split_lines(self._edited("".join(seen_lines.lines))))
         detail = f"+{sum(len(hunk.new) for hunk in hunks)} -{sum(len(hunk.old) for hunk in hunks)}"
-        return Outcome(
+        return ToolResult(
             f"Edited {self.path} at line {hunks[0].start + 1}.{syntax_warning(path, before, after)}",
             detail,
             seen,

@@ -1,6 +1,6 @@
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import counted, encodable
-from kognisant_lsp.core.tools.tool import Bench, BlockingTool, Outcome
+from kognisant_lsp.core.tools.tool import BlockingTool, ToolContext, ToolResult
 from kognisant_lsp.core.workspace.visible_files import list_entries
 
 _MOST_ENTRIES = 300
@@ -19,19 +19,19 @@ class ListFiles(BlockingTool):
     def subject(self) -> str:
         return self.path or "."
 
-    def work(self, bench: Bench) -> Outcome:
-        folders = [bench.visible(self.path)] if self.path else bench.folders.roots
-        limit = min(_MOST_ENTRIES, bench.most_characters // _USUAL_NAME_CHARACTERS) // len(folders)
+    def work(self, context: ToolContext) -> ToolResult:
+        folders = [context.visible(self.path)] if self.path else context.folders.roots
+        limit = min(_MOST_ENTRIES, context.most_characters // _USUAL_NAME_CHARACTERS) // len(folders)
         names = []
         is_all = True
         for folder in folders:
-            root = bench.folders.root_of(folder) or folder
-            entries, whole = list_entries(bench.draft, root, folder, max(1, limit))
+            root = context.folders.root_of(folder) or folder
+            entries, whole = list_entries(context.draft, root, folder, max(1, limit))
             if not entries and not folder.is_dir():
                 raise Refusal(f"{self.subject} is not a folder.")
-            prefix = "" if folder == bench.folders.first else encodable(bench.folders.name(folder)) + "/"
+            prefix = "" if folder == context.folders.first else encodable(context.folders.name(folder)) + "/"
             names += [prefix + entry for entry in entries]
             is_all &= whole
         names = list(dict.fromkeys(names))  # One workspace folder may lie inside another.
         more = [] if is_all else ["[There is more: list a folder, or search.]"]
-        return Outcome("\n".join(names + more) or "[No files.]", counted(len(names), "name"))
+        return ToolResult("\n".join(names + more) or "[No files.]", counted(len(names), "name"))

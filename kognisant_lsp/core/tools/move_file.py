@@ -1,5 +1,5 @@
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.tools.tool import Bench, FileTool, Outcome
+from kognisant_lsp.core.tools.tool import FileTool, ToolContext, ToolResult
 from kognisant_lsp.core.workspace.draft import exists_in
 
 
@@ -12,12 +12,12 @@ class MoveFile(FileTool):
 
     to: str
 
-    def work(self, bench: Bench) -> Outcome:
-        source, target = bench.visible_entry(self.path), bench.visible_entry(self.to)
-        bench.existing(source)
-        bench.refuse_unwritable(self.to)
-        if exists_in(bench.draft, target):
+    def work(self, context: ToolContext) -> ToolResult:
+        source, target = context.visible_entry(self.path), context.visible_entry(self.to)
+        context.existing(source)
+        context.refuse_unwritable(self.to)
+        if exists_in(context.draft, target):
             raise Refusal(f"{self.to} already exists.")
-        bench.draft.move(source, target)
-        seen = {target: bench.seen[source]} if source in bench.seen else {}
-        return Outcome(f"Moved {self.path} to {self.to}.", f"to {self.to}", seen)
+        context.draft.move(source, target)
+        seen = {target: context.seen[source]} if source in context.seen else {}
+        return ToolResult(f"Moved {self.path} to {self.to}.", f"to {self.to}", seen)

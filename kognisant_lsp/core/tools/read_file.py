@@ -1,7 +1,7 @@
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import size
 from kognisant_lsp.core.text.lines import Lines, content
-from kognisant_lsp.core.tools.tool import Bench, FileTool, Outcome, Sight
+from kognisant_lsp.core.tools.tool import FileTool, SeenLines, ToolContext, ToolResult
 
 _MOST_LINE_CHARACTERS = 2000
 
@@ -15,18 +15,18 @@ class ReadFile(FileTool):
     offset: int | None = None
     limit: int | None = None
 
-    def work(self, bench: Bench) -> Outcome:
-        path = bench.visible(self.path)
-        lines = bench.existing(path)
+    def work(self, context: ToolContext) -> ToolResult:
+        path = context.visible(self.path)
+        lines = context.existing(path)
         first = max(0, (self.offset or 1) - 1)
         if lines and first >= len(lines):
             raise Refusal(f"{self.path} has only {len(lines)} lines.")
         end = min(len(lines), first + self.limit) if self.limit and self.limit > 0 else len(lines)
-        text, sight = page(lines, range(first, end), bench.most_characters)
-        return Outcome(text, f"{size(len(text))} read", {path: sight}, first)
+        text, seen_lines = page(lines, range(first, end), context.most_characters)
+        return ToolResult(text, f"{size(len(text))} read", {path: seen_lines}, first)
 
 
-def page(lines: Lines, wanted: range, most_characters: int) -> tuple[str, Sight]:
+def page(lines: Lines, wanted: range, most_characters: int) -> tuple[str, SeenLines]:
     """As many of the wanted lines as fit, numbered, and how to get the rest."""
     rows: list[str] = []
     shown = set()
@@ -43,4 +43,4 @@ def page(lines: Lines, wanted: range, most_characters: int) -> tuple[str, Sight]
     end = wanted.start + len(rows)
     if end < len(lines):
         rows.append(f"[Lines {wanted.start + 1}-{end} of {len(lines)}. Read on with offset {end + 1}.]")
-    return "\n".join(rows) or "[The file is empty.]", Sight(lines, frozenset(shown))
+    return "\n".join(rows) or "[The file is empty.]", SeenLines(lines, frozenset(shown))

@@ -1,6 +1,6 @@
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.tools.tool import Bench, BlockingTool, Outcome
+from kognisant_lsp.core.tools.tool import BlockingTool, ToolContext, ToolResult
 
 _MOST_CHARACTERS = 400
 
@@ -18,8 +18,8 @@ class Remember(BlockingTool):
     def subject(self) -> str:
         return self.fact
 
-    def work(self, bench: Bench) -> Outcome:
+    def work(self, context: ToolContext) -> ToolResult:
         fact = one_line(self.fact)
         if not 0 < len(fact) <= _MOST_CHARACTERS:
             raise Refusal(f"A fact is one sentence of at most {_MOST_CHARACTERS} characters.")
-        return Outcome("Remembered.", "kept when the turn completes", fact=fact)
+        return ToolResult("Remembered.", "kept when the turn completes", fact=fact)

@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.tools.tool import Bench, Outcome, Tool
+from kognisant_lsp.core.tools.tool import Tool, ToolContext, ToolResult
 
 USUAL_SECONDS, MOST_SECONDS = 120.0, 1800.0
 _MOST_CHARACTERS = 20_000
@@ -22,10 +22,10 @@ class RunCommand(Tool):
     def subject(self) -> str:
         return self.command
 
-    async def run(self, bench: Bench) -> Outcome:
+    async def run(self, context: ToolContext) -> ToolResult:
         if not self.command.strip() or len(self.command) > _MOST_CHARACTERS:
             raise Refusal(f"A command has 1 to {_MOST_CHARACTERS:,} characters.")
-        if bench.shell is None:
+        if context.shell is None:
             raise Refusal("Commands cannot be run here.")
         seconds = min(self.timeout or USUAL_SECONDS, MOST_SECONDS)
-        return await bench.shell(bench, self.command.strip(), seconds, bool(self.in_project))
+        return await context.shell(context, self.command.strip(), seconds, bool(self.in_project))

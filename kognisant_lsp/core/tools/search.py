@@ -1,7 +1,7 @@
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import counted, encodable
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.tools.tool import Bench, BlockingTool, Outcome
+from kognisant_lsp.core.tools.tool import BlockingTool, ToolContext, ToolResult
 from kognisant_lsp.core.workspace.search import Match, search
 
 _MOST_MATCHES = 100
@@ -21,22 +21,22 @@ class Search(BlockingTool):
     def subject(self) -> str:
         return self.pattern
 
-    def work(self, bench: Bench) -> Outcome:
+    def work(self, context: ToolContext) -> ToolResult:
         rows: list[str] = []
-        room = bench.most_characters
-        for start in [bench.visible(self.path)] if self.path else bench.folders.roots:
-            if not start.exists() and not any(path.is_relative_to(start) for path in bench.draft.paths()):
+        room = context.most_characters
+        for start in [context.visible(self.path)] if self.path else context.folders.roots:
+            if not start.exists() and not any(path.is_relative_to(start) for path in context.draft.paths()):
                 raise Refusal(f"{self.path} does not exist.")
-            for match in search(bench.draft, bench.folders.root_of(start) or start, start, self.pattern):
-                if not self.path and bench.folders.root_of(match.path) != start:
+            for match in search(context.draft, context.folders.root_of(start) or start, start, self.pattern):
+                if not self.path and context.folders.root_of(match.path) != start:
                     continue  # It lies in a workspace folder inside this one, which has its own turn.
-                row = f"{encodable(bench.folders.name(match.path))}:{match.line_number}: {_around(match)}"
+                row = f"{encodable(context.folders.name(match.path))}:{match.line_number}: {_around(match)}"
                 room -= len(row) + 1
                 if len(rows) == _MOST_MATCHES or (rows and room < 0):
                     more = "[There are more: narrow the pattern or give a path.]"
-                    return Outcome("\n".join([*rows, more]), f"over {counted(len(rows), 'match')}")
+                    return ToolResult("\n".join([*rows, more]), f"over {counted(len(rows), 'match')}")
                 rows.append(row)
-        return Outcome("\n".join(rows) or "[No matches.]", counted(len(rows), "match"))
+        return ToolResult("\n".join(rows) or "[No matches.]", counted(len(rows), "match"))
 
 
 def _around(match: Match) -> str:

@@ -1,7 +1,7 @@
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import size
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.tools.tool import Bench, BlockingTool, Outcome
+from kognisant_lsp.core.tools.tool import BlockingTool, ToolContext, ToolResult
 
 
 class UseSkill(BlockingTool):
@@ -16,9 +16,9 @@ class UseSkill(BlockingTool):
     def subject(self) -> str:
         return self.name
 
-    def work(self, bench: Bench) -> Outcome:
-        skill = next((each for each in bench.skills if each.name.lower() == self.name.strip().lower()), None)
+    def work(self, context: ToolContext) -> ToolResult:
+        skill = next((each for each in context.skills if each.name.lower() == self.name.strip().lower()), None)
         if skill is None:
-            raise Refusal(f"There is no such skill, only: {', '.join(each.name for each in bench.skills)}.")
-        text = clipped(skill.body, bench.most_characters)
-        return Outcome(text, f"{size(len(text))} read")
+            raise Refusal(f"There is no such skill, only: {', '.join(each.name for each in context.skills)}.")
+        text = clipped(skill.body, context.most_characters)
+        return ToolResult(text, f"{size(len(text))} read")

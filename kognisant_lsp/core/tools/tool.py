@@ -27,34 +27,34 @@ _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Sight:
+class SeenLines:
     """What the model has been shown of a file."""
 
     lines: Lines
     shown: frozenset[int]
 
     @classmethod
-    def whole(cls, lines: Lines) -> "Sight":
+    def whole(cls, lines: Lines) -> "SeenLines":
         return cls(lines, frozenset(range(len(lines))))
 
     @property
     def is_whole(self) -> bool:
         return len(self.shown) == len(self.lines)
 
-    def after(self, earlier: "Sight | None") -> "Sight":
-        return Sight(self.lines, self.shown | earlier.shown) if earlier and earlier.lines == self.lines else self
+    def after(self, earlier: "SeenLines | None") -> "SeenLines":
+        return SeenLines(self.lines, self.shown | earlier.shown) if earlier and earlier.lines == self.lines else self
 
 
 @dataclass(frozen=True)
-class Bench:
+class ToolContext:
     """What one call works with. The draft is a fork that is thrown away unless the call succeeds."""
 
     draft: Draft
     folders: Folders
-    seen: Mapping[Path, Sight]
+    seen: Mapping[Path, SeenLines]
     most_characters: int
     skills: Sequence[Skill] = ()
-    shell: "Callable[[Bench, str, float, bool], Awaitable[Outcome]] | None" = None
+    shell: "Callable[[ToolContext, str, float, bool], Awaitable[ToolResult]] | None" = None
     """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
     editor: Editor | None = None
 
@@ -86,12 +86,12 @@ class Bench:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ToolResult:
     text: str
     """For the model."""
     detail: str
     """For the user, in the tool's box."""
-    seen: Mapping[Path, Sight] = field(default_factory=dict)
+    seen: Mapping[Path, SeenLines] = field(default_factory=dict)
     line: int | None = None
     """Where in the file the box leads."""
     fact: str | None = None
@@ -118,19 +118,19 @@ class Tool(BaseModel):
         return None
 
     @abstractmethod
-    async def run(self, bench: Bench) -> Outcome:
+    async def run(self, context: ToolContext) -> ToolResult:
         """Do the work, or raise `Refusal`."""
 
 
 class BlockingTool(Tool):
-    async def run(self, bench: Bench) -> Outcome:
+    async def run(self, context: ToolContext) -> ToolResult:
         try:
-            return await asyncio.to_thread(self.work, bench)
+            return await asyncio.to_thread(self.work, context)
         except OSError as error:
             raise Refusal(f"{self.subject} cannot be reached: {error.strerror}.") from error
 
     @abstractmethod
-    def work(self, bench: Bench) -> Outcome:
+    def work(self, context: ToolContext) -> ToolResult:
         """Do the work, in a worker thread, or raise `Refusal`."""
 
 

@@ -3,7 +3,7 @@ from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.text.line_numbers import refuse_numbered
 from kognisant_lsp.core.text.placeholders import refuse_placeholders
 from kognisant_lsp.core.text.splice import rewritten
-from kognisant_lsp.core.tools.tool import Bench, FileTool, Outcome, Sight, draftable, syntax_warning
+from kognisant_lsp.core.tools.tool import FileTool, SeenLines, ToolContext, ToolResult, draftable, syntax_warning
 
 
 class WriteFile(FileTool):
@@ -15,28 +15,30 @@ class WriteFile(FileTool):
 
     content: str
 
-    def work(self, bench: Bench) -> Outcome:
-        path = bench.visible(self.path)
-        current = bench.draft.read(path)
-        sight = bench.seen.get(path)
+    def work(self, context: ToolContext) -> ToolResult:
+        path = context.visible(self.path)
+        current = context.draft.read(path)
+        seen_lines = context.seen.get(path)
         if current is None or not "".join(current).strip():
-            bench.refuse_unwritable(self.path)
+            context.refuse_unwritable(self.path)
             lines = draftable(rewritten("".join(current or ()), self.content))
-            bench.draft.revise(path, current, lines)
-        elif sight is None:
+            context.draft.revise(path, current, lines)
+        elif seen_lines is None:
             raise Refusal(f"{self.path} exists: read it first, or use edit_file.")
-        elif not sight.is_whole:
+        elif not seen_lines.is_whole:
             raise Refusal(f"You have seen only part of {self.path}: use edit_file.")
         else:
-            seen = "".join(sight.lines)
+            seen = "".join(seen_lines.lines)
             refuse_numbered(seen, self.content, 1)
             refuse_placeholders(seen, self.content)
             lines = draftable(rewritten(seen, self.content))
-            bench.draft.revise(path, sight.lines, lines)
-        change = bench.draft.change(path)
+            context.draft.revise(path, seen_lines.lines, lines)
+        change = context.draft.change(path)
         if change is None:
             raise Refusal(f"{self.path} already holds that text.")
         in_conflict = any(hunk.conflict for hunk in change.hunks)
         warning = " The user has changed some of the same lines, and those stay: read it again." * in_conflict
         warning += syntax_warning(path, current, lines)
-        return Outcome(f"Wrote {self.path}.{warning}", counted(len(lines), "line"), {path: Sight.whole(lines)}, 0)
+        return ToolResult(
+            f"Wrote {self.path}.{warning}", counted(len(lines), "line"), {path: SeenLines.whole(lines)}, 0
+        )

@@ -5,7 +5,7 @@ import asyncio
 from kognisant_lsp.core.base.errors import ContextOverflow
 from kognisant_lsp.core.base.messages import ChatRequest, Reply
 from kognisant_lsp.core.context.budget import Budget, message_tokens
-from kognisant_lsp.core.context.prefix import Head, head_for
+from kognisant_lsp.core.context.prefix import PromptPrefix, prefix_for
 from kognisant_lsp.core.context.trimming import Removal, curate, removals
 from kognisant_lsp.core.turn.mcp.start import start_servers
 from kognisant_lsp.core.turn.requests import ask_model, silence_seconds
@@ -15,13 +15,13 @@ from kognisant_lsp.core.turn.turn_context import Turn
 _OVERFLOW_MARGIN = 0.7
 
 
-async def current_head(turn: Turn) -> Head:
+async def current_prefix(turn: Turn) -> PromptPrefix:
     await start_servers(turn)
     conversation = turn.conversation
-    conversation.head = await asyncio.to_thread(
-        head_for, turn.parts, conversation.level, turn.model.window, turn.skills, conversation.head
+    conversation.prefix = await asyncio.to_thread(
+        prefix_for, turn.services, conversation.level, turn.model.window, turn.skills, conversation.prefix
     )
-    return conversation.head
+    return conversation.prefix
 
 
 async def next_reply(turn: Turn, *, hidden: bool = False) -> Reply:
@@ -30,9 +30,9 @@ async def next_reply(turn: Turn, *, hidden: bool = False) -> Reply:
     try:
         return await ask_model(turn, request, hidden=hidden, removed=removed)
     except ContextOverflow as overflow:
-        turn.parts.reporter.log(str(overflow), overflow.detail)
-        head = await current_head(turn)
-        refused = head.tokens + message_tokens(turn.session.messages)
+        turn.services.reporter.log(str(overflow), overflow.detail)
+        prefix = await current_prefix(turn)
+        refused = prefix.tokens + message_tokens(turn.session.messages)
         allowed = Budget(turn.model.window).request
         if refused <= allowed / turn.conversation.token_scale:  # The window was right, so the estimate was not.
             turn.conversation.token_scale = allowed / (refused * _OVERFLOW_MARGIN)
@@ -45,29 +45,29 @@ async def next_reply(turn: Turn, *, hidden: bool = False) -> Reply:
 async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRequest, list[Removal]]:
     conversation, session = turn.conversation, turn.session
     budget = Budget(turn.model.window, conversation.token_scale)
-    head = conversation.head or await current_head(turn)
+    prefix = conversation.prefix or await current_prefix(turn)
     removed: list[Removal] = []
-    tokens = head.tokens + message_tokens(session.messages)
+    tokens = prefix.tokens + message_tokens(session.messages)
     if tokens > budget.request:
-        conversation.head = None  # The prefix breaks anyway, so the head catches up with memory.
-        head = await current_head(turn)
+        conversation.prefix = None  # The prefix breaks anyway, so the head catches up with memory.
+        prefix = await current_prefix(turn)
         before = session.messages
-        session.messages = await asyncio.to_thread(curate, before, turn.current, budget.request - head.tokens)
+        session.messages = await asyncio.to_thread(curate, before, turn.current, budget.request - prefix.tokens)
         removed = await asyncio.to_thread(removals, before, session.messages)
         # The model may rewrite only what it can still see.
         intact = before[-1].role == "user" or before[-1] == session.messages[-1]
         conversation.seen = {
-            path: sight for path, sight in conversation.seen.items() if intact and path in turn.just_seen
+            path: seen_lines for path, seen_lines in conversation.seen.items() if intact and path in turn.just_seen
         }
-        tokens = head.tokens + message_tokens(session.messages)
+        tokens = prefix.tokens + message_tokens(session.messages)
     if tokens > budget.window * 0.9 / (1 if after_overflow else budget.scale):
         raise ContextOverflow(
             f"The request needs about {tokens:,} tokens and the window of {turn.model.name} holds {budget.window:,}; "
             "shorten the message or choose a model with a larger window."
         )
     request = ChatRequest(
-        messages=[head.system, *session.messages],
-        tools=head.schemas,
+        messages=[prefix.system, *session.messages],
+        tools=prefix.schemas,
         max_tokens=budget.reply(tokens),
         silence_seconds=silence_seconds(turn),
         skip_reasoning=turn.request.style != "chat" and not turn.settings.rewrite_reasoning,

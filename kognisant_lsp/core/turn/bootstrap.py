@@ -11,7 +11,7 @@ from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.memory.skills import load_skills
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.providers import is_local
-from kognisant_lsp.core.services import Parts
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.turn.turn_context import Turn
 
 DOWNLOAD_QUESTION = "Download a model?"
@@ -23,38 +23,40 @@ _WELCOME = (
 
 
 async def bootstrap(turn: Turn) -> None:
-    parts = turn.parts
+    services = turn.services
     specs = await asyncio.to_thread(_load, turn)
     if not turn.self_model.total_executions and not turn.self_model.last_execution_at:
         turn.notice("info", _WELCOME)
     turn.model = await _choose_model(turn)
-    parts.model_name = turn.model_name = turn.model.name
+    services.model_name = turn.model_name = turn.model.name
     valence = round(turn.self_model.valence)
-    tools = offered_tools(parts, turn.settings, turn.skills)
+    tools = offered_tools(services, turn.settings, turn.skills)
     counts = [counted(len(turn.skills), "skill"), counted(len(tools), "tool")]
-    parts.tell(COUNTING, counts=counts)
+    services.tell(COUNTING, counts=counts)
     counts += [counted(specs, "spec")] if specs else []
     line = f"⚡ {turn.model.name} | valence: {valence:+} | {', '.join(counts)}"
     turn.emit(PhaseEvent(phase="bootstrap", line=line, model=turn.model.name, valence=valence))
 
 
-async def pool_entries(parts: Parts) -> list[ModelSettings]:
-    if parts.loaded.models_problem:
-        raise ModelError(parts.loaded.models_problem)
-    return await parts.pool.entries(parts.loaded.settings, await asyncio.to_thread(parts.stores.added_models.all))
+async def pool_entries(services: Services) -> list[ModelSettings]:
+    if services.loaded.models_problem:
+        raise ModelError(services.loaded.models_problem)
+    return await services.pool.entries(
+        services.loaded.settings, await asyncio.to_thread(services.stores.added_models.all)
+    )
 
 
 def _load(turn: Turn) -> int:
     """Gives the number of specs."""
-    parts, warn = turn.parts, turn.parts.reporter.warn_once
-    turn.self_model = parts.stores.self_model.load()
-    turn.skills = load_skills(parts.home, parts.stores.project, warn)
-    specs = parts.stores.project.readable("specs", warn=warn)
+    services, warn = turn.services, turn.services.reporter.warn_once
+    turn.self_model = services.stores.self_model.load()
+    turn.skills = load_skills(services.home, services.stores.project, warn)
+    specs = services.stores.project.readable("specs", warn=warn)
     return len(next(os.walk(specs), ("", [], []))[1]) if specs else 0
 
 
 async def _choose_model(turn: Turn) -> Model:
-    preferred, *others = entries = await pool_entries(turn.parts)
+    preferred, *others = entries = await pool_entries(turn.services)
     turn.pool_names = [entry.name for entry in entries]
     if others and is_resting(turn, preferred):
         reason = f"{preferred.name} keeps failing, so it rests for a while"
@@ -63,10 +65,10 @@ async def _choose_model(turn: Turn) -> Model:
         return await ready_model(turn, preferred)
     except ServerFault as fault:
         failed = turn.model_name
-        turn.parts.reporter.log(str(fault), fault.detail)
-        turn.parts.pool.search_again()
+        turn.services.reporter.log(str(fault), fault.detail)
+        turn.services.pool.search_again()
         if not turn.settings.models:  # The user named no model, so any that is running will do.
-            others += [each for each in await turn.parts.pool.running(turn.settings) if each not in entries]
+            others += [each for each in await turn.services.pool.running(turn.settings) if each not in entries]
         if stand_in := await stand_in_for(turn, preferred, others, fault.cause):
             return stand_in
         turn.model_name = failed
@@ -80,7 +82,7 @@ async def stand_in_for(turn: Turn, failing: ModelSettings, others: list[ModelSet
         try:
             model = await ready_model(turn, entry)
         except ModelError as error:
-            turn.parts.reporter.log(str(error), error.detail)
+            turn.services.reporter.log(str(error), error.detail)
             continue
         reliability = turn.self_model.reliability(model.name)
         turn.notice("warning", f"⚡ Switching → {model.name} (reliability {reliability:.2f}): {reason}.")
@@ -89,14 +91,14 @@ async def stand_in_for(turn: Turn, failing: ModelSettings, others: list[ModelSet
 
 
 def is_resting(turn: Turn, entry: ModelSettings) -> bool:
-    return turn.self_model.is_open(turn.parts.pool.real_name(entry), turn.parts.clock.now())
+    return turn.self_model.is_open(turn.services.pool.real_name(entry), turn.services.clock.now())
 
 
 async def ready_model(turn: Turn, entry: ModelSettings) -> Model:
     async def consent(question: str) -> bool:
         return await turn.allows("question", DOWNLOAD_QUESTION, question)
 
-    model = await turn.parts.pool.open(entry, consent, turn.progress)
+    model = await turn.services.pool.open(entry, consent, turn.progress)
     turn.model_name = model.name
     await model.check_health()
     await model.prepare()

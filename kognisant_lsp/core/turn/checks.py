@@ -30,7 +30,7 @@ _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: Check
     whole_output: str
     broke_it: bool = False
@@ -54,13 +54,13 @@ class Checker:
         self._command = command
         self._without_draft: Ended | None = None
 
-    async def check(self, draft: Draft) -> Finding | None:
+    async def check(self, draft: Draft) -> CheckResult | None:
         """None if the user declines it, or it cannot be started."""
         turn = self._turn
         try:
             if not await may_run_on_draft(turn, self._command, is_check=True):
                 return None
-            roots, drafted = turn.parts.folders.roots, draft.drafted_paths()
+            roots, drafted = turn.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)
             result = await self._run(draft, "Check")
@@ -68,7 +68,7 @@ class Checker:
             if not drafted:
                 self._without_draft = ended
             if ended.exit_code != 0 and self._without_draft is None:
-                self._without_draft = (await self._run(Draft(turn.parts.buffers), "Check without the draft:")).ended
+                self._without_draft = (await self._run(Draft(turn.services.buffers), "Check without the draft:")).ended
         except Refusal as refusal:
             turn.notice("warning", f"The check did not run. {refusal}")
             return None
@@ -76,11 +76,11 @@ class Checker:
         before = self._without_draft if ended.exit_code != 0 else None
         failed_before = before is not None and _essence(before) == _essence(ended)
         check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests, _doubt(result), others)
-        return Finding(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
+        return CheckResult(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
 
     async def _run(self, draft: Draft, verb: str) -> CommandResult:
         turn, box = self._turn, secrets.token_hex(5)
-        started = turn.parts.clock.monotonic()
+        started = turn.services.clock.monotonic()
 
         def show(detail: str, state: ToolState = "running", output: str | None = None) -> None:
             title, detail = one_line(f"{verb} {self._command}"), one_line(detail)
@@ -92,12 +92,12 @@ class Checker:
         show("")
         spec = command_spec(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
         try:
-            result = await turn.parts.runner.run_on_draft(spec, draft, keeps_writes=False)
+            result = await turn.services.runner.run_on_draft(spec, draft, keeps_writes=False)
         except BaseException:
             show("stopped", "failed")
             raise
         show(
-            f"{duration(turn.parts.clock.monotonic() - started)} | {verdict(result.ended)}",
+            f"{duration(turn.services.clock.monotonic() - started)} | {verdict(result.ended)}",
             "failed" if result.ended.exit_code != 0 else "done",
         )
         return result

@@ -19,7 +19,7 @@ def why_turns_work_waits(turn: Turn, added: set[str] | None = None) -> str | Non
     """
     if turn.settings.autonomy == "draft" and not turn.request.applies_proposal:
         return None
-    check, tally, is_ours = turn.check, turn.tally, turn.parts.folders.is_ours
+    check, tally, is_ours = turn.check, turn.tally, turn.services.folders.is_ours
     if all(is_ours(file.path) for file in turn.fork.files):  # Such as a spec, which no check is run on.
         return None
     if check is None:
@@ -35,7 +35,7 @@ def why_turns_work_waits(turn: Turn, added: set[str] | None = None) -> str | Non
 
 def why_earlier_work_waits(turn: Turn, review: Review) -> str | None:
     """The same for a proposal to which the turn added nothing. It blocks on the disk."""
-    check, is_ours = review.check, turn.parts.folders.is_ours
+    check, is_ours = review.check, turn.services.folders.is_ours
     if all(is_ours(file.path) for file in review.draft.files):  # Such as what `/jobs add` proposes.
         return None
     if check is None:

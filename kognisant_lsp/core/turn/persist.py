@@ -38,22 +38,22 @@ def save_history(turn: Turn) -> None:
     if turn.unsaved:
         turn.unsaved[-1].classification = turn.conversation.level.value
         title = clipped(one_line(_masked_message(turn)), _MOST_TITLE_CHARACTERS)
-        turn.parts.stores.history.append(turn.session.id, title, turn.unsaved, turn.parts.clock.now())
+        turn.services.stores.history.append(turn.session.id, title, turn.unsaved, turn.services.clock.now())
 
 
 def _learn_secrets(turn: Turn) -> None:
     """The turn may have met some since its last request."""
-    turn.parts.gate.refresh()
-    turn.parts.gate.learn_from_commands(turn.session.messages)
+    turn.services.gate.refresh()
+    turn.services.gate.learn_from_commands(turn.session.messages)
 
 
 def _masked_message(turn: Turn) -> str:
     """It is masked before it is clipped, which could leave half a secret."""
-    return turn.parts.gate.for_storage(turn.request.message)
+    return turn.services.gate.for_storage(turn.request.message)
 
 
 def _stopped(turn: Turn) -> StoppedTurn:
-    mask, agenda = turn.parts.gate.for_storage, turn.agenda
+    mask, agenda = turn.services.gate.for_storage, turn.agenda
     if agenda:
         tasks = [task.model_copy(update={"goal": mask(task.goal)}) for task in agenda.tasks]
         agenda = agenda.model_copy(update={"job": mask(agenda.job), "tasks": tasks})
@@ -75,7 +75,7 @@ def _merge_fork(turn: Turn) -> set[str]:
 
 
 def _remember_commands(turn: Turn) -> None:
-    stores, is_learning = turn.parts.stores, turn.settings.learning
+    stores, is_learning = turn.services.stores, turn.settings.learning
     for command, exit_code in turn.tally.commands:
         stores.facts.record_command(command, passed=exit_code == 0)
         if is_learning:
@@ -85,7 +85,7 @@ def _remember_commands(turn: Turn) -> None:
 
 
 def _save(turn: Turn, status: Status) -> None:
-    stores, tally, message = turn.parts.stores, turn.tally, _masked_message(turn)
+    stores, tally, message = turn.services.stores, turn.tally, _masked_message(turn)
     turn.trace.note(
         message=message[:_MOST_TRACED_CHARACTERS],
         error=str(turn.error) if turn.error else None,

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from kognisant_lsp.core.base.errors import KognisantError, UsageError
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.turns import Status, TurnResult
-from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.strategies.plan import plan
 from kognisant_lsp.core.strategies.run import execute
 from kognisant_lsp.core.strategies.swarm.delegation import delegate, escalate, is_several_jobs
@@ -37,10 +37,10 @@ async def answer_message(turn: Turn) -> str:
         return summary
 
 
-async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnResult:
+async def run_turn(turn: Turn, proposals: Proposals, work: Work = answer_message) -> TurnResult:
     """`work` is the plan and execute phases. It changes only the turn's fork, so dropping that is the rollback."""
-    text, error, turn.desk = "", None, desk
-    turn.parts.tell("turn_started", turn_id=turn.id, session_id=turn.session.id)
+    text, error, turn.proposals = "", None, proposals
+    turn.services.tell("turn_started", turn_id=turn.id, session_id=turn.session.id)
     try:
         text = await turn.stoppably(_bootstrap_then(turn, work))
     except asyncio.CancelledError:
@@ -63,8 +63,8 @@ async def run_turn(turn: Turn, desk: Desk, work: Work = answer_message) -> TurnR
     if turn.held_back:
         turn.notice("warning", turn.held_back)
     elif added and turn.settings.autonomy != "draft":
-        await desk.accept_unreviewed(turn.session, turn.review, added)
-    return turn.result(status, text, proposal=await desk.announce(turn.review))
+        await proposals.accept_unreviewed(turn.session, turn.review, added)
+    return turn.result(status, text, proposal=await proposals.announce(turn.review))
 
 
 def explained(turn: Turn, raised: Exception) -> KognisantError:
@@ -77,7 +77,7 @@ def explained(turn: Turn, raised: Exception) -> KognisantError:
         error = KognisantError(sentence, detail="".join(traceback.format_exception(raised)))
     turn.error = error
     if not isinstance(error, UsageError):
-        turn.parts.reporter.log(str(error), error.detail)
+        turn.services.reporter.log(str(error), error.detail)
     return error
 
 
@@ -85,8 +85,8 @@ def _tell_listeners(turn: Turn, status: Status, error: KognisantError | None) ->
     ids = {"turn_id": turn.id, "session_id": turn.session.id}
     for command, exit_code in turn.tally.commands:
         if exit_code:
-            turn.parts.tell("command_failed", **ids, command=command, exit_code=exit_code)
-    turn.parts.tell(f"turn_{status}", **ids, message=turn.request.message, error=str(error) if error else None)
+            turn.services.tell("command_failed", **ids, command=command, exit_code=exit_code)
+    turn.services.tell(f"turn_{status}", **ids, message=turn.request.message, error=str(error) if error else None)
 
 
 async def _bootstrap_then(turn: Turn, work: Work) -> str:

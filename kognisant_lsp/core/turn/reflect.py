@@ -17,7 +17,7 @@ async def reflect(turn: Turn, error: KognisantError | None) -> None:
     if turn.model_name is None:  # No model was found, so there is none to judge.
         turn.emit(PhaseEvent(phase="reflect"))
         return
-    seconds = turn.parts.clock.monotonic() - turn.started
+    seconds = turn.services.clock.monotonic() - turn.started
     tally = turn.tally
     before, after = await record(turn, turn.model_name, error or tally.survived)
     if turn.agenda:  # Its workers have moved the record since it began.
@@ -38,7 +38,7 @@ async def reflect(turn: Turn, error: KognisantError | None) -> None:
 
 async def record(turn: Turn, model_name: str, error: KognisantError | None) -> tuple[SelfModel, SelfModel]:
     """Put a turn, or a worker, on its model's record. Gives the self model before and after."""
-    tally, seconds = turn.tally, turn.parts.clock.monotonic() - turn.started
+    tally, seconds = turn.tally, turn.services.clock.monotonic() - turn.started
     outcome = TurnOutcome(model_name, _result(turn, error), tally.retried, seconds, tally.tool_uses, tally.capabilities)
     return await asyncio.to_thread(_record, turn, outcome)
 
@@ -62,7 +62,7 @@ def _result(turn: Turn, error: KognisantError | None) -> Verdict:
 
 def _record(turn: Turn, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:
     try:
-        return turn.parts.stores.self_model.record(outcome)
+        return turn.services.stores.self_model.record(outcome)
     except StorageError as error:
         turn.could_not_save(str(error))
-        return turn.self_model, self_model.reflect(turn.self_model, outcome, turn.parts.clock.now())
+        return turn.self_model, self_model.reflect(turn.self_model, outcome, turn.services.clock.now())

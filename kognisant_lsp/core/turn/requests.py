@@ -54,7 +54,7 @@ async def ask_model(
     turn: Turn, request: ChatRequest, *, hidden: bool = False, removed: Sequence[Removal] = ()
 ) -> Reply:
     """`hidden` keeps the answer from the user, though not the reasoning. `removed` is for the trace."""
-    request = await asyncio.to_thread(turn.parts.gate.for_model, request, recipient_of(turn))
+    request = await asyncio.to_thread(turn.services.gate.for_model, request, recipient_of(turn))
     if turn.tally.input_tokens:
         turn.emit(StepEvent())
     step = _traced(turn, request, removed)
@@ -118,7 +118,7 @@ class _Stream:
     def __init__(self, turn: Turn, step: StepTrace, *, hidden: bool, has_tools: bool) -> None:
         self._turn = turn
         self._step = step
-        self._clock = turn.parts.clock
+        self._clock = turn.services.clock
         self._hidden = hidden
         self._has_tools = has_tools
         self._held: str | None = ""
@@ -150,7 +150,7 @@ class _Stream:
                     self._step.mark("retry", retry)
                     self.abandon("retried")
                     self._first_delta_at = None
-                    self._turn.parts.reporter.log(f"Retrying: {retry}")
+                    self._turn.services.reporter.log(f"Retrying: {retry}")
             case Waiting(line):
                 self._step.mark("waiting", line)
                 self._turn.progress(line)

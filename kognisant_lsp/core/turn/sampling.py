@@ -13,7 +13,7 @@ from kognisant_lsp.core.strategies.rewrite import Rewrite, run_rewrite
 from kognisant_lsp.core.strategies.tool_loop import run_steps
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
-from kognisant_lsp.core.turn.checks import MEANT_TO_FIX, Checker, Finding
+from kognisant_lsp.core.turn.checks import MEANT_TO_FIX, Checker, CheckResult
 from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.check import Check
 
@@ -47,7 +47,7 @@ async def check_rewrite(turn: Turn, rewrite: Rewrite, answer: str) -> str:
     if not (command := await _command(turn) or (turn.settings.check_command if is_fix else None)):
         return answer
     checker = Checker(turn, command)
-    deadline = turn.parts.clock.monotonic() + turn.settings.sampling_seconds
+    deadline = turn.services.clock.monotonic() + turn.settings.sampling_seconds
     finding = await checker.check(turn.fork)
     if finding and _is_worth_sampling(turn, finding.check):
         informed = _told_of(rewrite, finding)
@@ -61,7 +61,7 @@ def _is_worth_sampling(turn: Turn, check: Check) -> bool:
     return not check.passed and (not check.failed_before or bool(MEANT_TO_FIX.search(turn.request.message)))
 
 
-def _told_of(rewrite: Rewrite, finding: Finding) -> Rewrite:
+def _told_of(rewrite: Rewrite, finding: CheckResult) -> Rewrite:
     system, user = rewrite.messages
     told = prompts.SAMPLE_AGAIN.format(output=fenced(finding.output))
     return replace(rewrite, messages=(system, user.with_content(f"{user.content}\n\n{told}")))
@@ -69,13 +69,13 @@ def _told_of(rewrite: Rewrite, finding: Finding) -> Rewrite:
 
 async def _first_that_passes(
     turn: Turn, rewrite: Rewrite, checker: Checker, deadline: float
-) -> tuple[str, Finding] | None:
+) -> tuple[str, CheckResult] | None:
     """However it ends, the fork then holds that sample, or else what it held before."""
     kept = turn.fork.files
     tried = [[change.text for change in turn.fork.changes()]]
     try:
         for _ in range(turn.settings.sampling_tries - 1):
-            if turn.parts.clock.monotonic() >= deadline:
+            if turn.services.clock.monotonic() >= deadline:
                 break
             sample = await _sample(turn, rewrite)
             if sample and (texts := [change.text for change in turn.fork.changes()]) and texts not in tried:
@@ -94,11 +94,11 @@ async def _sample(turn: Turn, rewrite: Rewrite) -> str | None:
     try:
         return await run_rewrite(turn, rewrite, temperatures=(_SAMPLING_TEMPERATURE,))
     except TurnFailure as failure:
-        turn.parts.reporter.log(str(failure))
+        turn.services.reporter.log(str(failure))
         return None
 
 
-def conclude(turn: Turn, finding: Finding | None, *, had_to_pass: bool = False) -> None:
+def conclude(turn: Turn, finding: CheckResult | None, *, had_to_pass: bool = False) -> None:
     """Record the last check of the turn's draft. Every strategy ends with this."""
     finding = finding if turn.fork.files else None
     turn.check = finding.check if finding else None
@@ -107,11 +107,11 @@ def conclude(turn: Turn, finding: Finding | None, *, had_to_pass: bool = False) 
         turn.tally.broke_check = finding.broke_it
         turn.tally.was_meant_to_mend_check |= _was_meant_to_mend(turn, finding)
         also = ", as it does without it" * finding.check.failed_before
-        turn.parts.reporter.log(f"{finding.check.command} failed", finding.output)
+        turn.services.reporter.log(f"{finding.check.command} failed", finding.output)
         turn.notice("warning", f"The check fails on this proposal{also}; /log has its output.")
 
 
-def _was_meant_to_mend(turn: Turn, finding: Finding) -> bool:
+def _was_meant_to_mend(turn: Turn, finding: CheckResult) -> bool:
     request = turn.request
     # A message that asks for no change, and got one, has reported a symptom.
     is_a_report = request.style == "chat" and turn.agenda is None and not turn.wants_change
@@ -128,8 +128,8 @@ async def _command(turn: Turn) -> str | None:
 
 async def offer_check_once(turn: Turn) -> None:
     def first_offer() -> str | None:
-        permits = turn.parts.stores.permits
-        if "check" in permits.all("offers") or not (command := usual_check(turn.parts.folders.first)):
+        permits = turn.services.stores.permits
+        if "check" in permits.all("offers") or not (command := usual_check(turn.services.folders.first)):
             return None
         permits.add("offers", "check")
         return command

@@ -18,7 +18,7 @@ from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.permissions.actions import EditDraft
 from kognisant_lsp.core.permissions.rulings import Allow
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.tools.tool import Bench, Outcome, Sight, Tool
+from kognisant_lsp.core.tools.tool import SeenLines, Tool, ToolContext, ToolResult
 from kognisant_lsp.core.turn.mcp.calls import is_mcp_call, run_mcp_call
 from kognisant_lsp.core.turn.shell.model_command import run_for_model
 from kognisant_lsp.core.turn.tool_boxes import Boxes
@@ -43,8 +43,8 @@ async def run_calls(turn: Turn, calls: Sequence[ToolCall]) -> list[str]:
         for index, call in enumerate(calls):
             turn.say(Message("tool", results[index] if index < len(results) else prompts.NOT_RUN, call_id=call.id))
     seen = turn.conversation.seen
-    for path, sight in step.read:
-        seen[path] = sight.after(seen.get(path))
+    for path, seen_lines in step.read:
+        seen[path] = seen_lines.after(seen.get(path))
     turn.just_seen = {path for path, _ in step.read}
     return results
 
@@ -53,7 +53,9 @@ async def take_if_allowed(turn: Turn, work: Draft, title: str) -> None:
     """Merge `work` into the turn's draft, in the `ask` tier only once the user has seen its diff."""
     # The diff is made only where it is needed.
     if work.files and not isinstance(await turn.asker.ruling(EditDraft(title, "")), Allow):
-        diff = await asyncio.to_thread(lambda: "".join(patch_of(each, turn.parts.folders) for each in work.changes()))
+        diff = await asyncio.to_thread(
+            lambda: "".join(patch_of(each, turn.services.folders) for each in work.changes())
+        )
         if not await turn.asker.allows(EditDraft(title, diff)):
             turn.tally.denied = True
             raise Refusal("The user declined this change.")
@@ -63,9 +65,9 @@ async def take_if_allowed(turn: Turn, work: Draft, title: str) -> None:
 class _Step:
     def __init__(self, turn: Turn, calls: Sequence[ToolCall]) -> None:
         self._turn = turn
-        self._tools = {tool.tool_name: tool for tool in offered_tools(turn.parts, turn.settings, turn.skills)}
+        self._tools = {tool.tool_name: tool for tool in offered_tools(turn.services, turn.settings, turn.skills)}
         self.boxes = Boxes(turn, calls)
-        self.read: list[tuple[Path, Sight]] = []
+        self.read: list[tuple[Path, SeenLines]] = []
         """It counts as seen only after the step: a write in the same step was made without it."""
         readers = sum(call.name in self._tools and not self._tools[call.name].changes_things for call in calls)
         readers += sum(is_mcp_call(turn, call) for call in calls)
@@ -74,7 +76,7 @@ class _Step:
         self._most_characters = max(int(one_result * share), _FEWEST_RESULT_CHARACTERS)
 
     async def run(self, call: ToolCall) -> str:
-        started = self._turn.parts.clock.monotonic()
+        started = self._turn.services.clock.monotonic()
         try:
             outcome = await self._attempt(call)
         except Refusal as refusal:
@@ -82,12 +84,12 @@ class _Step:
             self.boxes.end(call, "failed", str(refusal))
             return clipped(f"Error: {refusal}\n{refusal.excerpt}".strip(), self._most_characters)
         self._count(call, succeeded=True)
-        elapsed = duration(self._turn.parts.clock.monotonic() - started)
+        elapsed = duration(self._turn.services.clock.monotonic() - started)
         self.boxes.end(call, "failed" if outcome.went_badly else "done", f"{elapsed} | {outcome.detail}", outcome.line)
         return outcome.text
 
-    async def _attempt(self, call: ToolCall) -> Outcome:
-        turn, folders = self._turn, self._turn.parts.folders
+    async def _attempt(self, call: ToolCall) -> ToolResult:
+        turn, folders = self._turn, self._turn.services.folders
         if is_mcp_call(turn, call):
             return await run_mcp_call(turn, call, partial(self.boxes.begin, call, uri=None), self._most_characters)
         tool = self._parsed(call)
@@ -97,14 +99,14 @@ class _Step:
         if path and not await may_read(turn, path):
             raise Refusal(f"The user does not allow access to {tool.file}.")
         shell = partial(run_for_model, turn, partial(self.boxes.update, call))
-        seen, editor = turn.conversation.seen, turn.parts.editor
-        bench = Bench(turn.fork.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
-        outcome = await tool.run(bench)
-        await take_if_allowed(turn, bench.draft, title)
+        seen, editor = turn.conversation.seen, turn.services.editor
+        context = ToolContext(turn.fork.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
+        outcome = await tool.run(context)
+        await take_if_allowed(turn, context.draft, title)
         if tool.changes_things:
             turn.conversation.seen.update(outcome.seen)
             # An earlier read in this step is out of date now.
-            self.read = [(each, sight) for each, sight in self.read if each != path]
+            self.read = [(each, seen_lines) for each, seen_lines in self.read if each != path]
         else:
             self.read += outcome.seen.items()
         turn.facts += filter(None, [outcome.fact])
@@ -114,7 +116,7 @@ class _Step:
         if call.fault:
             raise Refusal(call.fault)
         if call.name not in self._tools:
-            exists = any(tool.tool_name == call.name and tool.changes_things for tool in self._turn.parts.tools)
+            exists = any(tool.tool_name == call.name and tool.changes_things for tool in self._turn.services.tools)
             why = "Plan mode changes nothing" if exists else f"There is no tool {call.name}"
             raise Refusal(f"{why}: use {', '.join(self._tools)}.")
         try:

@@ -20,8 +20,8 @@ from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.permissions.actions import Confirm
 from kognisant_lsp.core.permissions.asker import Asker
-from kognisant_lsp.core.services import Parts
-from kognisant_lsp.core.session.proposals import Desk
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.sessions import Conversation
 from kognisant_lsp.core.storage.drafts import Agenda
 from kognisant_lsp.core.storage.history import HistoryLine
@@ -77,17 +77,17 @@ class Turn:
     is_checked = True
     """Whether `check_command` runs on its draft. A swarm checks its workers' edits together."""
 
-    def __init__(self, request: TurnRequest, conversation: Conversation, parts: Parts) -> None:
+    def __init__(self, request: TurnRequest, conversation: Conversation, services: Services) -> None:
         self.id = request.turn_id or secrets.token_hex(6)
         self.request = request
         self.conversation = conversation
         self.session = conversation.session
-        self.parts = parts
-        self.desk: Desk | None = None
+        self.services = services
+        self.proposals: Proposals | None = None
         """Where its edits are decided on. A worker has none."""
-        self.door = request.background or parts.door
-        self.started = parts.clock.monotonic()
-        self.trace = Trace(parts.clock)
+        self.door = request.background or services.door
+        self.started = services.clock.monotonic()
+        self.trace = Trace(services.clock)
         self.tally = Tally()
         self.classification = Classification.COMPLEX
         self.wants_change = False
@@ -127,7 +127,7 @@ class Turn:
 
     @property
     def settings(self) -> Settings:
-        settings = self.parts.loaded.settings
+        settings = self.services.loaded.settings
         if not self.request.background:
             return settings
         asks = settings.ask_before_commands or settings.autonomy == "ask"
@@ -137,7 +137,7 @@ class Turn:
     def asker(self) -> Asker:
         return Asker(
             self.settings,
-            self.parts.stores.permits,
+            self.services.stores.permits,
             self.approve,
             self.could_not_save,
             self.conversation.always_allowed,
@@ -165,7 +165,7 @@ class Turn:
 
     def could_not_save(self, sentence: str) -> None:
         """A full disk fails every write. The first is shown, and the rest are in the log."""
-        report = self.parts.reporter.log if self._save_failed else self.parts.reporter.warn_once
+        report = self.services.reporter.log if self._save_failed else self.services.reporter.warn_once
         self._save_failed = True
         report(sentence)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.host import FrontDoor
+from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.operations import CreateFile, DeleteUnchanged, EditFile, LineEdit, MoveFile
 from kognisant_lsp.core.text.hunks import Hunk, apply_hunks, diff
 from kognisant_lsp.core.text.lines import Lines, split_lines
@@ -22,7 +22,7 @@ _CONFIRM_SECONDS = 3.0
 
 
 class Applier:
-    def __init__(self, buffers: Buffers, folders: Folders, door: FrontDoor) -> None:
+    def __init__(self, buffers: Buffers, folders: Folders, door: Host) -> None:
         self._buffers = buffers
         self._folders = folders
         self._door = door

@@ -19,7 +19,7 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
     for key, (approval, _) in door.questions.items():
         for decision, label in choices_of(approval).items():
             yield command_of(f"{label}: {one_line(approval.title)}", names.DECIDE, [key, decision])
-    pending = runtime.desk.pending
+    pending = runtime.proposals.pending
     if page := door.diff_pages.get(path):
         yield from _in_diff_page(pending, page.proposal, page.place_at(lines.start))
     else:
@@ -38,7 +38,7 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
     for refused in runtime.automation.commands.refused[-1:]:
         title = f"Let {refused.pipeline} run: {refused.on_one_line}"
         yield command_of(title, names.ASK, [f"/jobs allow {refused.number}"])
-    if running := len(runtime.conductor.running):
+    if running := len(runtime.scheduler.running):
         yield command_of("Stop the running turn" if running == 1 else f"Stop the {running} running turns", names.STOP)
 
 

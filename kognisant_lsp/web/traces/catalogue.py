@@ -30,7 +30,7 @@ def running_traces(runtime: Runtime) -> list[Json]:
             message=turn.request.message,
             is_background=turn.request.background is not None,
         )
-        for turn in (*runtime.conductor.running, *runtime.automation.turns())
+        for turn in (*runtime.scheduler.running, *runtime.automation.turns())
         if turn.phases_shown or not parse_command(turn.request.message)
     ]
 

@@ -14,7 +14,7 @@ class Cycle:
 
     @property
     def pending(self):
-        return self.agent.runtime.desk.pending
+        return self.agent.runtime.proposals.pending
 
     async def start(self, source=None, files=None, **settings):
         """Start, or start again as a new server would."""

@@ -27,7 +27,7 @@ async def running(agent, cycle):
 async def save_in_editor(agent, cycle, text):
     path = agent.root / NAME
     agent.write({NAME: text})
-    agent.runtime.parts.buffers.update(path, Buffer(path.as_uri(), 1, tuple(text.splitlines(keepends=True))))
+    agent.runtime.services.buffers.update(path, Buffer(path.as_uri(), 1, tuple(text.splitlines(keepends=True))))
     cycle.engine.file_saved(path)
     await cycle.tick(2)
 

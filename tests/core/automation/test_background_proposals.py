@@ -39,14 +39,14 @@ async def test_a_fix_waits_unapplied_and_is_drafted_once_even_after_a_restart(ag
     assert waiting.pipeline == "keep_green" and agent.read("a.txt") == "wrong\n" and not agent.approvals
     assert [(each.type, each.turn_id) for each in agent.events] == [("proposal", None)]
     assert [each.event for each in green.engine.events()] == ["file_saved"]
-    if (await agent.runtime.parts.runner.confinement(agent.runtime.settings)).is_confined:
+    if (await agent.runtime.services.runner.confinement(agent.runtime.settings)).is_confined:
         assert waiting.checks[0].passed
     await green.start()
     await agent.runtime.resume_proposals()
     assert green.pending == [waiting]
     await green.jobs("run keep_green")
     await green.jobs("allow 1")
-    await agent.runtime.desk.reject(waiting.id, None)
+    await agent.runtime.proposals.reject(waiting.id, None)
     await green.save("a.txt", "wrong\n")
     assert len(agent.model.requests) == 2 and not green.pending and green.engine.health()[0].last_error is None
 
@@ -66,7 +66,7 @@ async def test_a_fix_gives_way_to_a_newer_one_and_goes_when_the_command_passes(a
 async def test_a_fix_that_the_user_has_edited_is_not_withdrawn(agent, green):
     fixes(agent)
     await green.save("a.txt", "wrong\n")
-    await agent.runtime.desk.amend(green.pending[0].id, agent.root / "a.txt", "right, and mine\n", None)
+    await agent.runtime.proposals.amend(green.pending[0].id, agent.root / "a.txt", "right, and mine\n", None)
     await green.save("a.txt", "wrong\n\n\nright\n")
     assert green.pending[0].files[0].hunks[0].new_lines == ["right, and mine"]
 
@@ -96,9 +96,9 @@ async def test_a_fix_that_the_user_types_does_not_come_back_as_they_type_on(agen
     await cycle.start(ASKS, {"a.txt": "wrong\n"})
     fixes(agent)
     await cycle.save("task", "it")
-    _, review = await agent.runtime.desk.find(cycle.pending[0].id)
+    _, review = await agent.runtime.proposals.find(cycle.pending[0].id)
     path = agent.root / "a.txt"
-    agent.runtime.parts.buffers.update(path, Buffer(path.as_uri(), 1, ("right\n",)))
+    agent.runtime.services.buffers.update(path, Buffer(path.as_uri(), 1, ("right\n",)))
     await eventually(lambda: not review.draft.files)
     assert not cycle.pending
     assert "job-" not in (await agent.turn("/sessions")).text
@@ -176,7 +176,7 @@ async def test_allowing_a_command_clears_the_error_of_every_pipeline_that_it_sto
 async def test_what_jobs_allow_cannot_grant_is_not_offered_to_it(agent, cycle):
     await cycle.start(ASKS, mcp_servers={"s": raw()}, allow_commands=["sh offline.sh"])
     if fault := (
-        await agent.runtime.parts.runner.confinement(agent.runtime.settings)
+        await agent.runtime.services.runner.confinement(agent.runtime.settings)
     ).fault:  # Without one, nothing at all is offered.
         unavailable(fault)
     agent.model.will(

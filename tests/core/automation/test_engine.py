@@ -150,7 +150,7 @@ async def test_pipelines_follow_the_projects_trust(agent, cycle):
     assert len(agent.notices()) == len(agent.notices("until you trust")) == 1 and not cycle.engine.pipelines()
     await agent.turn("/trust")
     await cycle.tick()
-    agent.runtime.parts.stores.trust.set(agent.root, False)  # As another window would.
+    agent.runtime.services.stores.trust.set(agent.root, False)  # As another window would.
     await cycle.tick(20)
     assert cycle.metric("pipelines_executed") == 1 and not cycle.engine.reflexes()
 

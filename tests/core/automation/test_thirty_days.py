@@ -25,7 +25,7 @@ SLOW = '// @every("24h")\npipeline slow { print("taking long") }\n'
 
 async def test_thirty_days_stay_bounded_keep_the_beats_and_make_every_decision(agent, cycle):
     await cycle.start(PIPELINES, check_command="true")
-    journal, engine = agent.runtime.parts.stores.journal, cycle.engine
+    journal, engine = agent.runtime.services.stores.journal, cycle.engine
     for _ in range(6):
         agent.model.will(calls("run_command", command="true"), says("It passes."))
         await agent.turn("Run the tests.")

@@ -18,7 +18,7 @@ def runs(command, **arguments):
 
 async def start(agent, files=None, **settings):
     await agent.start(files, **settings)
-    confinement = await agent.runtime.parts.runner.confinement(agent.runtime.settings)
+    confinement = await agent.runtime.services.runner.confinement(agent.runtime.settings)
     if "sandbox" not in settings and not confinement.is_confined:
         unavailable(confinement.fault)
 

@@ -84,7 +84,7 @@ async def test_a_reply_of_code_keeps_the_value(agent, is_guided):
 async def test_a_key_that_the_user_types_reaches_the_file_and_not_the_model(agent):
     key = "sk-" + "madeUp12" * 4
     await agent.start({"b.py": "x = 1\n"})
-    agent.model.will(edits("b.py", "1", f'"{agent.runtime.parts.gate.for_storage(key)}"'))
+    agent.model.will(edits("b.py", "1", f'"{agent.runtime.services.gate.for_storage(key)}"'))
     result = await agent.turn(f"Set x in b.py to {key}")
     await agent.accept(result)
     assert agent.read("b.py") == f'x = "{key}"\n' and key not in all_sent(agent.model)
@@ -131,7 +131,7 @@ async def test_an_old_version_that_git_shows_is_masked(agent):
 
 async def test_an_unsaved_value_is_masked_in_requests_and_the_log(agent):
     await agent.start()
-    parts = agent.runtime.parts
+    parts = agent.runtime.services
     parts.buffers.update(agent.root / ".env", Buffer((agent.root / ".env").as_uri(), 1, (f"KEY={VALUE}\n",)))
     await agent.turn(f"Why is {VALUE} refused?")
     parts.reporter.log("Refused", VALUE)

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.tools.tool import Bench
+from kognisant_lsp.core.tools.tool import ToolContext
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from tests.core.workspace.project import Project
 
@@ -18,7 +18,7 @@ class Agent(Project):
 
     def call(self, name, **arguments):
         tool = next(tool for tool in BUILT_IN_TOOLS if tool.tool_name == name)(**arguments)
-        bench = Bench(self.draft.fork(), self.folders, self.seen, self.most_characters)
+        bench = ToolContext(self.draft.fork(), self.folders, self.seen, self.most_characters)
         try:
             outcome = asyncio.run(tool.run(bench))
         except Refusal as refusal:

@@ -45,7 +45,7 @@ async def test_300_turns_in_a_small_window_never_overflow_and_mostly_keep_their_
 
 
 @st.composite
-def conversations(draw):
+def sessions(draw):
     messages = []
     for turn in range(draw(st.integers(1, 6))):
         messages.append(Message("user", f"question {turn}"))
@@ -62,7 +62,7 @@ def conversations(draw):
     return messages[:-1]
 
 
-@given(conversations(), st.integers(400, 4000))
+@given(sessions(), st.integers(400, 4000))
 def test_curation_fits_keeps_the_request_and_parts_no_call_from_its_result(messages, room):
     current = [message for message in messages if message.role == "user"][-1]
     curated = curate(messages, [current], room)

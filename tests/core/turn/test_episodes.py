@@ -75,7 +75,7 @@ async def test_no_key_is_stored(agent, journal):
 async def test_what_counts_as_a_key(agent, text, kept):
     agent.environ["KOGNISANT_API_KEY"] = "known-value"
     await agent.start()
-    assert agent.runtime.parts.gate.for_note(text, 60) == kept
+    assert agent.runtime.services.gate.for_note(text, 60) == kept
 
 
 @pytest.mark.parametrize(

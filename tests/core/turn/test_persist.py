@@ -75,7 +75,7 @@ async def test_a_session_that_was_closed_for_being_idle_comes_back(agent):
     for number in range(20):
         agent.session = f"other{number}"
         await agent.turn("hi")
-    assert len(list(agent.runtime.conversations)) <= 17
+    assert len(list(agent.runtime.sessions)) <= 17
     agent.session = "test"
     await agent.turn("hi")
     assert "OTTER" in agent.sent()

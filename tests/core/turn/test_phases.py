@@ -167,7 +167,7 @@ async def test_the_trace_holds_each_steps_exact_request(agent):
     await agent.start({"a.txt": "one\n"})
     agent.model.will(calls("read_file", path="a.txt"))
     result = await agent.turn()
-    (trace,) = saved_traces(agent.runtime.parts.stores.traces)
+    (trace,) = saved_traces(agent.runtime.services.stores.traces)
     first, second = trace["steps"]
     rebuilt = first["messages"][: second["kept"]] + second["messages"]
     assert trace["turn_id"] == result.turn_id and second["kept"] == 2
@@ -193,6 +193,6 @@ async def test_a_turn_that_has_ended_is_not_kept_in_memory(agent):
     asyncio.get_running_loop().call_later(0.5, int)  # The loop drops no cancelled timer that waits behind this one.
     turns = []
     for _ in range(3):
-        turns.append(weakref.ref(await agent.runtime.conductor.submit(TurnRequest(TASK, "test"))))
+        turns.append(weakref.ref(await agent.runtime.scheduler.submit(TurnRequest(TASK, "test"))))
     gc.collect()
     assert [turn() for turn in turns[:2]] == [None, None]

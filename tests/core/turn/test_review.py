@@ -50,7 +50,7 @@ async def test_only_a_revision_changes_the_id_and_the_old_one_applies_nothing(ag
 @pytest.mark.parametrize("proposal_id", ["", "../../x.1", "nobody.1234"])
 async def test_an_unknown_proposal_applies_nothing(agent, proposal_id):
     await two_hunks(agent)
-    assert (await agent.runtime.desk.accept(proposal_id, None)).applied == []
+    assert (await agent.runtime.proposals.accept(proposal_id, None)).applied == []
     assert agent.read("a.txt") == TEN_LINES
 
 
@@ -64,7 +64,7 @@ async def test_an_empty_list_of_hunks_means_none(agent):
 async def test_typing_updates_the_proposal_and_keeps_its_ids(agent):
     result, first, second = await two_hunks(agent)
     lines = ("new\n", *TEN_LINES.replace("row 8", "mine").splitlines(keepends=True))
-    agent.runtime.parts.buffers.update(agent.root / "a.txt", Buffer("file:///a.txt", 2, lines))
+    agent.runtime.services.buffers.update(agent.root / "a.txt", Buffer("file:///a.txt", 2, lines))
     updated = (await eventually(lambda: agent.seen("proposal")[1:]))[0].proposal
     assert updated.id == result.proposal.id
     assert [(hunk.id, hunk.start_line, hunk.conflict) for hunk in updated.files[0].hunks] == [
@@ -80,7 +80,9 @@ async def test_a_conflict_is_redone_on_the_new_text(agent):
     agent.write({"a.py": "def f(y):\n    return y\n"})
     (conflict,) = (await agent.accept(result)).conflicts
     agent.model.will(says("```\ndef f(y):\n    return y + 1\n```"))
-    redone = await agent.runtime.turn(await revision_request(agent.runtime.desk, result.proposal.id, conflict, None))
+    redone = await agent.runtime.turn(
+        await revision_request(agent.runtime.proposals, result.proposal.id, conflict, None)
+    )
     assert "return y" in agent.sent() and "+    return x + 1" in agent.sent()
     assert (await agent.accept(redone)).conflicts == [] and agent.read("a.py") == "def f(y):\n    return y + 1\n"
 
@@ -89,10 +91,10 @@ async def test_the_user_edits_the_proposed_side(agent):
     result, *_ = await two_hunks(agent)
     shown = TEN_LINES.replace("row 1", "ALPHA").replace("row 8", "OMEGA")
     agent.write({"a.txt": TEN_LINES.replace("row 4", "typed")})
-    amended = await agent.runtime.desk.amend(
+    amended = await agent.runtime.proposals.amend(
         result.proposal.id, agent.root / "a.txt", shown.replace("ALPHA", "MINE"), shown
     )
-    await agent.runtime.desk.accept(amended.id, None)
+    await agent.runtime.proposals.accept(amended.id, None)
     assert agent.read("a.txt") == shown.replace("ALPHA", "MINE").replace("row 4", "typed")
 
 
@@ -210,5 +212,5 @@ async def test_a_restart_brings_back_pending_proposals_and_drops_old_undos(agent
         os.utime(path, (0, (agent.clock.now() - timedelta(days=31)).timestamp()))
     await agent.start()
     await agent.runtime.resume_proposals()
-    assert [proposal.id for proposal in agent.runtime.desk.pending] == [pending.proposal.id]
+    assert [proposal.id for proposal in agent.runtime.proposals.pending] == [pending.proposal.id]
     assert [path.name for path in agent.home.glob("drafts/*/*.json")] == ["test.json"]

@@ -91,7 +91,7 @@ async def test_a_command_that_only_reads_runs_beside_a_turn(agent):
     assert "/retry" in (await agent.turn("/help")).text
     waiting = agent.begin("/clear", turn_id="queued")
     await eventually(lambda: agent.seen("progress"))
-    agent.runtime.conductor.cancel("queued")
+    agent.runtime.scheduler.cancel("queued")
     assert (await waiting).status == "cancelled" and not running.done()
 
 
@@ -100,7 +100,7 @@ async def stop_after_an_edit(agent):
     agent.model.will(edits("a.txt", "one", "1"), [event({"content": "Next"}), agent.model.hold])
     running = agent.begin(turn_id="t")
     await eventually(lambda: agent.seen("text"))
-    agent.runtime.conductor.cancel("t")
+    agent.runtime.scheduler.cancel("t")
     result = await running
     assert (result.status, result.proposal) == ("cancelled", None)
 
@@ -115,7 +115,7 @@ async def test_a_cancel_before_the_first_phase_is_not_lost(agent):
     await agent.start()
     running = agent.begin(turn_id="t")
     await asyncio.sleep(0)
-    agent.runtime.conductor.cancel("t")
+    agent.runtime.scheduler.cancel("t")
     assert (await running).status == "cancelled" and not agent.model.requests
 
 
@@ -212,7 +212,7 @@ async def test_a_cancel_between_calls_answers_every_call(agent):
     agent.model.will(streams(*deltas, finish="tool_calls"))
     running = agent.begin(turn_id="t")
     await eventually(lambda: agent.approvals)
-    agent.runtime.conductor.cancel("t")
+    agent.runtime.scheduler.cancel("t")
     await running
     assert agent.seen("tool")[-1].state == "failed"
     await agent.turn()

@@ -22,7 +22,7 @@ async def propose(agent, *names):
 def locked(agent):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(session, "LOCK_SECONDS", 0)
-        with filelock.FileLock(agent.runtime.parts.stores.drafts_folder / "test.lock"):
+        with filelock.FileLock(agent.runtime.services.stores.drafts_folder / "test.lock"):
             yield
 
 
@@ -32,7 +32,7 @@ async def test_a_hunk_that_comes_back_is_announced_before_it_is_applied(agent, n
     await agent.start(FILES)
     result = await propose(agent, *names)
     agent.write({"a.txt": meanwhile})
-    await agent.runtime.desk.announce_all()
+    await agent.runtime.proposals.announce_all()
     agent.write({"a.txt": "one\n"})
     outcome = await agent.accept(result)
     assert (len(outcome.applied), agent.read("a.txt")) == (len(names) - 1, "one\n")
@@ -47,17 +47,17 @@ async def test_every_proposal_is_found_after_a_restart(agent):
         await propose(agent, "a.txt")
     await agent.start()
     await agent.runtime.resume_proposals()
-    assert len(agent.runtime.desk.pending) == 18
+    assert len(agent.runtime.proposals.pending) == 18
 
 
 async def test_typing_in_another_file_describes_a_current_check_again(agent, monkeypatch):
     await agent.start(FILES, check_command="true")
     result = await propose(agent, "a.txt")
     assert result.proposal.checks[0].passed
-    _, review = await agent.runtime.desk.find(result.proposal.id)
+    _, review = await agent.runtime.proposals.find(result.proposal.id)
     described, describe = [], review.proposal
     monkeypatch.setattr(review, "proposal", lambda: described.append(True) or describe())
-    agent.runtime.parts.buffers.update(agent.root / "b.txt", Buffer("file:///b.txt", 1, ("typed\n",)))
+    agent.runtime.services.buffers.update(agent.root / "b.txt", Buffer("file:///b.txt", 1, ("typed\n",)))
     assert await eventually(lambda: described)
 
 
@@ -80,8 +80,8 @@ async def test_a_turn_that_ends_while_locked_out_survives_a_restart(agent, auton
     assert (result.text, agent.read("a.txt")) == ("Done.", "one\n") and result.proposal
     await agent.start()
     await agent.runtime.resume_proposals()
-    (proposal,) = agent.runtime.desk.pending
-    assert (await agent.runtime.desk.accept(proposal.id, None)).applied
+    (proposal,) = agent.runtime.proposals.pending
+    assert (await agent.runtime.proposals.accept(proposal.id, None)).applied
 
 
 async def test_a_locked_out_turn_joins_what_the_other_window_decided(agent):
@@ -94,4 +94,4 @@ async def test_a_locked_out_turn_joins_what_the_other_window_decided(agent):
     await other.close()
     assert len((await agent.accept(second)).applied) == 1
     assert (agent.read("a.txt"), agent.read("b.txt")) == ("one\n", "two\n")
-    assert [path.stem for path in agent.runtime.parts.stores.drafts_folder.glob("*.json")] == ["test"]
+    assert [path.stem for path in agent.runtime.services.stores.drafts_folder.glob("*.json")] == ["test"]

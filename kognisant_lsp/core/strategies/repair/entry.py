@@ -60,6 +60,6 @@ def _is_about_existing_code(turn: Turn) -> bool:
     request = turn.request
     if (request.focus and request.focus.span) or _ASKS_FOR_TESTS.match(request.message):
         return False
-    mentions = mentioned_files(request.message, turn.fork, turn.parts.folders)
+    mentions = mentioned_files(request.message, turn.fork, turn.services.folders)
     is_a_report = bool(MEANT_TO_FIX.search(request.message))
     return not mentions or is_a_report or any(each.exists and is_code_name(each.path) for each in mentions)

@@ -32,7 +32,7 @@ class Evidence:
 
 def gather(turn: Turn, failure: str) -> Evidence | None:
     """`failure` is a failed check's output, or empty. None if nothing leads to any code. It blocks on the disk."""
-    message, folders = turn.request.message, turn.parts.folders
+    message, folders = turn.request.message, turn.services.folders
     code = ProjectCode(turn.fork, folders)
     places = [
         (path, place)
@@ -59,7 +59,7 @@ def gather(turn: Turn, failure: str) -> Evidence | None:
 
 
 def _named_files(turn: Turn, code: ProjectCode) -> list[Path]:
-    request, folders = turn.request, turn.parts.folders
+    request, folders = turn.request, turn.services.folders
     mentions = mentioned_files(request.message, turn.fork, folders)
     # A traceback names files that are not the project's.
     paths = [each.path for each in mentions if each.exists or not places_in(request.message)]

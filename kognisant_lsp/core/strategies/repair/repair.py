@@ -20,7 +20,7 @@ from kognisant_lsp.core.text.failures import failure_count, symptoms_in
 from kognisant_lsp.core.text.reply_code import code_blocks, fenced
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.check_purpose import speaks_of_failure
-from kognisant_lsp.core.turn.checks import Checker, Finding
+from kognisant_lsp.core.turn.checks import Checker, CheckResult
 from kognisant_lsp.core.turn.requests import ask_model
 from kognisant_lsp.core.turn.sampling import conclude
 from kognisant_lsp.core.turn.tool_calls import take_if_allowed
@@ -36,20 +36,20 @@ _SPARE_TOKENS = 300
 @dataclass(frozen=True)
 class _Sample:
     work: Draft
-    finding: Finding | None
+    finding: CheckResult | None
 
 
 class Repair:
     def __init__(self, turn: Turn, command: str | None) -> None:
         self._turn = turn
         self._checker = Checker(turn, command) if command else None
-        self._standing: Finding | None = None
+        self._standing: CheckResult | None = None
         """The check on the turn's fork as it is now."""
         self._must_pass = False
         self._deadline = 0.0
         self._samples = 0
 
-    async def look(self) -> Finding | None:
+    async def look(self) -> CheckResult | None:
         """Run the check before anything changes."""
         self._standing = await self._checker.check(self._turn.fork) if self._checker else None
         if self._standing is None:
@@ -61,7 +61,7 @@ class Repair:
     async def run(self, *, keeps_a_failure: bool) -> str | None:
         """Gives the answer, or None if nothing leads to code that fits the window, so that the model was not asked."""
         turn = self._turn
-        self._deadline = turn.parts.clock.monotonic() + turn.settings.sampling_seconds
+        self._deadline = turn.services.clock.monotonic() + turn.settings.sampling_seconds
         for _ in range(_MOST_ADVANCES):
             failure = self._standing.whole_output if self._standing and self._must_pass else ""
             evidence = await asyncio.to_thread(gather, turn, failure)
@@ -94,7 +94,7 @@ class Repair:
         for attempt in range(turn.settings.sampling_tries):
             starts += not follow_up
             brief = await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), starts - 1)
-            if brief is None or (self._samples and turn.parts.clock.monotonic() >= self._deadline):
+            if brief is None or (self._samples and turn.services.clock.monotonic() >= self._deadline):
                 break
             reply = await self._ask(brief, follow_up, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
             sample = await self._sample_of(brief, [*follow_up[:1], reply.message], tried) if not reply.cut_off else None
@@ -129,7 +129,7 @@ class Repair:
                 raise Refusal("It changes nothing, or is the same as an earlier one.")
             work = await asyncio.to_thread(self._drafted, brief, texts)
         except Refusal as refusal:
-            self._turn.parts.reporter.log(f"A sample was not used. {refusal}", replies[-1].content)
+            self._turn.services.reporter.log(f"A sample was not used. {refusal}", replies[-1].content)
             return None
         tried.append(texts)
         return _Sample(work, await self._checker.check(work) if self._checker else None)
@@ -141,7 +141,7 @@ class Repair:
             work.revise(path, seen if seen or work.read(path) is not None else None, draftable(text))
         return work
 
-    def _is_advance(self, finding: Finding | None) -> bool:
+    def _is_advance(self, finding: CheckResult | None) -> bool:
         if finding is None or finding.check.passed:
             return True
         if self._standing is None or self._standing.check.passed:
@@ -151,7 +151,7 @@ class Repair:
             return not self._must_pass and finding.check.failed_before
         return after < before or (after == before and not self._must_pass)
 
-    def _is_setback(self, finding: Finding | None) -> bool:
+    def _is_setback(self, finding: CheckResult | None) -> bool:
         """More fails than before, where something did. Told of that, a small model sets about changing the tests."""
         if finding is None or self._standing is None or self._standing.check.passed:
             return False
@@ -159,7 +159,7 @@ class Repair:
 
     def _system_prompt(self) -> str:
         turn = self._turn
-        instructions = project_instructions(turn.parts, turn.model.window)
+        instructions = project_instructions(turn.services, turn.model.window)
         return "\n\n".join(filter(None, [turn.settings.system_prompt or prompts.SIMPLE, instructions]))
 
     def _request(self) -> str:
@@ -174,7 +174,7 @@ class Repair:
         return int(min(most, model.window / 3) * BYTES_PER_TOKEN)
 
     def _names(self, draft: Draft) -> str:
-        return ", ".join(sorted(map(self._turn.parts.folders.name, draft.own_paths())))
+        return ", ".join(sorted(map(self._turn.services.folders.name, draft.own_paths())))
 
     def _summary(self) -> str:
         turn, samples = self._turn, counted(self._samples, "sample")
@@ -188,7 +188,7 @@ class Repair:
         return f"{said} `{self._standing.check.command}` {'passes' if self._standing.check.passed else 'fails'}."
 
 
-def _is_about(turn: Turn, failure: Finding) -> bool:
+def _is_about(turn: Turn, failure: CheckResult) -> bool:
     """Whether the request is to be judged by a check that was failing before it."""
     is_a_report_of_a_symptom = not turn.wants_change
     return is_a_report_of_a_symptom or speaks_of_failure(turn.request.message, failure.whole_output)

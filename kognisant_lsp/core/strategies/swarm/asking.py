@@ -50,7 +50,7 @@ async def ask_aside(turn: Turn, messages: Sequence[Message], schema: dict[str, A
 
 
 async def file_list(turn: Turn) -> str:
-    root = turn.parts.folders.first
+    root = turn.services.folders.first
     names, is_whole = await asyncio.to_thread(list_entries, turn.fork, root, root, _MOST_FILES_LISTED)
     listed = [name for name in names if not name.startswith(".")] + ["…"] * (not is_whole)
     return clipped(f"Files: {', '.join(listed) or 'none'}", share(turn, 0.15))
@@ -69,21 +69,21 @@ def job_in_context(turn: Turn) -> str:
         lines.append(f"(You said before: {clipped(answers[-1], _MOST_EARLIER_CHARACTERS)})")
     if focus:
         where = f", lines {focus.span.start + 1}-{focus.span.stop}" if focus.span else ""
-        lines.append(f"(The user is in {turn.parts.folders.name(focus.path)}{where}.)")
+        lines.append(f"(The user is in {turn.services.folders.name(focus.path)}{where}.)")
     return "\n".join(lines)
 
 
 async def ask_planner(turn: Turn, job: str) -> list[Task]:
     """Raises `BadPlan`."""
     turn.progress("Planning the tasks")
-    begun = ", ".join(sorted(map(turn.parts.folders.name, turn.fork.own_paths())))
+    begun = ", ".join(sorted(map(turn.services.folders.name, turn.fork.own_paths())))
     sections = [await file_list(turn), f"Job: {job}", prompts.BEGUN.format(names=begun) if begun else ""]
     messages = [Message("system", prompts.PLAN), Message("user", "\n\n".join(filter(None, sections)))]
     answer = (await ask_aside(turn, messages, PLAN_SCHEMA)).message.content
     try:
         return tasks_in(object_with("tasks", answer).get("tasks"))
     except BadPlan as fault:
-        turn.parts.reporter.log(f"The plan is not used: {fault}.", answer)
+        turn.services.reporter.log(f"The plan is not used: {fault}.", answer)
         raise
 
 
@@ -98,13 +98,13 @@ async def ask_reviewer(turn: Turn, job: str, findings: str, earlier: Sequence[Ta
     try:
         return [] if verdict.get("done") is True else tasks_in(verdict.get("tasks"), {task.id for task in earlier})
     except BadPlan as fault:
-        turn.parts.reporter.log(f"The reviewer's answer is not used: {fault}.", answer)
+        turn.services.reporter.log(f"The reviewer's answer is not used: {fault}.", answer)
         raise
 
 
 def _diff(turn: Turn, room: int) -> str:
     """Short patches are whole and long ones share the rest: a file left out would look like a task not done."""
-    folders = turn.parts.folders
+    folders = turn.services.folders
     patches = [
         f"{one_line(folders.name(change.path))} is changed too, and not shown.\n"
         if is_secret(change.path) or hidden_by(folders, change.path)

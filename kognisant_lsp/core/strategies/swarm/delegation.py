@@ -4,9 +4,9 @@ from kognisant_lsp.core.base.errors import ContextOverflow, KognisantError, Mode
 from kognisant_lsp.core.context.attachments import close_stopped_attempt
 from kognisant_lsp.core.storage.drafts import Agenda
 from kognisant_lsp.core.strategies.swarm.asking import ask_planner, job_in_context
-from kognisant_lsp.core.strategies.swarm.model_slots import Crew
+from kognisant_lsp.core.strategies.swarm.model_slots import ModelSlots
 from kognisant_lsp.core.strategies.swarm.plans import BadPlan
-from kognisant_lsp.core.strategies.swarm.progress import Board
+from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress
 from kognisant_lsp.core.strategies.swarm.rounds import Rounds, announce
 from kognisant_lsp.core.turn.classify import Classification, classify
 from kognisant_lsp.core.turn.turn_context import Turn
@@ -26,15 +26,15 @@ async def delegate(turn: Turn) -> str | None:
     agenda = turn.agenda = turn.agenda or Agenda(job=job_in_context(turn))
     if not turn.is_retry:
         close_stopped_attempt(turn)
-    board, crew = Board(turn), Crew(turn)
-    with board.in_charge():
+    progress, slots = SwarmProgress(turn), ModelSlots(turn)
+    with progress.in_charge():
         announce(turn)
         if not agenda.tasks and not await _plan(turn, agenda, "so this runs as an ordinary turn"):
             turn.agenda = None
             turn.conversation.rise_to(Classification.COMPLEX)
             return None
-        await crew.gather()
-        return await Rounds(board, crew, agenda).run()
+        await slots.gather()
+        return await Rounds(progress, slots, agenda).run()
 
 
 async def escalate(turn: Turn, failure: KognisantError) -> str | None:
@@ -43,22 +43,22 @@ async def escalate(turn: Turn, failure: KognisantError) -> str | None:
     has_grown = isinstance(failure, Outgrown) or (isinstance(failure, ContextOverflow) and turn.tally.tool_uses)
     if not has_grown or not _may_delegate(turn):
         return None
-    board, crew, agenda = Board(turn), Crew(turn), Agenda(job=job_in_context(turn))
-    await crew.gather()
-    if crew.slots == 1 and not await _user_agrees(turn, failure):
+    progress, slots, agenda = SwarmProgress(turn), ModelSlots(turn), Agenda(job=job_in_context(turn))
+    await slots.gather()
+    if slots.slots == 1 and not await _user_agrees(turn, failure):
         return None
-    turn.parts.reporter.log(str(failure), failure.detail)
+    turn.services.reporter.log(str(failure), failure.detail)
     turn.notice("info", f"{failure.cause}, so a swarm takes over.")
-    with board.in_charge():
+    with progress.in_charge():
         announce(turn)
         try:
             if not await _plan(turn, agenda, "so no swarm starts"):
                 return None
         except ModelError as error:
-            turn.parts.reporter.log(str(error), error.detail)
+            turn.services.reporter.log(str(error), error.detail)
             return None
         turn.agenda = agenda
-        return await Rounds(board, crew, agenda).run()
+        return await Rounds(progress, slots, agenda).run()
 
 
 def _may_delegate(turn: Turn) -> bool:

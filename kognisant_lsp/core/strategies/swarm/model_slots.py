@@ -14,7 +14,7 @@ from kognisant_lsp.core.turn.bootstrap import is_resting, pool_entries, ready_mo
 from kognisant_lsp.core.turn.turn_context import Turn
 
 
-class Crew:
+class ModelSlots:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
         self._models: list[Model] = []
@@ -32,10 +32,10 @@ class Crew:
     async def gather(self) -> None:
         """Those of `swarm_models` that answer, or else the turn's own model."""
         turn = self._turn
-        entries = await pool_entries(turn.parts)
+        entries = await pool_entries(turn.services)
         for name in turn.settings.swarm_models:
             try:
-                named = await turn.parts.pool.all_named(name, entries, turn.settings)
+                named = await turn.services.pool.all_named(name, entries, turn.settings)
             except ModelError as error:
                 turn.notice("warning", f"The swarm works without {name}. {error}")
                 continue
@@ -66,14 +66,16 @@ class Crew:
 
     async def can_replace(self, failed: Sequence[Model], error: ModelError) -> bool:
         """Whether another model can go on where the last of `failed` could not. One may join from the pool."""
-        turn, pool = self._turn, self._turn.parts.pool
+        turn, pool = self._turn, self._turn.services.pool
         if isinstance(error, ServerFault | ModelTimeout):
             self._faults[failed[-1]] += 1
             self._last_fault = error
         async with self._recruiting:
             if all(self._faults[model] for model in self._fit(failed)):
                 known = [*map(pool.entry_of, self._models)]
-                others = [each for each in await pool_entries(turn.parts) if each not in known and self._fits_in(each)]
+                others = [
+                    each for each in await pool_entries(turn.services) if each not in known and self._fits_in(each)
+                ]
                 strictest = next((model for model in failed if model.is_local), failed[-1])
                 if stand_in := await stand_in_for(turn, pool.entry_of(strictest), others, error.cause):
                     self._models.append(stand_in)
@@ -101,10 +103,10 @@ class Crew:
                 raise ModelError("Only one embedded model runs at a time.")
             self._models.append(await ready_model(turn, entry))
         except ModelError as error:
-            turn.parts.reporter.log(str(error), error.detail)
+            turn.services.reporter.log(str(error), error.detail)
             turn.notice("warning", f"The swarm works without {entry.name}. {error}")
 
     def _fits_in(self, entry: ModelSettings) -> bool:
         """Starting an embedded model would end the one that is running."""
-        in_use = map(self._turn.parts.pool.entry_of, (self._turn.model, *self._models))
+        in_use = map(self._turn.services.pool.entry_of, (self._turn.model, *self._models))
         return entry.api != EMBEDDED or all(each.api != EMBEDDED or each == entry for each in in_use)

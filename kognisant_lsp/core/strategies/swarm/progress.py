@@ -25,7 +25,7 @@ def mark_of(row: WorkerEvent) -> str:
     return _MARKS[row.state]
 
 
-class Board:
+class SwarmProgress:
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
         self.rows: dict[str, WorkerEvent] = {}
@@ -40,12 +40,12 @@ class Board:
     @contextlib.contextmanager
     def in_charge(self) -> Iterator[None]:
         """Within it, slash commands find this board, and every model request is counted and can be held."""
-        self.turn.conversation.board, token = self, request_gate.set(self._admit)
+        self.turn.conversation.progress, token = self, request_gate.set(self._admit)
         try:
             yield
         finally:
             request_gate.reset(token)
-            self.turn.conversation.board = None
+            self.turn.conversation.progress = None
             for row in [row for row in self.rows.values() if row.state in ("waiting", "running")]:
                 state = "failed" if row.state == "running" else "skipped"
                 self._emit(row.model_copy(update={"state": state, "detail": "stopped"}))

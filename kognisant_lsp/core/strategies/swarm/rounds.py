@@ -11,12 +11,12 @@ from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.run import NO_CHANGE
 from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.asking import ask_reviewer
-from kognisant_lsp.core.strategies.swarm.model_slots import Crew
+from kognisant_lsp.core.strategies.swarm.model_slots import ModelSlots
 from kognisant_lsp.core.strategies.swarm.plans import BadPlan, tasks_in
-from kognisant_lsp.core.strategies.swarm.progress import Board
-from kognisant_lsp.core.strategies.swarm.task_scheduler import Shift
+from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress
+from kognisant_lsp.core.strategies.swarm.task_scheduler import TaskScheduler
 from kognisant_lsp.core.text.reply_code import fenced
-from kognisant_lsp.core.turn.checks import Checker, Finding
+from kognisant_lsp.core.turn.checks import Checker, CheckResult
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.sampling import conclude, offer_check_once
 from kognisant_lsp.core.turn.turn_context import Turn
@@ -46,10 +46,12 @@ def close_exchange(turn: Turn, summary: str) -> str:
 
 
 class Rounds:
-    def __init__(self, board: Board, crew: Crew, agenda: Agenda, checklist: Path | None = None) -> None:
-        self._board, self._crew, self._agenda = board, crew, agenda
-        self._turn = turn = board.turn
-        self._shift = Shift(board, crew, agenda, checklist)
+    def __init__(
+        self, progress: SwarmProgress, slots: ModelSlots, agenda: Agenda, checklist: Path | None = None
+    ) -> None:
+        self._progress, self._slots, self._agenda = progress, slots, agenda
+        self._turn = turn = progress.turn
+        self._task_scheduler = TaskScheduler(progress, slots, agenda, checklist)
         self._checker = Checker(turn, turn.settings.check_command) if turn.settings.check_command else None
         self._remarks: list[str] = []
 
@@ -58,9 +60,9 @@ class Rounds:
         turn, agenda = self._turn, self._agenda
         turn.stop_joining()
         open_exchange(turn)
-        await self._shift.run(agenda.tasks, notes)
+        await self._task_scheduler.run(agenda.tasks, notes)
         if all(task.summary is None for task in agenda.tasks):
-            raise self._shift.errors[0]
+            raise self._task_scheduler.errors[0]
         finding = await self._check()
         for _ in range(_MOST_CORRECTION_ROUNDS if turn.settings.mode == "execute" else 0):
             if not (corrections := await self._corrections(finding)):
@@ -68,7 +70,7 @@ class Rounds:
             agenda.tasks = [*agenda.tasks, *corrections]
             reviewed = turn.fork.files
             failure = [_told(finding)] if finding and not finding.check.passed else []
-            await self._shift.run(corrections, [*notes, *failure])
+            await self._task_scheduler.run(corrections, [*notes, *failure])
             if turn.fork.files == reviewed:
                 break
             finding = await self._check()
@@ -77,12 +79,12 @@ class Rounds:
             await offer_check_once(turn)
         return close_exchange(turn, self._summary())
 
-    async def _check(self) -> Finding | None:
+    async def _check(self) -> CheckResult | None:
         return await self._checker.check(self._turn.fork) if self._checker and self._turn.fork.files else None
 
-    async def _corrections(self, finding: Finding | None) -> list[Task]:
+    async def _corrections(self, finding: CheckResult | None) -> list[Task]:
         turn, earlier = self._turn, self._agenda.tasks
-        turn.model = self._crew.soundest()
+        turn.model = self._slots.soundest()
         turn.model_name = turn.model.name
         try:
             tasks = await ask_reviewer(turn, self._agenda.job, _told(finding) if finding else "", earlier)
@@ -91,7 +93,7 @@ class Rounds:
             tasks = []
         except (ModelError, OutOfBudget) as error:
             turn.tally.survived = error if isinstance(error, ModelError) else None
-            turn.parts.reporter.log(str(error), error.detail)
+            turn.services.reporter.log(str(error), error.detail)
             self._remarks.append(f"The draft was not reviewed. {error}")
             return []
         if not tasks and finding and finding.broke_it:  # The check is believed, not the reviewer.
@@ -107,10 +109,10 @@ class Rounds:
         if idle and not turn.fork.files:
             turn.notice("warning", NO_CHANGE)
         opening = f"{done} of {counted(len(tasks), 'task')} done" + f", {idle} of them with no change" * bool(idle)
-        return "\n\n".join([f"{opening}.", self._board.listing(), *dict.fromkeys(self._remarks)])
+        return "\n\n".join([f"{opening}.", self._progress.listing(), *dict.fromkeys(self._remarks)])
 
 
-def _told(finding: Finding) -> str:
+def _told(finding: CheckResult) -> str:
     check = finding.check
     if check.passed:
         return prompts.CHECK_PASSED.format(command=check.command)

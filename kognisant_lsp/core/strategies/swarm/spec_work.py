@@ -16,9 +16,9 @@ from kognisant_lsp.core.permissions.secrets_gate import STAND_IN
 from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.asking import ask_aside, file_list, share
-from kognisant_lsp.core.strategies.swarm.model_slots import Crew
+from kognisant_lsp.core.strategies.swarm.model_slots import ModelSlots
 from kognisant_lsp.core.strategies.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
-from kognisant_lsp.core.strategies.swarm.progress import Board
+from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress
 from kognisant_lsp.core.strategies.swarm.rounds import Rounds, announce, close_exchange, open_exchange
 from kognisant_lsp.core.text.lines import clipped, content, split_lines
 from kognisant_lsp.core.tools.tool import draftable
@@ -34,7 +34,7 @@ _PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
 
 def text_of(turn: Turn, spec: str, document: str) -> str:
     """Empty if there is none. It blocks on the disk."""
-    path = document_path(turn.parts.folders, spec, document)
+    path = document_path(turn.services.folders, spec, document)
     return "" if is_secret(path) else "\n".join(map(content, turn.fork.read(path) or ())).rstrip()
 
 
@@ -63,12 +63,12 @@ async def work_on_spec(turn: Turn, agenda: Agenda, spec: str) -> str:
 
 async def _run(turn: Turn, agenda: Agenda, spec: str) -> str:
     texts = {name: await asyncio.to_thread(text_of, turn, spec, name) for name in (REQUIREMENTS, DESIGN)}
-    checklist = await asyncio.to_thread(document_path, turn.parts.folders, spec, TASKS)
-    board, crew = Board(turn), Crew(turn)
-    with board.in_charge():
+    checklist = await asyncio.to_thread(document_path, turn.services.folders, spec, TASKS)
+    progress, slots = SwarmProgress(turn), ModelSlots(turn)
+    with progress.in_charge():
         announce(turn)
-        await crew.gather()
-        return await Rounds(board, crew, agenda, checklist).run([text for text in texts.values() if text])
+        await slots.gather()
+        return await Rounds(progress, slots, agenda, checklist).run([text for text in texts.values() if text])
 
 
 async def _draft(turn: Turn, agenda: Agenda, spec: str) -> str:
@@ -96,10 +96,10 @@ async def _write(turn: Turn, messages: list[Message], spec: str, document: str) 
     if document == TASKS:
         text = _checklist(text)
     if reply.cut_off or not text:
-        turn.parts.reporter.log(f"{document} of {spec} is not usable", reply.message.content)
+        turn.services.reporter.log(f"{document} of {spec} is not usable", reply.message.content)
         raise TurnFailure(f"{turn.model.name} gave no usable {document}; /retry asks again, and /model switches.")
     title = "" if text.startswith("# ") else f"# {spec}: {document.removesuffix('.md')}\n\n"
-    path = await asyncio.to_thread(document_path, turn.parts.folders, spec, document)
+    path = await asyncio.to_thread(document_path, turn.services.folders, spec, document)
     await asyncio.to_thread(turn.fork.write, path, draftable(f"{title}{text}\n"))
     return text
 

@@ -13,8 +13,8 @@ from kognisant_lsp.core.memory.specs import tick
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.swarm import prompts
-from kognisant_lsp.core.strategies.swarm.model_slots import Crew
-from kognisant_lsp.core.strategies.swarm.progress import Board, title_of
+from kognisant_lsp.core.strategies.swarm.model_slots import ModelSlots
+from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress, title_of
 from kognisant_lsp.core.strategies.swarm.worker import Worker
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace.draft import Draft
@@ -24,12 +24,12 @@ _MOST_FILES_NAMED = 5
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
-class Shift:
-    def __init__(self, board: Board, crew: Crew, agenda: Agenda, checklist: Path | None) -> None:
+class TaskScheduler:
+    def __init__(self, progress: SwarmProgress, slots: ModelSlots, agenda: Agenda, checklist: Path | None) -> None:
         """`checklist` is the spec's file in which finished tasks are ticked."""
         self.errors: list[KognisantError] = []
-        self._board, self._crew, self._agenda, self._checklist = board, crew, agenda, checklist
-        self._turn = board.turn
+        self._progress, self._slots, self._agenda, self._checklist = progress, slots, agenda, checklist
+        self._turn = progress.turn
         self._questions = asyncio.Lock()
         """The queue in which the workers wait for the user."""
         self._ended: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
@@ -42,9 +42,9 @@ class Shift:
         """`notes` are for every worker to read."""
         for task in tasks:
             if task.summary is None:
-                self._board.show(task, "waiting", f"after {', '.join(task.after)}" if task.after else "")
+                self._progress.show(task, "waiting", f"after {', '.join(task.after)}" if task.after else "")
             else:
-                self._board.show(task, "done", task.summary)
+                self._progress.show(task, "done", task.summary)
         try:
             async with asyncio.TaskGroup() as group:
                 for task in tasks:
@@ -57,7 +57,7 @@ class Shift:
         for each in before:
             await self._ended[each.id].wait()
         if missing := [each.id for each in before if each.summary is None]:
-            self._board.show(task, "skipped", f"it needs {', '.join(missing)}")
+            self._progress.show(task, "skipped", f"it needs {', '.join(missing)}")
         elif task.summary is None:
             await self._do(task, self._briefing(before, notes))
         self._ended[task.id].set()
@@ -66,34 +66,34 @@ class Shift:
         try:
             await self._attempt(task, briefing)
             while task.summary is None:  # It ends, as each conflict is with another task that was merged meanwhile.
-                self._board.show(task, "waiting", "its edits met another task's, so it runs again")
+                self._progress.show(task, "waiting", "its edits met another task's, so it runs again")
                 async with self._running_again:
                     await self._attempt(task, briefing)
         except NobodyToAsk:
             raise
         except KognisantError as error:
             self.errors.append(error)
-            self._turn.parts.reporter.log(f"Task {task.id}: {error}", error.detail)
-            never_began = isinstance(error, OutOfBudget) and self._board.rows[task.id].state == "waiting"
-            self._board.show(task, "skipped" if never_began else "failed", error.cause)
+            self._turn.services.reporter.log(f"Task {task.id}: {error}", error.detail)
+            never_began = isinstance(error, OutOfBudget) and self._progress.rows[task.id].state == "waiting"
+            self._progress.show(task, "skipped" if never_began else "failed", error.cause)
 
     async def _attempt(self, task: Task, briefing: list[str]) -> None:
         worker = None
         failed: list[Model] = []
         while True:
-            async with self._crew.seat(failed) as model:
-                await self._board.wait_for_leave()
-                worker = worker or Worker(self._board, self._questions, task, next(self._run_numbers))
+            async with self._slots.seat(failed) as model:
+                await self._progress.wait_for_leave()
+                worker = worker or Worker(self._progress, self._questions, task, next(self._run_numbers))
                 try:
                     answer = await worker.run_on(model, briefing)
                 except ModelError as error:
                     failed.append(model)
-                    if isinstance(error, ContextOverflow) or not await self._crew.can_replace(failed, error):
+                    if isinstance(error, ContextOverflow) or not await self._slots.can_replace(failed, error):
                         raise
-                    self._turn.parts.reporter.log(f"Task {task.id} leaves {model.name}: {error}", error.detail)
-                    self._board.show(task, "waiting", f"moving to another model: {error.cause}")
+                    self._turn.services.reporter.log(f"Task {task.id} leaves {model.name}: {error}", error.detail)
+                    self._progress.show(task, "waiting", f"moving to another model: {error.cause}")
                     continue
-                self._crew.note_success(model)
+                self._slots.note_success(model)
                 # Still in its seat, so that the worker who gets it next starts from these edits.
                 return await self._merge(worker, answer)
 
@@ -107,7 +107,7 @@ class Shift:
             turn.fork.restore(merged.files)
         turn.facts += worker.facts
         task.summary, task.fell_short = self._summary(worker, answer, fell_short), fell_short
-        self._board.show(task, "done", task.summary)
+        self._progress.show(task, "done", task.summary)
 
     def _merged(self, worker: Worker, *, ticks: bool) -> Draft | None:
         """A copy of the swarm's draft with the worker's edits, or None if they meet those of another."""
@@ -125,7 +125,7 @@ class Shift:
         return merged
 
     def _summary(self, worker: Worker, answer: str, fell_short: bool) -> str:
-        names = sorted(map(self._turn.parts.folders.name, worker.fork.own_paths()))
+        names = sorted(map(self._turn.services.folders.name, worker.fork.own_paths()))
         changed = f"Changed {listed(names, _MOST_FILES_NAMED)}." if names else "No change." * fell_short
         said = one_line(_NOT_PROSE.sub("", answer))
         summary = said if said.startswith(changed.rstrip(".")) else f"{changed} {said}"

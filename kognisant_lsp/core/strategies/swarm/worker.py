@@ -19,7 +19,7 @@ from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.strategies.plan import open_conversation, plan_steps
 from kognisant_lsp.core.strategies.run import NO_CHANGE, execute
 from kognisant_lsp.core.strategies.swarm.asking import share
-from kognisant_lsp.core.strategies.swarm.progress import Board, title_of
+from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress, title_of
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.classify import Classification, wants_change
 from kognisant_lsp.core.turn.reflect import record
@@ -42,21 +42,25 @@ def asks_for_a_change(goal: str, *, names_a_file: bool) -> bool:
 class Worker(Turn):
     is_checked = False
 
-    def __init__(self, board: Board, questions: asyncio.Lock, task: Task, run_number: int) -> None:
-        parent, parts = board.turn, board.turn.parts
+    def __init__(self, progress: SwarmProgress, questions: asyncio.Lock, task: Task, run_number: int) -> None:
+        parent, services = progress.turn, progress.turn.services
         # It is never stored: a worker leaves only its edits and its summary.
         session = Session(
-            parent.session.id, parts.buffers, parts.folders, parts.stores.drafts_folder, parts.reporter.warn_once
+            parent.session.id,
+            services.buffers,
+            services.folders,
+            services.stores.drafts_folder,
+            services.reporter.warn_once,
         )
         conversation = Conversation(session, Classification.COMPLEX, always_allowed=parent.conversation.always_allowed)
         request = TurnRequest(task.goal, session.id, parent.id, background=parent.request.background)
-        super().__init__(request, conversation, parts)
+        super().__init__(request, conversation, services)
         self.worker_id, self.task = task.id, task
         self.trace, self.review = parent.trace, parent.review
         self.self_model, self.skills = parent.self_model, parent.skills
         self.started_from = parent.fork.copy()
         self.fork = self.started_from.fork()
-        self._board, self._parent, self._questions = board, parent, questions
+        self._progress, self._parent, self._questions = progress, parent, questions
         self._run_number = run_number
 
     @property
@@ -71,10 +75,10 @@ class Worker(Turn):
 
     @contextlib.asynccontextmanager
     async def waiting_to_ask(self) -> AsyncIterator[None]:
-        self._board.show(self.task, "running", "waiting for your answer")
+        self._progress.show(self.task, "running", "waiting for your answer")
         async with self._questions:
             yield
-        self._board.show(self.task, "running", self.model.name)
+        self._progress.show(self.task, "running", self.model.name)
 
     async def approve(self, approval: Approval) -> Decision:
         name = f"Worker {self.worker_id} ({clipped(title_of(self.task), _MOST_NAME_CHARACTERS)})"
@@ -82,9 +86,9 @@ class Worker(Turn):
 
     async def run_on(self, model: Model, briefing: list[str]) -> str:
         """Gives its answer. After a failure it can be called with another model, and goes on where it was."""
-        self.model, self.model_name, self.started = model, model.name, self.parts.clock.monotonic()
-        self._board.show(self.task, "running", model.name)
-        self._board.at_work.add(self)
+        self.model, self.model_name, self.started = model, model.name, self.services.clock.monotonic()
+        self._progress.show(self.task, "running", model.name)
+        self._progress.at_work.add(self)
         try:
             await self._open(briefing)
             answer = await execute(self, None)
@@ -95,14 +99,14 @@ class Worker(Turn):
             await record(self, model.name, None)
             return answer
         finally:
-            self._board.at_work.remove(self)
+            self._progress.at_work.remove(self)
             self._hand_in_tally()
 
     async def _open(self, briefing: list[str]) -> None:
         if self.current:
             self.emit(RetractEvent())
         else:
-            named = await asyncio.to_thread(mentioned_files, self.task.goal, self.fork, self.parts.folders)
+            named = await asyncio.to_thread(mentioned_files, self.task.goal, self.fork, self.services.folders)
             self.wants_change = asks_for_a_change(self.task.goal, names_a_file=bool(named))
             room = share(self, 0.25) // len(briefing)
             self.say(Message("user", "\n\n".join(clipped(section, room) for section in briefing)))

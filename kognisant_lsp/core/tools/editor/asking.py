@@ -12,7 +12,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.text.renames import in_draft, whole_word
-from kognisant_lsp.core.tools.tool import Bench, Outcome, Tool
+from kognisant_lsp.core.tools.tool import Tool, ToolContext, ToolResult
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 MOST_SPOTS = 12
@@ -22,23 +22,23 @@ _LAST_NAME = re.compile(r"([^\s.:()]+)(?:\(.*\))?\s*$")
 class EditorTool(Tool):
     ability: ClassVar[Ability]
 
-    async def run(self, bench: Bench) -> Outcome:
-        if bench.editor is None:
+    async def run(self, context: ToolContext) -> ToolResult:
+        if context.editor is None:
             raise Refusal("No editor can be asked here: use search.")
-        return await self.ask(bench, bench.editor)
+        return await self.ask(context, context.editor)
 
     @abstractmethod
-    async def ask(self, bench: Bench, editor: Editor) -> Outcome: ...
+    async def ask(self, context: ToolContext, editor: Editor) -> ToolResult: ...
 
 
-async def known_file(bench: Bench, editor: Editor, name: str) -> tuple[Path, Lines, Lines]:
+async def known_file(context: ToolContext, editor: Editor, name: str) -> tuple[Path, Lines, Lines]:
     """A file that both have, with its lines in the editor and in the draft."""
 
     def read() -> tuple[Path, Lines, Lines]:
-        path = bench.visible(name)
+        path = context.visible(name)
         if is_secret(path):
             raise Refusal(f"{name} may hold secrets, so the editor is not asked about it.")
-        drafted = bench.existing(path)
+        drafted = context.existing(path)
         if (seen := editor.text(path)) is None:
             raise Refusal(f"{name} is only in your draft, which the editor cannot see: use search or read_file.")
         return path, seen, drafted
@@ -66,9 +66,9 @@ class SymbolTool(EditorTool):
             raise Refusal("symbol must be a name.")
         return found[1]
 
-    async def spots(self, bench: Bench, editor: Editor) -> tuple[list[Spot], bool]:
+    async def spots(self, context: ToolContext, editor: Editor) -> tuple[list[Spot], bool]:
         """Where the name stands in the editor's text, and whether `line` picked those spots out."""
-        return await asyncio.to_thread(self._spots, *await known_file(bench, editor, self.path))
+        return await asyncio.to_thread(self._spots, *await known_file(context, editor, self.path))
 
     def _spots(self, path: Path, seen: Lines, drafted: Lines) -> tuple[list[Spot], bool]:
         in_editor, ours = spots_of(self.name, path, seen), spots_of(self.name, path, drafted)

@@ -9,7 +9,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import Lines, clipped, content
 from kognisant_lsp.core.text.renames import in_draft, whole_word
-from kognisant_lsp.core.tools.tool import Bench
+from kognisant_lsp.core.tools.tool import ToolContext
 from kognisant_lsp.core.workspace.hidden_files import hidden_by
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
@@ -19,11 +19,11 @@ _MOST_ROWS, _MOST_LINE_CHARACTERS = 100, 160
 class Listing:
     """It blocks on the disk."""
 
-    def __init__(self, bench: Bench, editor: Editor) -> None:
-        self._bench = bench
+    def __init__(self, context: ToolContext, editor: Editor) -> None:
+        self._bench = context
         self._editor = editor
         self._sides = cache(self._read_sides)
-        self._hidden_by = cache(partial(hidden_by, bench.folders))
+        self._hidden_by = cache(partial(hidden_by, context.folders))
 
     def row(self, place: Place, text: str | None = None) -> str:
         """With `text` in place of the line's own."""

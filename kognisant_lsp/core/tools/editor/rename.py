@@ -10,7 +10,7 @@ from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.renames import carried, whole_word
 from kognisant_lsp.core.tools.editor.asking import MOST_SPOTS, SymbolTool, spots_of
 from kognisant_lsp.core.tools.editor.listing import Listing, fitted, section
-from kognisant_lsp.core.tools.tool import Bench, Outcome, draftable, syntax_warning
+from kognisant_lsp.core.tools.tool import ToolContext, ToolResult, draftable, syntax_warning
 from kognisant_lsp.core.workspace.draft import exists_in
 from kognisant_lsp.core.workspace.search import search
 
@@ -33,17 +33,17 @@ class RenameSymbol(SymbolTool):
     def subject(self) -> str:
         return f"{self.symbol} to {self.new_name}"
 
-    async def ask(self, bench: Bench, editor: Editor) -> Outcome:
+    async def ask(self, context: ToolContext, editor: Editor) -> ToolResult:
         if not _NAME.fullmatch(self.new_name) or self.new_name == self.name:
             raise Refusal("new_name must be one name, and not the old one.")
-        spot, renaming = await self._only_renaming(bench, editor)
+        spot, renaming = await self._only_renaming(context, editor)
         if "definition" in editor.abilities and self._is_alias(spot, renaming):
-            renaming = await self._from_definition(bench, editor, spot) or renaming
-        return await asyncio.to_thread(self._draft, bench, editor, renaming)
+            renaming = await self._from_definition(context, editor, spot) or renaming
+        return await asyncio.to_thread(self._draft, context, editor, renaming)
 
-    async def _only_renaming(self, bench: Bench, editor: Editor) -> tuple[Spot, Renaming]:
+    async def _only_renaming(self, context: ToolContext, editor: Editor) -> tuple[Spot, Renaming]:
         """Without a line, each spot that the first answer leaves out is tried too: it may be another symbol."""
-        spots, is_exact = await self.spots(bench, editor)
+        spots, is_exact = await self.spots(context, editor)
         found, reason = None, NothingThere(f"The language server cannot rename {self.name} there.")
         for _ in range(MOST_SPOTS):
             if not spots or (found and is_exact):
@@ -56,7 +56,7 @@ class RenameSymbol(SymbolTool):
                 continue
             if found and renaming != found[1]:
                 both = (Place(each.path, each.line) for each in (found[0], spot))
-                rows = await asyncio.to_thread("\n".join, map(Listing(bench, editor).row, both))
+                rows = await asyncio.to_thread("\n".join, map(Listing(context, editor).row, both))
                 raise Refusal(f"{self.name} names more than one thing in {self.path}: give line.", excerpt=rows)
             found = found or (spot, renaming)
             spots = [each for each in spots if not _changes(renaming, each)]
@@ -69,31 +69,33 @@ class RenameSymbol(SymbolTool):
         alias = f"{self.name} as {self.new_name}"
         return [*renaming.texts] == [spot.path] and any(alias in line for line in renaming.texts[spot.path][1])
 
-    async def _from_definition(self, bench: Bench, editor: Editor, spot: Spot) -> Renaming | None:
+    async def _from_definition(self, context: ToolContext, editor: Editor, spot: Spot) -> Renaming | None:
         with contextlib.suppress(NothingThere):
             for place in (await editor.places("definition", spot))[:1]:
-                lines = await asyncio.to_thread(editor.text, place.path) if bench.folders.root_of(place.path) else None
+                lines = (
+                    await asyncio.to_thread(editor.text, place.path) if context.folders.root_of(place.path) else None
+                )
                 for there in spots_of(self.name, place.path, (lines or ())[place.line : place.line + 1])[:1]:
                     renaming = await editor.rename(Spot(place.path, place.line, there.before), self.name, self.new_name)
                     return renaming if _changes(renaming, spot) else None
         return None
 
-    def _draft(self, bench: Bench, editor: Editor, renaming: Renaming) -> Outcome:
-        name, warnings, taken = bench.folders.name, "", []
+    def _draft(self, context: ToolContext, editor: Editor, renaming: Renaming) -> ToolResult:
+        name, warnings, taken = context.folders.name, "", []
         for path in sorted({*renaming.texts, *renaming.moves}):
-            if (drafted := bench.draft.read(path)) is None:
+            if (drafted := context.draft.read(path)) is None:
                 raise Refusal(f"Nothing was renamed: your draft has moved or deleted {name(path)}. Use edit_file.")
             before, after = renaming.texts.get(path, (drafted, drafted))
             merged = draftable("".join(carried(before, after, drafted, self.name, self.new_name)))
-            bench.draft.revise(path, drafted, merged)
+            context.draft.revise(path, drafted, merged)
             warnings = warnings or syntax_warning(path, drafted, merged)
             taken += [name(path)] * bool(whole_word(self.new_name).search("".join(before)))
         for source, target in renaming.moves.items():
-            bench.refuse_unwritable(name(target))
-            if exists_in(bench.draft, target):
+            context.refuse_unwritable(name(target))
+            if exists_in(context.draft, target):
                 raise Refusal(f"Nothing was renamed: {name(target)} already exists.")
-            bench.draft.move(source, target)
-        if not (files := [name(change.path) for change in bench.draft.changes()]):
+            context.draft.move(source, target)
+        if not (files := [name(change.path) for change in context.draft.changes()]):
             raise Refusal(
                 f"Your draft has already changed every use of {self.name} that the editor knows: use edit_file."
             )
@@ -102,27 +104,27 @@ class RenameSymbol(SymbolTool):
         rows += [f"{self.new_name} was already used in {listed(taken, _MOST_FILES_NAMED)}: check for a clash."] * bool(
             taken
         )
-        return Outcome("\n".join([*rows, *self._left_over(bench, editor, renaming)]), counted(len(files), "file"))
+        return ToolResult("\n".join([*rows, *self._left_over(context, editor, renaming)]), counted(len(files), "file"))
 
-    def _left_over(self, bench: Bench, editor: Editor, renaming: Renaming) -> list[str]:
+    def _left_over(self, context: ToolContext, editor: Editor, renaming: Renaming) -> list[str]:
         kept = {line.strip() for before, after in renaming.texts.values() for line in set(after) - set(before)}
-        uses = [row for row in Listing(bench, editor).drafted_uses(self.name) if row.partition(": ")[2] not in kept]
+        uses = [row for row in Listing(context, editor).drafted_uses(self.name) if row.partition(": ")[2] not in kept]
         places = {row.partition(": ")[0] for row in uses}
-        others = (row for row in self._mentions(bench) if row.partition(": ")[0] not in places)
-        room = bench.most_characters // 3
+        others = (row for row in self._mentions(context) if row.partition(": ")[0] not in places)
+        room = context.most_characters // 3
         return [
             *section("Not renamed, as the editor cannot see your draft. Edit these yourself:", fitted(uses, room)),
             *section("The language server left these as they are:", fitted(others, room, _MOST_OTHER_MENTIONS)),
         ]
 
-    def _mentions(self, bench: Bench) -> Iterator[str]:
+    def _mentions(self, context: ToolContext) -> Iterator[str]:
         word = whole_word(self.name)
         try:
-            for root in bench.folders.roots:
-                for match in search(bench.draft, root, root, re.escape(self.name), _MOST_SEARCH_SECONDS):
-                    if word.search(match.text) and bench.folders.root_of(match.path) == root:
+            for root in context.folders.roots:
+                for match in search(context.draft, root, root, re.escape(self.name), _MOST_SEARCH_SECONDS):
+                    if word.search(match.text) and context.folders.root_of(match.path) == root:
                         text = clipped(match.text.strip(), _MOST_LINE_CHARACTERS)
-                        yield f"{bench.folders.name(match.path)}:{match.line_number}: {text}"
+                        yield f"{context.folders.name(match.path)}:{match.line_number}: {text}"
         except Refusal:
             yield "[The search for more took too long.]"
 

@@ -20,7 +20,7 @@ from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import McpTool
 from kognisant_lsp.core.tools.mcp.over_http import over_http
 from kognisant_lsp.core.tools.mcp.over_stdio import over_stdio
-from kognisant_lsp.core.tools.mcp.target import Target
+from kognisant_lsp.core.tools.mcp.target import McpTarget
 from kognisant_lsp.core.tools.mcp.watch import Stalled, Watch
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ for _name in ("mcp", "client"):  # The SDK's two loggers, which would print a se
 
 
 class Connection:
-    def __init__(self, name: str, target: Target, log: Callable[[str, str], None]) -> None:
+    def __init__(self, name: str, target: McpTarget, log: Callable[[str, str], None]) -> None:
         self._name = name
         self._target = target
         self._log = log

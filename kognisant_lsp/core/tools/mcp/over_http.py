@@ -10,14 +10,14 @@ from mcp.client.streamable_http import streamable_http_client
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.models.servers.address import Address
-from kognisant_lsp.core.tools.mcp.target import Target
+from kognisant_lsp.core.tools.mcp.target import McpTarget
 from kognisant_lsp.core.tools.mcp.watch import Watch
 
 _CONNECT_SECONDS = 10
 
 
 @contextlib.asynccontextmanager
-async def over_http(target: Target, watch: Watch) -> AsyncIterator[Any]:
+async def over_http(target: McpTarget, watch: Watch) -> AsyncIterator[Any]:
     async with (
         await asyncio.to_thread(_client, target, watch) as client,
         streamable_http_client(target.settings.url or "", http_client=client, max_sse_event_size=None) as streams,
@@ -25,7 +25,7 @@ async def over_http(target: Target, watch: Watch) -> AsyncIterator[Any]:
         yield streams
 
 
-def _client(target: Target, watch: Watch) -> httpx2.AsyncClient:
+def _client(target: McpTarget, watch: Watch) -> httpx2.AsyncClient:
     """It blocks while certificates load."""
 
     async def on_response(response: httpx2.Response) -> None:

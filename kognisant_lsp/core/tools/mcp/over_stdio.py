@@ -22,7 +22,7 @@ from mcp.types import jsonrpc_message_adapter
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.models.decoding.loose_json import compact, parse
 from kognisant_lsp.core.models.decoding.surrogates import mend
-from kognisant_lsp.core.tools.mcp.target import Target, program_of
+from kognisant_lsp.core.tools.mcp.target import McpTarget, program_of
 from kognisant_lsp.core.tools.mcp.watch import Watch
 
 Incoming = SessionMessage | Exception
@@ -34,7 +34,7 @@ _DRAINING_SECONDS, _LEAVING_SECONDS = 0.3, 1.0
 
 
 @contextlib.asynccontextmanager
-async def over_stdio(target: Target, watch: Watch) -> AsyncIterator[Streams]:
+async def over_stdio(target: McpTarget, watch: Watch) -> AsyncIterator[Streams]:
     arrivals, incoming = anyio.create_memory_object_stream[Incoming](float("inf"))
     outgoing, departures = anyio.create_memory_object_stream[SessionMessage]()
     with arrivals, incoming, outgoing, departures:
@@ -50,7 +50,7 @@ async def over_stdio(target: Target, watch: Watch) -> AsyncIterator[Streams]:
                 await child.stop()
 
 
-async def _start(target: Target, child: "_Child") -> "_Child":
+async def _start(target: McpTarget, child: "_Child") -> "_Child":
     settings = target.settings
     environ = {name: target.environ[name] for name in _INHERITED if name in target.environ} | settings.env
     program = await asyncio.to_thread(program_of, target)

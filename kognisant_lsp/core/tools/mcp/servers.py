@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.settings import McpServerSettings
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.tools.mcp.catalogue import Catalogue, McpTool, catalogue_of
-from kognisant_lsp.core.tools.mcp.target import Surroundings, Target, target_of
+from kognisant_lsp.core.tools.mcp.target import McpTarget, Surroundings, target_of
 from kognisant_lsp.core.tools.mcp.watch import Stalled
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def fingerprint(name: str, settings: McpServerSettings) -> str:
     return f"{name} {hashlib.sha256(what_runs.encode()).hexdigest()[:32]}"
 
 
-class Server:
+class McpServer:
     def __init__(self, name: str, settings: McpServerSettings, around: Surroundings, log: Log) -> None:
         self.name = name
         self.settings = settings
@@ -116,7 +116,7 @@ class Server:
         connection.life.add_done_callback(lambda _: self._connections.discard(connection))
         return connection
 
-    def _prepare(self) -> Target:
+    def _prepare(self) -> McpTarget:
         target = target_of(self.settings, self.around)
         try:
             if self.settings.command and not self.settings.cwd:
@@ -127,16 +127,16 @@ class Server:
         return target
 
 
-class Servers:
+class McpServers:
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._by_name: dict[str, Server] = {}
-        self._dropped: list[Server] = []
+        self._by_name: dict[str, McpServer] = {}
+        self._dropped: list[McpServer] = []
 
-    def __iter__(self) -> Iterator[Server]:
+    def __iter__(self) -> Iterator[McpServer]:
         return iter(self._by_name.values())
 
-    def get(self, name: str) -> Server | None:
+    def get(self, name: str) -> McpServer | None:
         return self._by_name.get(name)
 
     def catalogue(self, *, read_only: bool = False) -> Catalogue:
@@ -150,7 +150,7 @@ class Servers:
         self.drop([each.name for each in self if each.settings != wanted.get(each.name)])
         self.drop([each.name for each in self if each.around.folder != around.folder])
         self._by_name = {
-            name: self.get(name) or Server(name, wanted[name], around, self._log) for name in sorted(wanted)
+            name: self.get(name) or McpServer(name, wanted[name], around, self._log) for name in sorted(wanted)
         }
         for server in self:
             server.around = around

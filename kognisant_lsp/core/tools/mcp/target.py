@@ -27,7 +27,7 @@ class Surroundings:
 
 
 @dataclass(frozen=True)
-class Target:
+class McpTarget:
     settings: McpServerSettings
     folder: Path
     environ: Mapping[str, str]
@@ -41,7 +41,7 @@ class Target:
         return text
 
 
-def target_of(settings: McpServerSettings, around: Surroundings) -> Target:
+def target_of(settings: McpServerSettings, around: Surroundings) -> McpTarget:
     secrets: dict[str, str] = {}
     model_keys = {name.upper() for name in around.model_keys}  # On Windows their case does not count.
 
@@ -71,10 +71,10 @@ def target_of(settings: McpServerSettings, around: Surroundings) -> Target:
     }
     folder = around.project / _at_home(filled(settings.cwd)) if settings.cwd else around.folder
     environ = {name: value for name, value in around.environ.items() if name.upper() not in model_keys}
-    return Target(settings.model_copy(update=changes), folder, environ, secrets)
+    return McpTarget(settings.model_copy(update=changes), folder, environ, secrets)
 
 
-def program_of(target: Target) -> str:
+def program_of(target: McpTarget) -> str:
     """It blocks on the disk."""
     name, search_path = target.settings.command or "", target.settings.env.get("PATH", target.environ.get("PATH"))
     if target.settings.cwd and not os.path.isdir(target.folder):  # noqa: PTH112 - Path.is_dir raises for a long name.

@@ -15,9 +15,9 @@ from kognisant_lsp.core.permissions.actions import CallMcpTool
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import SEPARATOR, Catalogue, McpTool, best_matches, described, some_names
 from kognisant_lsp.core.tools.mcp.results import result_text
-from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
+from kognisant_lsp.core.tools.mcp.servers import McpServer, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped
-from kognisant_lsp.core.tools.tool import Outcome
+from kognisant_lsp.core.tools.tool import ToolResult
 from kognisant_lsp.core.turn.turn_context import Turn
 
 _MOST_HINT_CHARACTERS = 200
@@ -28,23 +28,23 @@ def is_mcp_name(name: str) -> bool:
 
 
 def is_mcp_call(turn: Turn, call: ToolCall) -> bool:
-    return is_mcp_name(call.name) and any(server.tools for server in turn.parts.mcp)
+    return is_mcp_name(call.name) and any(server.tools for server in turn.services.mcp)
 
 
-def permit_for(server: Server, tool: McpTool) -> str:
+def permit_for(server: McpServer, tool: McpTool) -> str:
     return f"{fingerprint(server.name, server.settings)} {tool.name}"
 
 
-async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None], most_characters: int) -> Outcome:
+async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None], most_characters: int) -> ToolResult:
     """`begin` opens the call's box under a title."""
     if call.fault:
         raise Refusal(call.fault)
     is_plan = turn.settings.mode == "plan"
-    catalogue = await asyncio.to_thread(turn.parts.mcp.catalogue, read_only=is_plan and call.name == FIND)
+    catalogue = await asyncio.to_thread(turn.services.mcp.catalogue, read_only=is_plan and call.name == FIND)
     if call.name == FIND:
         begin(f"Find tools {(query := string(call.arguments.get('query')))}")
         text, count = await asyncio.to_thread(found_text, catalogue, query, most_characters)
-        return Outcome(text, counted(count, "match"))
+        return ToolResult(text, counted(count, "match"))
     name, arguments = _unwrapped(call) if call.name == CALL else (call.name, call.arguments)
     name = await asyncio.to_thread(_known_name, catalogue, name)
     tool = catalogue[name]
@@ -52,7 +52,7 @@ async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None],
     if missing := [key for key in tool.parameters.get("required", ()) if key not in arguments]:
         usage = described(name, tool, most_characters * 3 // 4)
         raise Refusal(f"Bad arguments for {name}: it needs {', '.join(missing)}.", excerpt=usage)
-    if not (server := turn.parts.mcp.get(tool.server)) or not server.is_admitted:
+    if not (server := turn.services.mcp.get(tool.server)) or not server.is_admitted:
         raise Refusal(f"The settings of {tool.server} have changed, so its tools wait for the next turn.")
     if not await _may_call(turn, server, tool, arguments):
         turn.tally.denied = True
@@ -60,8 +60,8 @@ async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None],
     result = await server.call(tool.name, arguments)
     text = await asyncio.to_thread(result_text, result, most_characters)
     if result.get("isError"):
-        return Outcome(f"Error: {text}", clipped(one_line(text), _MOST_HINT_CHARACTERS), went_badly=True)
-    return Outcome(text, size(len(text.encode())))
+        return ToolResult(f"Error: {text}", clipped(one_line(text), _MOST_HINT_CHARACTERS), went_badly=True)
+    return ToolResult(text, size(len(text.encode())))
 
 
 def _unwrapped(call: ToolCall) -> tuple[str, dict[str, Any]]:
@@ -83,7 +83,7 @@ def _known_name(catalogue: Catalogue, name: str) -> str:
     raise Refusal(f"There is no tool {name}: try {some_names(nearest, _MOST_HINT_CHARACTERS)}.")
 
 
-async def _may_call(turn: Turn, server: Server, tool: McpTool, arguments: dict[str, Any]) -> bool:
+async def _may_call(turn: Turn, server: McpServer, tool: McpTool, arguments: dict[str, Any]) -> bool:
     lines = f"{escaped(tool.path)} {json.dumps(arguments, ensure_ascii=False, indent=2)}".split("\n")
     shown = "\n".join(map(escaped, lines))
     permit = permit_for(server, tool)

@@ -6,7 +6,7 @@ from weakref import WeakSet
 from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.permissions.actions import StartMcpServer
 from kognisant_lsp.core.permissions.rulings import Allow, Ask
-from kognisant_lsp.core.tools.mcp.servers import Server, fingerprint
+from kognisant_lsp.core.tools.mcp.servers import McpServer, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped, spelled_out
 from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.turn.turn_context import Turn
@@ -16,17 +16,19 @@ _served: WeakSet[Turn] = WeakSet()
 
 async def start_servers(turn: Turn) -> None:
     """Await it before a head is made. It works once a turn, so a broken server costs one wait and one notice."""
-    parts = turn.parts
+    services = turn.services
     if turn.conversation.level is not Classification.COMPLEX or turn in _served:
         return
     _served.add(turn)
-    loaded = parts.loaded  # Another turn may read the settings again at any time.
-    parts.mcp.follow(loaded.settings.mcp_servers, parts.mcp_surroundings())
-    admitted = [server for server in parts.mcp if await _may_start(turn, server, server.name in loaded.project_servers)]
+    loaded = services.loaded  # Another turn may read the settings again at any time.
+    services.mcp.follow(loaded.settings.mcp_servers, services.mcp_surroundings())
+    admitted = [
+        server for server in services.mcp if await _may_start(turn, server, server.name in loaded.project_servers)
+    ]
     await asyncio.gather(*(_start(turn, server) for server in admitted))
 
 
-async def _may_start(turn: Turn, server: Server, is_projects: bool) -> bool:
+async def _may_start(turn: Turn, server: McpServer, is_projects: bool) -> bool:
     if server.is_admitted:
         return True
     key, shown = fingerprint(server.name, server.settings), spelled_out(server.settings)
@@ -41,14 +43,14 @@ async def _may_start(turn: Turn, server: Server, is_projects: bool) -> bool:
     return bool(server.is_admitted)
 
 
-async def _ask(turn: Turn, server: Server, action: StartMcpServer) -> None:
+async def _ask(turn: Turn, server: McpServer, action: StartMcpServer) -> None:
     try:
         server.is_admitted = await turn.asker.allows(action)
     except NobodyToAsk:
-        turn.parts.reporter.warn_once(f"{server.title} is the project's, and is left out until you can be asked.")
+        turn.services.reporter.warn_once(f"{server.title} is the project's, and is left out until you can be asked.")
 
 
-async def _start(turn: Turn, server: Server) -> None:
+async def _start(turn: Turn, server: McpServer) -> None:
     if server.tools and not server.is_running:  # Its tools are known, so it can wait for a call.
         return
     starting = server.start()
@@ -58,4 +60,4 @@ async def _start(turn: Turn, server: Server) -> None:
         turn.progress(f"Starting the MCP server {escaped(server.name)}")
     if isinstance(fault := await asyncio.shield(starting), str):
         left_out = "" if server.tools else " Its tools are left out; /tools shows its state, and /log what it printed."
-        turn.parts.reporter.warn_once(f"{server.title} {fault}.{left_out}")
+        turn.services.reporter.warn_once(f"{server.title} {fault}.{left_out}")

@@ -14,17 +14,17 @@ _MOST_FILES_NAMED = 8
 
 async def unseen_files(turn: Turn) -> str:
     """The names of the files that differ from the disk, for a sentence. Empty if there are none."""
-    folders = turn.parts.folders
+    folders = turn.services.folders
     names = sorted(map(folders.name, await asyncio.to_thread(overrides_of, turn.fork, folders)))
     return listed(names, _MOST_FILES_NAMED)
 
 
 async def offer_to_catch_up(turn: Turn) -> None:
-    parts, desk = turn.parts, turn.desk
-    if desk is None or not (names := await unseen_files(turn)):
+    services, proposals = turn.services, turn.proposals
+    if proposals is None or not (names := await unseen_files(turn)):
         return
     diff, shown = await asyncio.to_thread(_pending_diff, turn), turn.review.proposal_id
-    if not await turn.asker.allows(AcceptBeforeCommand(names, diff, can_save=parts.save is not None)):
+    if not await turn.asker.allows(AcceptBeforeCommand(names, diff, can_save=services.save is not None)):
         return
     async with turn.session.changing(turn.could_not_save):
         if turn.review.proposal_id != shown:  # It was revised meanwhile, so the user has not seen it.
@@ -32,12 +32,12 @@ async def offer_to_catch_up(turn: Turn) -> None:
         await asyncio.to_thread(turn.review.revise, turn.fork)
         turn.fork.restore(())
     if diff:
-        turn.tally.had_edits_accepted = bool((await desk.accept(turn.review.proposal_id, None)).applied)
-    if parts.save:
-        await parts.save(list(await asyncio.to_thread(overrides_of, Draft(parts.buffers), parts.folders)))
+        turn.tally.had_edits_accepted = bool((await proposals.accept(turn.review.proposal_id, None)).applied)
+    if services.save:
+        await services.save(list(await asyncio.to_thread(overrides_of, Draft(services.buffers), services.folders)))
 
 
 def _pending_diff(turn: Turn) -> str:
-    whole = Draft(turn.parts.buffers, turn.review.draft.files)
+    whole = Draft(turn.services.buffers, turn.review.draft.files)
     whole.absorb(turn.fork)
-    return "".join(patch_of(change, turn.parts.folders) for change in whole.changes())
+    return "".join(patch_of(change, turn.services.folders) for change in whole.changes())

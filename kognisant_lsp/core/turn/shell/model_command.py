@@ -7,7 +7,7 @@ from dataclasses import replace
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.permissions.actions import RunWithNetwork
-from kognisant_lsp.core.tools.tool import Bench, Outcome
+from kognisant_lsp.core.tools.tool import ToolContext, ToolResult
 from kognisant_lsp.core.turn.shell.permission import may_run_in_project, may_run_on_draft
 from kognisant_lsp.core.turn.shell.report import command_spec, outcome_of
 from kognisant_lsp.core.turn.turn_context import Turn
@@ -22,14 +22,14 @@ _LACKED_NETWORK = re.compile(
 
 
 async def run_for_model(
-    turn: Turn, show: Callable[[str], None], bench: Bench, command: str, seconds: float, in_project: bool
-) -> Outcome:
+    turn: Turn, show: Callable[[str], None], context: ToolContext, command: str, seconds: float, in_project: bool
+) -> ToolResult:
     if not await (may_run_in_project(turn, command) if in_project else may_run_on_draft(turn, command)):
         turn.tally.denied = True
         turn.tally.denied_commands.append(command)
         raise Refusal("The user did not allow this command.")
-    spec = command_spec(turn, command, seconds, bench.most_characters, show)
-    ran = await (turn.parts.runner.run_in_project(spec) if in_project else _run_on_draft(turn, spec, bench.draft))
+    spec = command_spec(turn, command, seconds, context.most_characters, show)
+    ran = await (turn.services.runner.run_in_project(spec) if in_project else _run_on_draft(turn, spec, context.draft))
     ended = ran.ended
     if ended.exit_code is not None:
         turn.tally.commands.append((command, ended.exit_code))
@@ -41,7 +41,7 @@ async def run_for_model(
 
 async def _run_on_draft(turn: Turn, spec: CommandSpec, draft: Draft) -> CommandResult:
     """A command that fails for want of a network is run again with one, if the user grants it."""
-    runner, before = turn.parts.runner, draft.files
+    runner, before = turn.services.runner, draft.files
     ran = await runner.run_on_draft(spec, draft, keeps_writes=spec.settings.mode != "plan")
     reach = (await runner.confinement(spec.settings)).reach
     was_cut_off = not spec.network and "network" not in reach

@@ -8,9 +8,9 @@ from kognisant_lsp.core.turn.turn_context import Turn
 
 
 async def may_run_on_draft(turn: Turn, command: str, *, is_check: bool = False) -> bool:
-    confinement = await turn.parts.runner.confinement(turn.settings)
+    confinement = await turn.services.runner.confinement(turn.settings)
     if confinement.fault and not confinement.is_confined:
-        turn.parts.reporter.log_once(f"Commands are not confined: {confinement.fault}")
+        turn.services.reporter.log_once(f"Commands are not confined: {confinement.fault}")
     return await turn.asker.allows(RunOnDraft(command, confinement.reach, has_network(turn), is_check))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.wording import counted, listed
-from kognisant_lsp.core.tools.tool import Outcome
+from kognisant_lsp.core.tools.tool import ToolResult
 from kognisant_lsp.core.turn.shell.live_output import LiveOutput
 from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.execution.process import Ended
@@ -17,10 +17,12 @@ _REFUSED_BY_THE_KERNEL = re.compile("permission denied|read-only file system", r
 
 
 def has_network(turn: Turn) -> bool:
-    return any(real_path(Path(each).expanduser()) == turn.parts.folders.first for each in turn.settings.sandbox_network)
+    return any(
+        real_path(Path(each).expanduser()) == turn.services.folders.first for each in turn.settings.sandbox_network
+    )
 
 
-def outcome_of(turn: Turn, result: CommandResult) -> Outcome:
+def outcome_of(turn: Turn, result: CommandResult) -> ToolResult:
     ended, files = result.ended, result.files
     notes = [
         _background_note(ended),
@@ -33,7 +35,7 @@ def outcome_of(turn: Turn, result: CommandResult) -> Outcome:
     ]
     text = "\n".join(filter(None, [ended.output, f"[{verdict(ended)}]", *notes]))
     detail = verdict(ended) + (f", {counted(len(files.taken), 'file')} changed" if files.taken else "")
-    return Outcome(text, detail, went_badly=ended.exit_code != 0)
+    return ToolResult(text, detail, went_badly=ended.exit_code != 0)
 
 
 def command_spec(turn: Turn, command: str, seconds: float, most_bytes: int, show: Callable[[str], None]) -> CommandSpec:
@@ -45,7 +47,7 @@ def command_spec(turn: Turn, command: str, seconds: float, most_bytes: int, show
         most_bytes,
         LiveOutput(show).feed,
         has_network(turn),
-        turn.parts.key_variables(),
+        turn.services.key_variables(),
     )
 
 
@@ -68,5 +70,5 @@ def _sandbox_note(result: CommandResult) -> str:
 
 
 def _named(turn: Turn, title: str, paths: Sequence[Path]) -> str:
-    names = [*map(turn.parts.folders.name, paths)]
+    names = [*map(turn.services.folders.name, paths)]
     return f"[{title}: {listed(names, _MOST_FILES_NAMED)}]" if paths else ""

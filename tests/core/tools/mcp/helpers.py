@@ -61,4 +61,4 @@ def is_alive(pid):
 
 
 def logged(agent):
-    return [f"{entry.text} {entry.detail}" for entry in agent.runtime.parts.reporter.entries]
+    return [f"{entry.text} {entry.detail}" for entry in agent.runtime.services.reporter.entries]

@@ -38,7 +38,7 @@ async def test_a_cancel_ends_a_call_and_tells_the_server(agent, sdk_server, tmp_
     agent.model.will(calls("s__wait", folder=str(tmp_path)))
     turn = agent.begin(turn_id="t")
     await eventually((tmp_path / "begun").exists)
-    agent.runtime.conductor.cancel("t")
+    agent.runtime.scheduler.cancel("t")
     assert (await turn).status == "cancelled"
     await eventually((tmp_path / "ended").exists)
     assert await result_of(agent, "s__add", a=1, b=1) == "2"

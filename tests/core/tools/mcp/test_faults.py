@@ -80,7 +80,7 @@ async def test_a_cancel_does_not_wait_for_a_start_and_the_end_leaves_no_process(
     await agent.start(mcp_servers={"s": python(code, start_seconds=300)})
     turn = agent.begin(turn_id="t")
     (mark,) = await eventually(lambda: list(tmp_path.glob("pid-*")))
-    agent.runtime.conductor.cancel("t")
+    agent.runtime.scheduler.cancel("t")
     assert (await turn).status == "cancelled"
     await agent.runtime.close()
     assert not is_alive(mark.name.removeprefix("pid-"))

@@ -15,7 +15,7 @@ async def by_method(agent, method):
     agent.method = method
     if method not in _working:
         await agent.start()
-        confinement = await agent.runtime.parts.runner.confinement(agent.runtime.settings)
+        confinement = await agent.runtime.services.runner.confinement(agent.runtime.settings)
         if confinement.method != method:
             unavailable(confinement.fault)
         _working.add(method)

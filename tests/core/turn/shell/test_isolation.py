@@ -128,7 +128,7 @@ async def test_a_bubblewrap_that_confines_nothing_is_not_believed(agent):
     fake.chmod(0o755)
     agent.environ["PATH"] = f"{fake.parent}{os.pathsep}{agent.environ['PATH']}"
     await agent.start({"a": "mine\n"})
-    assert (await agent.runtime.parts.runner.confinement(agent.runtime.settings)).method.endswith(
+    assert (await agent.runtime.services.runner.confinement(agent.runtime.settings)).method.endswith(
         ("ted_copy", "e_copy")
     )
     agent.model.will(runs("echo x > a"))

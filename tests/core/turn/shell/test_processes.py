@@ -86,7 +86,7 @@ async def test_cancel_ends_the_command_and_its_children(any_method):
     running = any_method.begin(turn_id="t")
     await eventually(lambda: any(box.detail == "started" for box in any_method.seen("tool")))
     children = psutil.Process().children(recursive=True)
-    any_method.runtime.conductor.cancel("t")
+    any_method.runtime.scheduler.cancel("t")
     assert (await running).status == "cancelled" and len(children) >= 2
 
     def is_alive(process):

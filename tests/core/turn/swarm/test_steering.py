@@ -54,7 +54,7 @@ async def test_cancel_ends_commands_questions_and_waiting_workers(agent):
     agent.decide = lambda approval: asyncio.Future() if approval.detail == "ls" else "once"
     running = agent.begin(JOB, turn_id="t")
     await eventually(lambda: len(agent.approvals) == 2)
-    agent.runtime.conductor.cancel("t")
+    agent.runtime.scheduler.cancel("t")
     assert (await running).status == "cancelled"
     assert states(agent) == {"a": "failed", "b": "failed", "c": "skipped"}
     assert {each.worker_id: each.state for each in agent.seen("tool")} == {"a": "failed", "b": "failed"}

@@ -36,7 +36,7 @@ async def test_hunks_name_their_tasks_after_a_restart_and_a_later_turn(agent):
     assert tasks_of_hunks(result.proposal) == [TOP, None, BOTTOM]
     assert "tidy both ends" in agent.sent() and "2 of 2 tasks done" in agent.sent()
     await agent.accept(result, [result.proposal.files[0].hunks[0].id])
-    assert tasks_of_hunks(agent.runtime.desk.pending[0]) == [None, BOTTOM]
+    assert tasks_of_hunks(agent.runtime.proposals.pending[0]) == [None, BOTTOM]
 
 
 async def test_hunks_name_their_tasks_on_top_of_a_pending_proposal(agent):
