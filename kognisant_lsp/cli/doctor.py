@@ -23,7 +23,6 @@ from kognisant_lsp.core.models.servers.discovery import local_candidates
 from kognisant_lsp.core.models.tool_call_proof import prove_tool_call
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.turn.bootstrap import pool_entries
 from kognisant_lsp.core.turn.mcp.status import server_state
 from kognisant_lsp.core.workspace.folders import Folders
 
@@ -105,7 +104,7 @@ async def _check_models(report: _Report, services: Services) -> None:
         places = local_candidates(services.environ) if settings.discover is None else settings.discover
         report.row(None, f"No local server has a model{' at ' * bool(places)}{', '.join(places)}")
     try:
-        entries = await pool_entries(services)
+        entries = await services.pool_entries()
     except ModelError as error:
         report.row(False, str(error))
         return

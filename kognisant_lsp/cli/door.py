@@ -13,7 +13,7 @@ from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.operations import Operation
-from kognisant_lsp.core.turn.bootstrap import DOWNLOAD_QUESTION
+from kognisant_lsp.core.turn.model_choice import DOWNLOAD_QUESTION
 from kognisant_lsp.core.workspace.disk import apply_on_disk
 
 _DECISIONS: dict[str, Decision] = {"y": "once", "yes": "once", "a": "always", "always": "always"}

@@ -14,8 +14,8 @@ from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest, is_session_id
 from kognisant_lsp.core.base.wording import counted, printable
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.turn.holding_back import why_earlier_work_waits
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.session.session import Session
+from kognisant_lsp.core.turn.running_turn import Ending
 from kognisant_lsp.core.workspace.branch import repository_root
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.disk import read_lines
@@ -44,7 +44,7 @@ async def run_turn(options: RunOptions) -> int:
     door = TerminalDoor(as_json=options.as_json, may_download=options.may_download)
     runtime = Runtime(door, folders)
     runtime.services.configure("a flag", options.flags)
-    session_id = runtime.sessions.get(options.session).session.id
+    session_id = runtime.sessions.get(options.session).id
     steering: list[asyncio.Task[object]] = []  # Held, since the loop does not keep a task alive.
     door.terminal.workers.steer = lambda command: steering.append(
         asyncio.create_task(runtime.turn(TurnRequest(command, session_id)))
@@ -52,34 +52,29 @@ async def run_turn(options: RunOptions) -> int:
     try:
         style: Style = "inline" if focus else "chat"
         request = TurnRequest(options.message, session_id, focus=focus, style=style, applies_proposal=options.apply)
-        turn = await runtime.scheduler.submit(request)
-        return await _finish(options, runtime, door, turn)
+        return await _finish(options, runtime, door, await runtime.scheduler.submit(request))
     finally:
         door.terminal.workers.close()
         await runtime.close()
 
 
-async def _finish(options: RunOptions, runtime: Runtime, door: TerminalDoor, turn: Turn) -> int:
-    result, terminal = turn.outcome, door.terminal
-    status = exit_status.COMPLETED if result.status == "completed" else exit_status.of_error(turn.error)
+async def _finish(options: RunOptions, runtime: Runtime, door: TerminalDoor, ending: Ending) -> int:
+    result, terminal = ending.result, door.terminal
+    session = runtime.sessions.get(result.session_id)
+    status = exit_status.COMPLETED if result.status == "completed" else exit_status.of_error(ending.error)
     if status:
         terminal.line(result.error or "Cancelled.", "red")
     elif result.text and not terminal.has_answered and not options.as_json:
         terminal.line(result.text)
     if result.proposal and not options.as_json:
-        _print_patch(turn, runtime.services.folders)
-    if result.proposal and options.apply and not turn.has_proposed:
-        reason = await asyncio.to_thread(why_earlier_work_waits, turn, turn.session.reviews[-1])
-        result = result.model_copy(update={"held_back": reason})
-        if reason:
-            terminal.line(reason, "yellow")
+        _print_patch(session, runtime.services.folders)
     if result.held_back:
         status = exit_status.FAILED
     elif result.proposal:
         status = await _settle(options, runtime, door, result.proposal)
-    if options.session is None and any(review.draft.files for review in turn.session.reviews):
-        async with turn.session.changing():  # The patch is the proposal now: no editor should offer it again.
-            turn.session.reviews[-1].draft.restore(())
+    if options.session is None and any(review.draft.files for review in session.reviews):
+        async with session.changing():  # The patch is the proposal now: no editor should offer it again.
+            session.reviews[-1].draft.restore(())
     if options.as_json:
         print_json({"type": "result", **result.to_wire()})
     return status
@@ -96,10 +91,10 @@ async def _settle(options: RunOptions, runtime: Runtime, door: TerminalDoor, pro
     return exit_status.FAILED if outcome.conflicts else exit_status.COMPLETED
 
 
-def _print_patch(turn: Turn, folders: Folders) -> None:
+def _print_patch(session: Session, folders: Folders) -> None:
     # Git passes over files that are not named from the repository's root, without a word.
     from_root = Folders([repository_root(folders.first) or folders.first])
-    patch = "".join(patch_of(change, from_root, for_git=True) for change in turn.session.reviews[-1].draft.changes())
+    patch = "".join(patch_of(change, from_root, for_git=True) for change in session.reviews[-1].draft.changes())
     sys.stdout.buffer.write((printable(patch) if sys.stdout.isatty() else patch).encode(errors="surrogateescape"))
     sys.stdout.buffer.flush()
 

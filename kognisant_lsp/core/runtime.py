@@ -39,7 +39,7 @@ class Runtime:
         self.commands = SlashCommands()
         self.proposals = Proposals(self.services, self.sessions)
         self.scheduler = TurnScheduler(self.services, self.sessions, self.proposals, self.commands)
-        self.prefiller = Prefiller(self.services, self.sessions, self.scheduler)
+        self.prefiller = Prefiller(self.services, self.sessions, lambda: bool(self.scheduler.running))
         self.automation = AutomationEngine(self.services, self.sessions, self.proposals, self.scheduler)
         self.commands.all.append(jobs_command(self.automation))
         self.closers: list[Callable[[], Awaitable[None]]] = []
@@ -58,11 +58,11 @@ class Runtime:
             self.services.model_name = self.services.pool.chosen = None
 
     async def turn(self, request: TurnRequest) -> TurnResult:
-        return (await self.scheduler.submit(request)).outcome
+        return (await self.scheduler.submit(request)).result
 
     def refusal(self, session_id: str | None, turn_id: str | None, error: KognisantError) -> TurnResult:
         """The result of a turn that could not start."""
-        session_id = self.sessions.get(session_id).session.id
+        session_id = self.sessions.get(session_id).id
         return TurnResult(turn_id=turn_id or "", session_id=session_id, status="failed", error=str(error))
 
     def metrics(self) -> dict[str, Any]:
@@ -75,8 +75,8 @@ class Runtime:
 
     async def _resume(self) -> None:
         await self.sessions.resume_pending()
-        for conversation in self.sessions:
-            for review in conversation.session.reviews:
+        for session in self.sessions:
+            for review in session.reviews:
                 await self.proposals.announce(review)
 
     async def close(self) -> None:

@@ -8,8 +8,10 @@ from typing import Any
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.editor import Editor
+from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.reporter import Reporter
+from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
 from kognisant_lsp.core.memory.stores import Stores
 from kognisant_lsp.core.models.pool import Pool
@@ -46,10 +48,10 @@ class Services:
         self.editor: Editor | None = None
         self.save: Callable[[Sequence[Path]], Awaitable[None]] | None = None
         """Has the editor save those buffers, where it can."""
-        self.listeners: list[Callable[[str, Mapping[str, Any]], None]] = []
-        """Told, on the event loop, what has happened, such as `turn_completed`. They must not block."""
+        self.count_jobs: Callable[[], int] = int
+        """Gives the number of pipelines' triggers, for a turn's first line."""
         self.overrides: dict[str, dict[str, Any]] = {}
-        """Settings from the editor, flags and slash commands, by source, lowest first."""
+        """Settings from the editor and flags, by source, lowest first."""
         self.loaded = LoadedSettings()
         self.model_name: str | None = None
         """The model of the last turn."""
@@ -58,10 +60,6 @@ class Services:
         """Offer the model what this editor knows."""
         self.editor = editor
         self.tools += editor_tools(editor)
-
-    def tell(self, happening: str, **data: Any) -> None:
-        for listener in self.listeners:
-            listener(happening, data)
 
     def configure(self, source: str, values: Mapping[str, Any]) -> None:
         """Set keys above the files and the environment. The source that spoke last wins."""
@@ -80,6 +78,12 @@ class Services:
         self.stores.close_to_others()
         return loaded
 
+    async def pool_entries(self) -> list[ModelSettings]:
+        """Give the models to choose from, the preferred one first."""
+        if self.loaded.models_problem:
+            raise ModelError(self.loaded.models_problem)
+        return await self.pool.entries(self.loaded.settings, await asyncio.to_thread(self.stores.added_models.all))
+
     def key_variables(self) -> set[str]:
         """The environment variables that hold a model's key."""
         named = (model.api_key_env for model in self.loaded.settings.models if model.api_key_env)
@@ -97,7 +101,8 @@ class Services:
         settings = self.loaded.settings
         keys = [self.environ.get(name, "") for name in self.key_variables()]
         keys += [model.api_key.get_secret_value() for model in settings.models if model.api_key]
-        of_servers = [values for server in settings.mcp_servers.values() for values in (server.env, server.headers)]
+        of_servers = [model.headers for model in settings.models]
+        of_servers += [values for server in settings.mcp_servers.values() for values in (server.env, server.headers)]
         self.gate.configure([self.environ, *of_servers], keys)
 
     def _is_trusted(self) -> bool:

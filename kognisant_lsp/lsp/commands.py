@@ -141,7 +141,7 @@ class Commands:
 
     def _start(self, request: TurnRequest) -> None:
         turn_id = secrets.token_hex(6)
-        self._last_session = self._runtime.sessions.get(request.session_id).session.id
+        self._last_session = self._runtime.sessions.get(request.session_id).id
         request = replace(request, turn_id=turn_id, session_id=self._last_session)
         self._behind(
             self._run_plain(self._plain, request, turn_id) if self._plain else self._run_for_plugin(request, turn_id)

@@ -121,7 +121,7 @@ class Methods:
     async def session(self, params: protocol.SessionParams) -> protocol.Transcript:
         runtime = self._runtime
         rows = await asyncio.to_thread(transcript, runtime.services, params.session_id)
-        session = runtime.sessions.get(params.session_id).session
+        session = runtime.sessions.get(params.session_id)
         await session.refresh()
         proposal = await runtime.proposals.announce(session.reviews[-1]) if session.reviews else None
         entries = [protocol.TranscriptEntry(role=role, text=text) for role, text in rows]

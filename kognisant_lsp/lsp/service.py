@@ -1,7 +1,6 @@
 """Everything behind `initialize`: the runtime, and the handlers that need it."""
 
 import asyncio
-import gc
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -30,7 +29,6 @@ from kognisant_lsp.lsp.plain.door import PlainDoor
 from kognisant_lsp.lsp.plain.unseen_hunks import proposal_with_unseen_hunks
 from kognisant_lsp.lsp.protocol import METHODS
 
-_ANSWER_SECONDS = 0.02
 _EDITOR = "the editor's settings"
 _PARAMS = {method.name: method.params for method in METHODS}
 
@@ -46,7 +44,6 @@ class Service:
         self._runtime.services.save = plugin.save if client.saves else None
         if editor:
             self._runtime.services.attach(editor)
-        self._runtime.services.listeners.append(_collect_after_a_turn)
         self._documents = documents
         reader = FocusReader(documents, folders)
         self._methods = Methods(self._runtime, reader)
@@ -110,12 +107,6 @@ class Service:
         removed = {path_of(folder.uri) for folder in event.removed}
         added = [path for folder in event.added if (path := path_of(folder.uri))]
         folders.set([*(path for path in folders.spelled if path not in removed), *added] or folders.spelled)
-
-
-def _collect_after_a_turn(happening: str, _: Mapping[str, Any]) -> None:
-    """A turn's requests and trace end up in cycles. Left to itself, Python would keep a dozen turns' worth."""
-    if happening == "turn_completed":
-        asyncio.get_running_loop().call_later(_ANSWER_SECONDS, gc.collect)
 
 
 def _own_section(settings: object, *, may_be_foreign: bool = False) -> Mapping[str, Any]:

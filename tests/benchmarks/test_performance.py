@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.performance.__main__ import CHART, PAGE, RESULTS, all_samples
 from benchmarks.performance.agents import Us
-from benchmarks.performance.bench import EDIT, ToolContext
+from benchmarks.performance.bench import EDIT, Bench
 from benchmarks.performance.chart import chart
 from benchmarks.performance.overhead import largest_action_request
 from benchmarks.performance.report import TARGETS, table, verdict
@@ -25,11 +25,11 @@ def test_overlapping_ranges_are_a_tie(ours, limits, said):
 
 
 def test_each_round_starts_with_another_contender(tmp_path):
-    assert "".join(ToolContext(tmp_path, 3).interleaved("abc")) == "abcbcacab"
+    assert "".join(Bench(tmp_path, 3).interleaved("abc")) == "abcbcacab"
 
 
 def test_requests_stay_within_their_targets(tmp_path, model):
-    bench, most = ToolContext(tmp_path, 1), {target.measure: target.most for target in TARGETS}
+    bench, most = Bench(tmp_path, 1), {target.measure: target.most for target in TARGETS}
     with Us(bench.project(), bench.home(), model.url) as us:
         for measure, message in (("hi", "hi"), ("edit", EDIT)):
             us.turn("kognisant/turn", {"message": message})

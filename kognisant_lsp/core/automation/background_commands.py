@@ -8,15 +8,13 @@ from kognisant_lsp.core.automation.errors import NotAllowed
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.base.errors import Refusal, UsageError
 from kognisant_lsp.core.base.host import Unattended
-from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.permissions.asker import Asker
 from kognisant_lsp.core.permissions.table import command_grant, reach_in_words
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.session.session import Session
-from kognisant_lsp.core.session.sessions import Conversation
+from kognisant_lsp.core.turn.setup import settings_for_background
 from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
 from kognisant_lsp.core.turn.shell.report import command_spec
-from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.confinement import Reach
@@ -61,11 +59,15 @@ class BackgroundCommands:
         services = self._services
         allowed = self._allowed_here.intersection(await asyncio.to_thread(services.stores.permits.all, "commands"))
         reach = (await services.runner.confinement(services.loaded.settings)).reach
-        turn = self._turn(command, {command_grant(each, reach) for each in allowed})
-        if not await may_run_on_draft(turn, command, is_check=command == turn.settings.check_command):
+        settings, grants = (
+            settings_for_background(services.loaded.settings),
+            {command_grant(each, reach) for each in allowed},
+        )
+        approvals = Asker(settings, services.stores.permits, Unattended().approve, services.reporter.log, grants, True)
+        if not await may_run_on_draft(services, approvals, command, is_check=command == settings.check_command):
             raise NotAllowed(self.offer(pipeline, command, reach).sentence)
         self.refused = [each for each in self.refused if each.command != command]
-        spec = command_spec(turn, command, turn.settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
+        spec = command_spec(services, settings, command, settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
         return (await services.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
 
     def offer(self, pipeline: str, command: str, reach: frozenset[Reach]) -> Refused:
@@ -91,13 +93,3 @@ class BackgroundCommands:
         self._allowed_here.add(refused.command)
         self.refused = [each for each in self.refused if each is not refused]
         return refused
-
-    def _turn(self, command: str, grants: set[str]) -> Turn:
-        """The rules are a turn's. This one never starts, and its session is never stored."""
-        services = self._services
-        session = Session(
-            "pipelines", services.buffers, services.folders, services.stores.drafts_folder, services.reporter.log
-        )
-        return Turn(
-            TurnRequest(command, background=Unattended()), Conversation(session, always_allowed=grants), services
-        )

@@ -4,19 +4,18 @@ import asyncio
 from dataclasses import dataclass
 
 from kognisant_lsp.core.automation.background_commands import MOST_COMMAND_CHARACTERS, BackgroundCommands
-from kognisant_lsp.core.automation.background_turn import BackgroundTurn
 from kognisant_lsp.core.automation.fingerprint import fingerprint
 from kognisant_lsp.core.automation.ledger import Drafted, Ledger
 from kognisant_lsp.core.automation.notices import notify
 from kognisant_lsp.core.automation.pipeline_host import PipelineHost
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import ModelError, Refusal
+from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import without_middle
 from kognisant_lsp.core.scheduler import TurnScheduler
 from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.pipeline_sessions import pipeline_session
 from kognisant_lsp.core.session.proposals import Proposals
-from kognisant_lsp.core.session.sessions import Sessions
-from kognisant_lsp.core.turn.turn_context import Turn
 
 MOST_TASK_CHARACTERS = 6000
 MOST_WAITING = 5
@@ -32,7 +31,6 @@ class _Task:
 
 @dataclass
 class _Worker:
-    turn: BackgroundTurn
     current: _Task
     next: _Task | None = None
     drafting: asyncio.Task[None] | None = None
@@ -42,7 +40,6 @@ class Drafter:
     def __init__(
         self,
         services: Services,
-        sessions: Sessions,
         proposals: Proposals,
         scheduler: TurnScheduler,
         ledger: Ledger,
@@ -50,7 +47,6 @@ class Drafter:
         tasks: Tasks,
     ) -> None:
         self._services = services
-        self._sessions = sessions
         self._proposals = proposals
         self._scheduler = scheduler
         self._ledger = ledger
@@ -58,10 +54,6 @@ class Drafter:
         self._tasks = tasks
         self._workers: dict[str, _Worker] = {}
         self._last_error: str | None = None
-
-    @property
-    def turns(self) -> list[Turn]:
-        return [turn for worker in self._workers.values() for turn in worker.turn.scheduler.running]
 
     @property
     def waiting(self) -> list[Drafted]:
@@ -88,8 +80,7 @@ class Drafter:
         if worker:
             worker.next = task
         else:
-            turn = BackgroundTurn(self._services, self._sessions, self._proposals, self._is_user_waiting)
-            self._workers[pipeline] = worker = _Worker(turn, task)
+            self._workers[pipeline] = worker = _Worker(task)
             self._tasks.start(self._work(pipeline, worker))
         return True
 
@@ -122,7 +113,7 @@ class Drafter:
     async def _work(self, pipeline: str, worker: _Worker) -> None:
         try:
             while True:
-                worker.drafting = self._tasks.start(self._draft(worker.turn, worker.current))
+                worker.drafting = self._tasks.start(self._draft(worker.current))
                 await asyncio.wait([worker.drafting])
                 if worker.next is None:
                     return
@@ -130,7 +121,7 @@ class Drafter:
         finally:
             del self._workers[pipeline]
 
-    async def _draft(self, background: BackgroundTurn, task: _Task) -> None:
+    async def _draft(self, task: _Task) -> None:
         record, services = task.record, self._services
         reach = (await services.runner.confinement(services.loaded.settings)).reach
 
@@ -139,10 +130,15 @@ class Drafter:
             if not reach and len(command) <= MOST_COMMAND_CHARACTERS:
                 self._commands.offer(record.pipeline, command, reach)
 
-        turn = await background.run(
-            record.pipeline, task.text, record.command, PipelineHost(services, record.pipeline, refuse)
+        request = TurnRequest(
+            task.text,
+            pipeline_session(record.pipeline),  # A fresh one keeps a small model's window free.
+            style="task",
+            background=PipelineHost(services, record.pipeline, refuse),
+            check_command=services.loaded.settings.check_command or record.command,
         )
-        result = turn.outcome
+        ending = await self._scheduler.submit(request)
+        result = ending.result
         if (this := asyncio.current_task()) and this.cancelling():
             if result.proposal:  # It was stopped just too late.
                 await self._proposals.withdraw(result.proposal.id)
@@ -151,7 +147,7 @@ class Drafter:
             notify(services, "warning", f"{record.pipeline} could not draft: {result.error}")
         self._last_error = result.error
         self._tasks.errors += bool(result.error)
-        if not isinstance(turn.error, ModelError):  # Otherwise the model never had its try.
+        if not isinstance(ending.error, ModelError):  # Otherwise the model never had its try.
             self._remember(record, result.proposal.id if result.proposal else None)
             await self._ledger.save()
 
@@ -174,6 +170,3 @@ class Drafter:
     async def _withdraw(self, pipeline: str, proposal_id: str, why: str) -> None:
         if await self._proposals.withdraw(proposal_id):
             self._services.reporter.log(f"A proposal of {pipeline} was withdrawn: {why}.")
-
-    def _is_user_waiting(self) -> bool:
-        return any(turn.model_name for turn in self._scheduler.running)

@@ -2,15 +2,14 @@
 
 import asyncio
 import contextvars
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from kognisant_lsp.core.automation.background_commands import BackgroundCommands, Refused
-from kognisant_lsp.core.automation.built_in_events import BuiltInEvents
+from kognisant_lsp.core.automation.built_in_events import built_in_events
 from kognisant_lsp.core.automation.drafter import Drafter
 from kognisant_lsp.core.automation.errors import HeldElsewhere, NotAllowed, RunFailed, Untrusted
-from kognisant_lsp.core.automation.event_queue import FILE_SAVED, EventQueue, checked_event
+from kognisant_lsp.core.automation.event_queue import EventQueue, checked_event
 from kognisant_lsp.core.automation.firing import Firing
 from kognisant_lsp.core.automation.language.triggers import make_trigger
 from kognisant_lsp.core.automation.ledger import Ledger
@@ -30,14 +29,12 @@ from kognisant_lsp.core.automation.run_host import RunServices
 from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.automation.upkeep import Upkeep
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.lifecycle_events import FileSaved, TurnEnded
 from kognisant_lsp.core.permissions.actions import LoadPipelineFile
 from kognisant_lsp.core.scheduler import TurnScheduler
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.sessions import Sessions
-from kognisant_lsp.core.turn.bootstrap import COUNTING
-from kognisant_lsp.core.turn.turn_context import Turn
 
 REASONING_BEAT, MAINTENANCE_BEAT, TELEMETRY_BEAT = 5, 10, 30
 _SHORTEST_TICK_SECONDS = 0.01
@@ -52,7 +49,7 @@ class AutomationEngine:
         self._reflexes = Reflexes(services.clock)
         self._upkeep = Upkeep(services)
         self.commands = BackgroundCommands(services)
-        self._drafter = Drafter(services, sessions, proposals, scheduler, ledger, self.commands, tasks)
+        self._drafter = Drafter(services, proposals, scheduler, ledger, self.commands, tasks)
         shared = RunServices(services, self._queue, self.commands, self._drafter)
         self._runs = Runs(shared, ledger, tasks)
         self._firing = Firing(shared, self._reflexes, self._runs, tasks)
@@ -62,8 +59,8 @@ class AutomationEngine:
         self._ticking: asyncio.Task[None] | None = None
         self._tick_count = self._activity = 0
         self._last_tick: str | None = None
-        hearing = BuiltInEvents(scheduler, self._drafter, self._loader, self._runs, self._reasoning)
-        services.listeners += [self._count_jobs, hearing.hear]
+        services.reporter.listeners.append(self._hear)
+        services.count_jobs = lambda: len(self.reflexes())
 
     async def start(self) -> None:
         """Begin to tick. On return the pipelines are loaded, if the project is trusted."""
@@ -117,7 +114,7 @@ class AutomationEngine:
         self._loader.should_scan |= is_pipeline_file(path)
         self._loader.admission.note_save(path, self._runs.library)
         if folders.root_of(path):
-            self._services.tell(FILE_SAVED, path=folders.name(path))
+            self._services.reporter.publish(FileSaved(folders.name(path)))
 
     def metrics(self) -> dict[str, Any]:
         """Every key is there, even before `start`."""
@@ -156,10 +153,6 @@ class AutomationEngine:
     def decisions(self) -> list[DecisionReport]:
         """The latest, oldest first."""
         return list(self._reasoning.log)
-
-    def turns(self) -> list[Turn]:
-        """The pipelines' running turns, which are not among the conductor's."""
-        return self._drafter.turns
 
     def why_idle(self) -> Untrusted | HeldElsewhere | None:
         return self._loader.why_idle()
@@ -231,6 +224,11 @@ class AutomationEngine:
         if self._ledger.is_held:
             self._firing.look_over_proposals()
 
-    def _count_jobs(self, happening: str, data: Mapping[str, Any]) -> None:
-        if happening == COUNTING and (jobs := len(self.reflexes())):
-            data["counts"].append(counted(jobs, "job"))
+    def _hear(self, event: object) -> None:
+        if not self._loader.is_active:
+            return
+        if isinstance(event, TurnEnded) and event.status == "completed" and not event.is_background:
+            self._reasoning.note_turn(event)
+        for queued in built_in_events(event):
+            self._loader.should_scan |= queued.name == "proposal_applied"
+            self._runs.queue(queued)

@@ -57,7 +57,7 @@ async def _list(engine: AutomationEngine, call: SlashCall) -> str:
     await engine.refresh()
     pipelines, health = engine.pipelines(), {each.name: each for each in engine.health()}
     rows = [_row(engine, call, each, None if each.error else health[each.name]) for each in pipelines]
-    is_trusted = call.turn.settings.trusted
+    is_trusted = call.settings.trusted
     sections = [bullets(rows, f"There are no pipelines in `{FOLDER}`. `/jobs add` offers some." * is_trusted)]
     if (why_idle := engine.why_idle()) and (pipelines or not is_trusted):
         sections.append(str(why_idle))
@@ -106,12 +106,12 @@ async def _add(engine: AutomationEngine, call: SlashCall, name: str) -> str:
     await engine.refresh()
     if existing := next((each for each in engine.pipelines() if each.name == name), None):
         raise UsageError(f"{existing.file} has a pipeline {name} already.")
-    settings, command = call.turn.settings, None
+    settings, command = call.settings, None
     if name == offers.KEEP_GREEN:
         command = settings.check_command or await asyncio.to_thread(usual_check, call.services.folders.first)
         if not command:
             raise UsageError("Say which command checks this project: set check_command, then add the pipeline.")
-    await offers.propose(call.services, call.turn.session, name, command)
+    await offers.propose(call.services, call.session, name, command)
     await asyncio.to_thread(call.services.stores.permits.add, "pipelines", digest_of(offers.source_of(name, command)))
     needs = "" if settings.trusted else " and trust this project"
     return f"`{name}` is proposed. Once you accept and save it{needs}, it {offers.OFFERS[name]}."
@@ -119,18 +119,18 @@ async def _add(engine: AutomationEngine, call: SlashCall, name: str) -> str:
 
 async def _approve(engine: AutomationEngine, call: SlashCall) -> str:
     await engine.refresh()
-    if not call.turn.settings.trusted:
+    if not call.settings.trusted:
         raise UsageError(str(engine.why_idle()))
     rows = []
     for file in engine.unapproved_files():
-        is_approved = await call.turn.stoppably(call.turn.asker.allows(file))
+        is_approved = await call.running.stoppably((await call.set_up()).approvals.allows(file))
         rows.append(f"{_as_code(file.name)} {'is approved' if is_approved else 'does not run'}.")
     await engine.refresh()
     return bullets(rows, "No pipeline waits for approval.")
 
 
 async def _run(engine: AutomationEngine, call: SlashCall, name: str) -> str:
-    report = await call.turn.stoppably(engine.run(name))
+    report = await call.running.stoppably(engine.run(name))
     result = "" if report.result is None else f"→ {json.dumps(report.result, ensure_ascii=False)}"
     shown = printable(clipped((report.output + result).strip(), _MOST_SHOWN_CHARACTERS))
     return f"`{name}` ran." + (f"\n\n{fenced(shown)}" if shown else "")
@@ -139,6 +139,6 @@ async def _run(engine: AutomationEngine, call: SlashCall, name: str) -> str:
 async def _allow(engine: AutomationEngine, call: SlashCall, number: str) -> str:
     refused = await engine.allow(number)
     how = "in the sandbox from now on"
-    if reach := (await call.services.runner.confinement(call.turn.settings)).reach:
+    if reach := (await call.services.runner.confinement(call.settings)).reach:
         how = f"until this server ends. It is not confined, so it can {reach_in_words(reach)}"
     return f"Pipelines may run this {how}:\n{fenced(refused.command)}\n\n`/jobs run {refused.pipeline}` tries it now."

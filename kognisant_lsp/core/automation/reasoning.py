@@ -12,12 +12,12 @@ from kognisant_lsp.core.automation.reports import DecisionKind, DecisionReport
 from kognisant_lsp.core.automation.runs import Runs
 from kognisant_lsp.core.automation.upkeep import Upkeep
 from kognisant_lsp.core.base.errors import KognisantError
+from kognisant_lsp.core.base.lifecycle_events import TurnEnded
 from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_session
 from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.sessions import Sessions
-from kognisant_lsp.core.turn.turn_context import Turn
 
 MOST_EPISODES = 200
 PASSES_FOR_AN_OFFER = 5
@@ -60,11 +60,13 @@ class Reasoning:
         self.count += 1
         self._services.reporter.log(f"Decided to {kind} {subject}: {reason}")
 
-    def note_turn(self, turn: Turn) -> None:
+    def note_turn(self, turn: TurnEnded) -> None:
         """A turn counts once for each check that passed in it."""
-        passed = {command for command, exit_code in turn.tally.commands if not exit_code}
-        checks = {each for each in passed if each == turn.settings.check_command or _CHECK.search(each)}
-        self.passed_checks += checks | ({turn.check.command} if turn.check and turn.check.passed else set())
+        passed = {command for command, exit_code in turn.commands if not exit_code}
+        checks = {
+            each for each in passed if each == self._services.loaded.settings.check_command or _CHECK.search(each)
+        }
+        self.passed_checks += checks | ({turn.passed_check} if turn.passed_check else set())
 
     async def reason(self) -> None:
         await self._consolidate()
@@ -115,7 +117,7 @@ class Reasoning:
             return
         try:
             await asyncio.to_thread(permits.add, "offers", _OFFER)
-            session = self._sessions.get(pipeline_session(offers.KEEP_GREEN)).session
+            session = self._sessions.get(pipeline_session(offers.KEEP_GREEN))
             review = await offers.propose(self._services, session, offers.KEEP_GREEN, command)
         except KognisantError as error:
             self._services.reporter.log(str(error))

@@ -9,8 +9,9 @@ from datetime import datetime
 from weakref import WeakMethod
 
 from kognisant_lsp.core.base.clock import Clock
-from kognisant_lsp.core.base.events import Event, Level, NoticeEvent
+from kognisant_lsp.core.base.events import BaseEvent, Event, Level, NoticeEvent
 from kognisant_lsp.core.base.host import Host
+from kognisant_lsp.core.base.lifecycle_events import LifecycleEvent
 
 MOST_LOG_ENTRIES = 200
 
@@ -35,11 +36,20 @@ class Reporter:
         self._clock = clock
         self._loop = asyncio.get_running_loop()
         self._said: set[str] = set()
+        self.listeners: list[Callable[[Event | LifecycleEvent], None]] = []
+        """They hear every event, on the event loop, and must not block."""
         self.entries: deque[LogEntry] = deque(maxlen=MOST_LOG_ENTRIES)
 
     def emit(self, event: Event) -> None:
         turn = current_turn.get()
-        ((turn and turn()) or self._door.emit)(event)
+        ((turn and turn()) or self.publish)(event)
+
+    def publish(self, event: Event | LifecycleEvent, host: Host | None = None) -> None:
+        """Hand an event to the listeners and, unless it is a lifecycle event, to `host` or else the user's."""
+        for listener in self.listeners:
+            listener(event)
+        if isinstance(event, BaseEvent):
+            (host or self._door).emit(event)
 
     def notice(self, level: Level, text: str) -> None:
         self.emit(NoticeEvent(level=level, text=text))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
@@ -14,8 +15,21 @@ Status = Literal["completed", "failed", "cancelled"]
 Style = Literal["chat", "inline", "rewrite", "answer", "task"]
 """`chat` and `inline` are classified. The others are a code action's, which knows what it wants."""
 
+StrategyName = Literal[
+    "tool_loop", "rewrite", "fallback_rewrite", "repair", "fallback_repair", "fix_tests", "swarm", "spec", "compact"
+]
+
 SESSION_ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 MOST_MESSAGE_CHARACTERS = 1_000_000
+
+
+class Classification(StrEnum):
+    """How much a message is sent with: no project, the project's context, tools too, or a swarm."""
+
+    SIMPLE = "SIMPLE"
+    CONTEXT = "CONTEXT"
+    COMPLEX = "COMPLEX"
+    AUTONOMOUS = "AUTONOMOUS"
 
 
 def is_session_id(text: str) -> bool:
@@ -55,6 +69,11 @@ class TurnRequest:
     """Stands in for the user in a pipeline's turn, which comes last at the model and never applies its edits."""
     applies_proposal: bool = False
     """The front door means to write the whole proposal unreviewed, as with `run --apply`."""
+    strategy: StrategyName | None = None
+    """Set by a slash command, and by `/retry` to the one that was stopped. Otherwise the table chooses."""
+    check_command: str | None = None
+    """Takes the place of the setting, as in `/fix COMMAND`."""
+    is_retry: bool = False
 
 
 class TurnResult(WireModel):
@@ -69,3 +88,5 @@ class TurnResult(WireModel):
     """Null if the turn did not complete or nothing is pending."""
     held_back: str | None = None
     """Why the proposal waits for review although the tier would apply it, such as a check that it breaks."""
+    not_sent: list[str] = []
+    """Messages that were sent during the turn, and that the model never got because it stopped."""

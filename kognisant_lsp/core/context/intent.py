@@ -6,14 +6,8 @@ recognised as small talk, or as a question that holds no request.
 
 import re
 from dataclasses import dataclass
-from enum import StrEnum
 
-
-class Classification(StrEnum):
-    SIMPLE = "SIMPLE"
-    CONTEXT = "CONTEXT"
-    COMPLEX = "COMPLEX"
-    AUTONOMOUS = "AUTONOMOUS"
+from kognisant_lsp.core.base.turns import Classification
 
 
 @dataclass(frozen=True)
@@ -150,6 +144,19 @@ def read_intent(message: str, *, has_focus: bool = False, last_answer: str = "")
         asks_for_tests=asks_for_tests,
         asks_for_new_definition=bool(changes and _NEW_DEFINITION.match(prose)),
     )
+
+
+def only_looks(goal: str) -> bool:
+    """Whether a task in a plan is to find something out."""
+    verbs = "read run verify check confirm review inspect look find list search investigate examine analy[sz]e identify"
+    words = _one_of(f"{verbs} explore understand report what which where why how")
+    return bool(re.search(rf"(?:^[\W\d]*|[,:] ){words}", goal, re.IGNORECASE))
+
+
+def points_back(message: str) -> bool:
+    """Whether a message may refer to the answer before it. Any in another script may."""
+    words = _one_of("it that this these those them above you your plan agreed discussed ahead rest")
+    return bool(re.search(rf"\b{words}|[^\x00-\x7f]", message, re.IGNORECASE))
 
 
 def ends_with_question(reply: str) -> bool:

@@ -1,8 +1,11 @@
 """Where a source file's tests are, or would be."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
+from kognisant_lsp.core.base.turns import TurnRequest
+from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
 _TEST_STEM = re.compile(r"test_(.+)|(.+?)(?:[_.](?:test|spec)|Tests?)")
@@ -34,3 +37,10 @@ def place_for_tests(source: Path, root: Path) -> Path | None:
     if source.suffix in (".js", ".jsx", ".ts", ".tsx"):
         return source.with_stem(f"{source.stem}.test")
     return source.with_stem(f"{source.stem}_test") if source.suffix == ".go" else None
+
+
+def with_place_for_tests(request: TurnRequest, folders: Folders) -> TurnRequest:
+    """Name the file for the tests, which attaches it. A small model otherwise imagines the existing ones."""
+    place = request.focus and place_for_tests(request.focus.path, folders.root_of(request.focus.path) or folders.first)
+    where = f" Add them to {folders.name(place)}." if place else " Follow the project's style and place for tests."
+    return replace(request, message=request.message + where, wants_tests=False)

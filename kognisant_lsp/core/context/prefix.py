@@ -4,22 +4,22 @@ import contextlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.messages import Message, ToolSchema
 from kognisant_lsp.core.base.settings import Settings
+from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import encodable
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, message_tokens, tool_tokens
 from kognisant_lsp.core.context.mcp_offer import offer
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.conversation import PromptPrefix
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.tools.skill import UseSkill
 from kognisant_lsp.core.tools.tool import Tool, schema_of
-from kognisant_lsp.core.turn.classify import Classification
 from kognisant_lsp.core.workspace.disk import read_lines
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.visible_files import list_entries
@@ -43,8 +43,8 @@ _MOST_LISTED_FILES, _MOST_LISTING_CHARACTERS = 20, 360
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """What a head is made from, as far as a change to it is worth a broken prefix."""
+class _Recipe:
+    """What a prefix is made from, as far as a change to it is worth a broken prefix."""
 
     level: Classification
     tools: tuple[type[Tool], ...]
@@ -55,30 +55,23 @@ class Recipe:
     roots: tuple[Path, ...]
 
 
-@dataclass(frozen=True)
-class PromptPrefix:
-    recipe: Recipe
-    system: Message
-    schemas: tuple[ToolSchema, ...]
-
-    @cached_property
-    def tokens(self) -> int:
-        return message_tokens([self.system]) + tool_tokens(self.schemas)
-
-
 def offered_tools(services: Services, settings: Settings, skills: Sequence[Skill]) -> tuple[type[Tool], ...]:
     allowed = (tool for tool in services.tools if settings.mode == "execute" or not tool.changes_things)
     return tuple(tool for tool in allowed if skills or tool is not UseSkill)
 
 
 def prefix_for(
-    services: Services, level: Classification, window: int, skills: Sequence[Skill], frozen: PromptPrefix | None
+    services: Services,
+    settings: Settings,
+    level: Classification,
+    window: int,
+    skills: Sequence[Skill],
+    frozen: PromptPrefix | None,
 ) -> PromptPrefix:
-    """`frozen`, unless the class rose or the user changed what it was made from. It blocks on the disk."""
-    settings = services.loaded.settings
+    """Give `frozen`, unless the class rose or the user changed what it was made from. It blocks on the disk."""
     is_simple, has_tools = level is Classification.SIMPLE, level is Classification.COMPLEX
     built_in = (prompts.PLAN if settings.mode == "plan" else prompts.COMPLEX) if has_tools else prompts.CONTEXT
-    recipe = Recipe(
+    recipe = _Recipe(
         level=level,
         tools=offered_tools(services, settings, skills) if has_tools else (),
         mcp_schemas=offer(services.mcp.catalogue(read_only=settings.mode == "plan"), window) if has_tools else (),
@@ -87,7 +80,7 @@ def prefix_for(
         window=window,
         roots=tuple(services.folders.roots),
     )
-    if frozen and frozen.recipe == recipe:
+    if frozen and frozen.made_from == recipe:
         return frozen
     sections = [recipe.system_prompt]
     if not is_simple:
@@ -97,7 +90,8 @@ def prefix_for(
             recipe.instructions,
         ]
     system = Message("system", "\n\n".join(filter(None, sections)))
-    return PromptPrefix(recipe, system, (*map(schema_of, recipe.tools), *recipe.mcp_schemas))
+    schemas = (*map(schema_of, recipe.tools), *recipe.mcp_schemas)
+    return PromptPrefix(recipe, window, system, schemas, message_tokens([system]) + tool_tokens(schemas))
 
 
 def _environment(services: Services) -> str:

@@ -1,6 +1,7 @@
 """All that the runtime itself says to a model. A local model's user waits for every word of it."""
 
 NEED_TOOLS = "NEED_TOOLS"
+NO_CHANGE = "No change was proposed."
 
 SIMPLE = "You are a coding assistant. Be brief."
 CONTEXT = (
@@ -31,7 +32,6 @@ REWRITE_AGAIN = "{fault} Reply again with the whole code in one fenced block."
 NUDGE = "Go on: call a tool, or give your answer."
 STEP_CHECK = "Does work remain? Reply YES, or NO and what you did."
 GO_ON = "Go on."
-STOPPED = "[This attempt was stopped, and none of its edits were kept.]"
 KEPT = "The user kept the edits of the stopped attempt after all."
 WRITES_DROPPED = "[Plan mode: nothing that it wrote is kept.]"
 NOT_RUN = "Not run: the turn was stopped."

@@ -2,8 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -36,9 +35,6 @@ UNSEEN_REASONING_FACTOR = 5
 """How many times longer a hosted model may be silent while it may be reasoning, which it does out of sight."""
 
 OnDelta = Callable[[Delta], None]
-
-request_gate: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("request_gate", default=None)
-"""A check that runs before each request of the task that set it, and of that task's own. It may wait, or raise."""
 
 
 class Model:
@@ -156,8 +152,6 @@ class Model:
 
         `on_send` is called as each attempt leaves the queue.
         """
-        if gate := request_gate.get():
-            await gate()
         attempt = 1
         while True:
             rejection = None

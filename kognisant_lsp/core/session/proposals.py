@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.events import ProposalClosedEvent, ProposalEvent
 from kognisant_lsp.core.base.host import Approval
+from kognisant_lsp.core.base.lifecycle_events import ProposalDecided
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.turns import is_session_id
 from kognisant_lsp.core.base.wording import counted
@@ -69,8 +70,7 @@ class Proposals:
 
     async def announce_all(self) -> None:
         """Describe every proposal anew: the disk and other windows change them without a word."""
-        for conversation in self._sessions:
-            session = conversation.session
+        for session in self._sessions:
             if not any(review.draft.files or review in self._announced for review in session.reviews):
                 continue
             if session.is_changing:  # It may be waiting for the very editor that asks.
@@ -127,7 +127,7 @@ class Proposals:
                 session, review = found
                 rejected = await asyncio.to_thread(review.reject, hunk_ids)
                 await asyncio.to_thread(feedback.note_decision, self._services, session, rejected, accepted=False)
-                self._tell("proposal_rejected", review, rejected)
+                self._publish(review, rejected, was_accepted=False)
 
     async def withdraw(self, proposal_id: str) -> bool:
         """Drop a proposal that has become pointless, unless it was revised since. Nothing is learnt from that."""
@@ -170,7 +170,7 @@ class Proposals:
     async def find(self, proposal_id: str) -> tuple[Session, Review] | None:
         if not is_session_id(session_id := session_of(proposal_id)):
             return None
-        session = self._sessions.get(session_id).session
+        session = self._sessions.get(session_id)
         await session.refresh()
         return next(((session, each) for each in session.reviews if each.proposal_id == proposal_id), None)
 
@@ -202,14 +202,14 @@ class Proposals:
         await asyncio.to_thread(
             feedback.note_decision, self._services, session, outcome.applied, accepted=True, is_reviewed=is_reviewed
         )
-        self._tell("proposal_applied", review, outcome.applied)
+        self._publish(review, outcome.applied, was_accepted=True)
         return outcome
 
-    def _tell(self, happening: str, review: Review, decided: Sequence[Decided]) -> None:
+    def _publish(self, review: Review, decided: Sequence[Decided], *, was_accepted: bool) -> None:
         if decided:
             paths = list(dict.fromkeys(self._services.folders.name(each.path) for each in decided))[:_MOST_PATHS_TOLD]
-            ids = {"proposal_id": review.proposal_id, "session_id": session_of(review.proposal_id)}
-            self._services.tell(happening, **ids, paths=paths, hunks=len(decided))
+            ids = review.proposal_id, session_of(review.proposal_id)
+            self._services.reporter.publish(ProposalDecided(was_accepted, *ids, paths, len(decided)))
 
     def _amend(self, session: Session, review: Review, path: Path, text: str, base: str | None) -> None:
         change = review.draft.change(path)
@@ -238,7 +238,7 @@ class Proposals:
             self._services.reporter.notice("warning", sentence)
 
     def _on_typing(self, path: Path) -> None:
-        reviews = (review for each in self._sessions for review in each.session.reviews)
+        reviews = (review for each in self._sessions for review in each.reviews)
         is_in_workspace = self._services.folders.root_of(path) is not None
         self._refresh_soon(
             [
@@ -264,7 +264,7 @@ class Proposals:
         while self._stale:
             await asyncio.sleep(_TYPING_PAUSE_SECONDS)
             for review in list(self._stale):
-                if not self._sessions.get(session_of(review.proposal_id)).session.is_busy:
+                if not self._sessions.get(session_of(review.proposal_id)).is_busy:
                     self._stale.discard(review)
                     earlier = self._announced.get(review)
                     if await self.announce(review) is None and earlier and earlier.pipeline:

@@ -1,12 +1,14 @@
-"""A conversation: its messages, and its draft on each git branch."""
+"""A session: its conversation, its draft on each git branch, and what the user has chosen for it."""
 
 import asyncio
 import contextlib
 import secrets
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from typing import Protocol
 
-from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.base.settings import Settings
+from kognisant_lsp.core.session.conversation import Conversation
 from kognisant_lsp.core.session.unsaved_drafts import add_unsaved
 from kognisant_lsp.core.storage.drafts import (
     DraftsFile,
@@ -21,6 +23,7 @@ from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.review import Review, Undo
 
+_MOST_STOPPED = 5
 _LOCKED = "Another window holds this session's lock"
 
 
@@ -28,14 +31,34 @@ class SessionLocked(StorageError):
     """Another window has been changing the session's drafts for too long to wait."""
 
 
+class RunningSwarm(Protocol):
+    """What slash commands steer a swarm by. Each method gives the answer to its command."""
+
+    turn_id: str
+
+    def status(self) -> str: ...
+
+    def pause(self) -> str: ...
+
+    def resume(self) -> str: ...
+
+
 class Session:
     def __init__(self, session_id: str, buffers: Buffers, folders: Folders, drafts_folder: Path, warn: Warn) -> None:
         self.id = session_id
-        self.messages: list[Message] = []
-        """The conversation as the next request will have it. The history file keeps it uncut."""
+        self.conversation = Conversation()
         self.reviews: list[Review] = []
         """One for each branch, the last used last."""
-        self.stopped: StoppedTurn | None = None
+        self.stopped: list[StoppedTurn] = []
+        """The last turn that failed or was cancelled, after earlier ones that have edits."""
+        self.choices: dict[str, str] = {}
+        """The `mode` and `autonomy` that were set for this session, above all settings."""
+        self.grants: set[str] = set()
+        """What the user has allowed for the rest of this session."""
+        self.swarm: RunningSwarm | None = None
+        self.turn_lock = asyncio.Lock()
+        self.users = 0
+        """The requests that hold it, which keep it from being closed."""
         self.news: list[str] = []
         """What the user has decided since the model last heard."""
         self.request = ""
@@ -61,6 +84,17 @@ class Session:
     def is_changing(self) -> bool:
         """Unlike a refresh, a change may last as long as the editor or another window takes."""
         return self._changers > 0
+
+    def settings(self, configured: Settings) -> Settings:
+        return configured.model_copy(update=self.choices) if self.choices else configured
+
+    def end_turn(self, *, was_retry: bool, stopped: StoppedTurn | None) -> None:
+        """Drop the news that the model has heard, and keep the turn for `/retry` and `/keep` if it was stopped."""
+        self.news = [line for line in self.news if line not in self.conversation.news_told]
+        earlier = [each for each in (self.stopped[:-1] if was_retry else self.stopped) if each.files]
+        self.stopped = [*earlier, stopped][-_MOST_STOPPED:] if stopped else earlier
+        if stopped:
+            self.conversation.unsee(self.conversation.seen)
 
     def review_on(self, branch: str | None) -> Review:
         """The branch's own draft. Those of other branches stay parked."""
@@ -120,8 +154,8 @@ class Session:
             self._add_unsaved(base, ours)
 
     def _add_unsaved(self, base: StoredDrafts, ours: StoredDrafts) -> None:
-        if ours.stopped != base.stopped:
-            self.stopped = ours.stopped
+        if ours.all_stopped != base.all_stopped:
+            self.stopped = ours.all_stopped
         for each in ours.reviews:
             earlier = [file for other in base.reviews if other.branch == each.branch for file in other.files]
             if each.files != earlier:
@@ -134,7 +168,7 @@ class Session:
                     review.renew_id()
 
     def _restore(self, stored: StoredDrafts) -> None:
-        self.stopped, self.news = stored.stopped, stored.news
+        self.stopped, self.news = stored.all_stopped, stored.news
         self.request, self.model_name = stored.request, stored.model_name
         for review in self.reviews:
             review.draft.restore(())
@@ -176,7 +210,12 @@ class Session:
     def _as_stored(self) -> StoredDrafts:
         reviews = [_stored(review) for review in self.reviews if review.draft.files or review.undos]
         return StoredDrafts.model_construct(
-            reviews=reviews, stopped=self.stopped, news=self.news, request=self.request, model_name=self.model_name
+            reviews=reviews,
+            stopped=self.stopped[-1] if self.stopped else None,
+            stopped_before=self.stopped[:-1],
+            news=self.news,
+            request=self.request,
+            model_name=self.model_name,
         )
 
 

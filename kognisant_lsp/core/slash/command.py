@@ -1,24 +1,37 @@
 """What a slash command is."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from kognisant_lsp.core.base.turns import TurnResult
+from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.proposals import Proposals
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.session.session import Session
+from kognisant_lsp.core.turn.running_turn import RunningTurn
+from kognisant_lsp.core.turn.setup import TurnSetup, set_up
 
 
 @dataclass(frozen=True)
 class SlashCall:
-    turn: Turn
+    argument: str
+    running: RunningTurn
+    services: Services
     proposals: Proposals
     commands: Sequence["SlashCommand"]
-    argument: str
+    cancel_turn: Callable[[str], None]
 
     @property
-    def services(self) -> Services:
-        return self.turn.services
+    def session(self) -> Session:
+        return self.running.session
+
+    @property
+    def settings(self) -> Settings:
+        return self.session.settings(self.services.loaded.settings)
+
+    async def set_up(self, **changes: Any) -> TurnSetup:
+        """Fork the session's draft, for this request with some of its fields changed."""
+        return await set_up(self.running, replace(self.running.request, **changes), self.services, self.proposals)
 
 
 @dataclass(frozen=True)
@@ -26,7 +39,8 @@ class SlashCommand:
     name: str
     arguments: str
     summary: str
-    run: Callable[[SlashCall], Awaitable[str | TurnResult]]
+    run: Callable[[SlashCall], Awaitable[str | TurnSetup]]
+    """Gives the command's output, or a turn to run."""
     choices: tuple[str, ...] = ()
     """First arguments to complete."""
     waits_its_turn: bool = False
@@ -35,14 +49,6 @@ class SlashCommand:
     @property
     def usage(self) -> str:
         return f"/{self.name} {self.arguments}".strip()
-
-    async def answer(self, invocation: SlashCall) -> TurnResult:
-        output = await self.run(invocation)
-        if isinstance(output, TurnResult):
-            return output
-        reviews = invocation.turn.session.reviews
-        proposal = await invocation.proposals.announce(reviews[-1]) if reviews else None
-        return invocation.turn.result("completed", output, proposal=proposal)
 
 
 def bullets(items: Sequence[str], otherwise: str = "") -> str:

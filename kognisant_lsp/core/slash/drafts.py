@@ -1,46 +1,49 @@
-"""Commands on a stopped turn's fork, and on what was applied."""
+"""Commands on a stopped turn's edits, and on what was applied."""
 
 import asyncio
 from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.slash.command import SlashCall
 from kognisant_lsp.core.storage.drafts import StoppedTurn
-from kognisant_lsp.core.turn.phases import run_turn
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.activity import Activity
+from kognisant_lsp.core.turn.setup import TurnSetup
 
 
-async def retry(call: SlashCall) -> TurnResult:
-    turn = call.turn
-    stopped, applies = _restore_fork(turn), turn.request.applies_proposal
-    turn.request = replace(stopped.request(), session_id=turn.session.id, turn_id=turn.id, applies_proposal=applies)
-    turn.is_retry, turn.facts, turn.inbox = True, list(stopped.facts), []
-    turn.agenda = stopped.agenda.model_copy(deep=True) if stopped.agenda else None
-    return await run_turn(turn, call.proposals)
+async def retry(call: SlashCall) -> TurnSetup:
+    stopped = _last(call.session.stopped)
+    setup = _with_edits_of(stopped, await call.set_up())
+    request = replace(stopped.request(), applies_proposal=setup.request.applies_proposal)
+    agenda = stopped.agenda.model_copy(deep=True) if stopped.agenda else None
+    setup.inbox.open()
+    return replace(setup, request=request, activity=Activity(agenda=agenda, facts=list(stopped.facts)))
 
 
 async def keep(call: SlashCall) -> str:
-    turn = call.turn
-    async with turn.session.changing():
-        stopped = _restore_fork(turn)
-        if not await asyncio.to_thread(turn.review.revise, turn.fork, incomplete=True):
+    session, setup = call.session, await call.set_up()
+    async with session.changing():
+        stopped = _last([each for each in session.stopped if each.files] or session.stopped)
+        if not await asyncio.to_thread(setup.review.revise, _with_edits_of(stopped, setup).draft, incomplete=True):
             return "The stopped turn made no edits, so there is nothing to keep."
-        turn.session.stopped, turn.session.request = None, stopped.message[:200]
-        turn.session.news.append(prompts.KEPT)
+        session.stopped.remove(stopped)
+        session.request = stopped.message[:200]
+        session.news.append(prompts.KEPT)
     return "The stopped turn's edits are proposed. They may be incomplete."
 
 
 async def undo(call: SlashCall) -> str:
-    return await call.proposals.undo(call.turn.session)
+    return await call.proposals.undo(call.session)
 
 
-def _restore_fork(turn: Turn) -> StoppedTurn:
-    stopped = turn.session.stopped
-    if stopped is None:
+def _last(stopped: list[StoppedTurn]) -> StoppedTurn:
+    if not stopped:
         raise UsageError("No turn of this session was stopped.")
-    if stopped.branch not in (None, turn.review.branch):
+    return stopped[-1]
+
+
+def _with_edits_of(stopped: StoppedTurn, setup: TurnSetup) -> TurnSetup:
+    if stopped.branch not in (None, setup.review.branch):
         raise UsageError(f"That turn ran on the branch {stopped.branch}; check it out first.")
-    turn.fork.restore(file.restored() for file in stopped.files)
-    return stopped
+    setup.draft.restore(file.restored() for file in stopped.files)
+    return setup

@@ -13,7 +13,6 @@ from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash.command import SlashCall, bullets
-from kognisant_lsp.core.turn.bootstrap import pool_entries
 
 _HOW_TO_ADD = "/model add NAME URL [KEY_VARIABLE]"
 
@@ -72,7 +71,7 @@ async def model(call: SlashCall) -> str:
 
 async def _entries(services: Services) -> list[ModelSettings]:
     try:
-        return await pool_entries(services)
+        return await services.pool_entries()
     except ModelError as error:
         services.reporter.log(str(error))
         return []

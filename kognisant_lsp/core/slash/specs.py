@@ -4,31 +4,29 @@ import asyncio
 import re
 
 from kognisant_lsp.core.base.errors import Refusal, UsageError
-from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.memory.specs import DOCUMENTS, SPECS, TASKS, items_in, spec_names
 from kognisant_lsp.core.slash.command import SlashCall, bullets
 from kognisant_lsp.core.storage.drafts import Agenda
 from kognisant_lsp.core.strategies.swarm.spec_work import agenda_of, text_of
 from kognisant_lsp.core.text.lines import split_lines
-from kognisant_lsp.core.turn.phases import run_turn
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.setup import TurnSetup
 
 _NEW_NAME = re.compile(r"\w[\w-]{0,59}")
 
 
-async def spec(call: SlashCall) -> str | TurnResult:
-    outcome = await asyncio.to_thread(_read, call.turn, call.argument)
-    if isinstance(outcome, str):
-        return outcome
-    if call.turn.settings.mode == "plan":
+async def spec(call: SlashCall) -> str | TurnSetup:
+    setup = await call.set_up(strategy="spec")
+    if isinstance(asked := await asyncio.to_thread(_read, setup, call.argument), str):
+        return asked
+    if call.settings.mode == "plan":
         raise UsageError("Plan mode changes nothing; switch with /mode execute.")
-    call.turn.agenda = outcome
-    return await run_turn(call.turn, call.proposals)
+    setup.activity.follow(asked)
+    return setup
 
 
-def _read(turn: Turn, argument: str) -> str | Agenda:
+def _read(turn: TurnSetup, argument: str) -> str | Agenda:
     """The answer, or the work that was asked for."""
-    names = spec_names(turn.fork, turn.services.folders)
+    names = spec_names(turn.draft, turn.services.folders)
     if argument.lower() in ("", "list"):
         return bullets([_progress(turn, name) for name in names], "There are no specs yet; /spec NAME TEXT drafts one.")
     name, rest = _split(argument, names)
@@ -53,7 +51,7 @@ def _split(argument: str, names: list[str]) -> tuple[str, str]:
     return name, "".join(rest)
 
 
-def _progress(turn: Turn, name: str) -> str:
+def _progress(turn: TurnSetup, name: str) -> str:
     try:
         items = items_in(split_lines(text_of(turn, name, TASKS)))
     except Refusal as refusal:

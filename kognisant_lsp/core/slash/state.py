@@ -9,7 +9,6 @@ from kognisant_lsp.core.slash.command import SlashCall
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
 
-_SOURCE = "a slash command"
 _MOST_LOG_ENTRIES_SHOWN, _MOST_DETAIL_CHARACTERS = 30, 3000
 
 
@@ -57,10 +56,9 @@ async def log(call: SlashCall) -> str:
 
 
 async def _show_or_set(call: SlashCall, key: str, choices: tuple[str, ...]) -> str:
-    services, wanted = call.services, call.argument.lower()
+    wanted = call.argument.lower()
     if wanted and wanted not in choices:
         raise UsageError(f"The {key} is one of {', '.join(choices)}.")
     if wanted:
-        services.configure(_SOURCE, {key: wanted})
-        await asyncio.to_thread(services.reload_settings)
-    return f"The {key} is `{getattr(services.loaded.settings, key)}`."
+        call.session.choices[key] = wanted
+    return f"The {key} is `{getattr(call.settings, key)}`."

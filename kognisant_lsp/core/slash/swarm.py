@@ -1,50 +1,32 @@
 """Commands that start a swarm and steer it."""
 
-from dataclasses import replace
-
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.slash.command import SlashCall
-from kognisant_lsp.core.storage.drafts import Agenda
-from kognisant_lsp.core.strategies.swarm.asking import job_in_context
-from kognisant_lsp.core.turn.phases import run_turn
+from kognisant_lsp.core.turn.setup import TurnSetup
 
 _NO_SWARM = "No swarm is running in this session."
 
 
-async def agent(call: SlashCall) -> TurnResult:
+async def agent(call: SlashCall) -> TurnSetup:
     if not call.argument:
         raise UsageError("Say what the swarm is to do: /agent TASK.")
-    turn = call.turn
-    # As a chat message, it gets tools if it runs as an ordinary turn after all.
-    turn.request = replace(turn.request, message=call.argument, style="chat")
-    turn.agenda = Agenda(job=job_in_context(turn))
-    return await run_turn(turn, call.proposals)
+    return await call.set_up(message=call.argument, style="chat", strategy="swarm")
 
 
 async def status(call: SlashCall) -> str:
-    progress = call.turn.conversation.progress
-    return progress.status() if progress else _NO_SWARM
+    return call.session.swarm.status() if call.session.swarm else _NO_SWARM
 
 
 async def pause(call: SlashCall) -> str:
-    if not (progress := call.turn.conversation.progress):
-        return _NO_SWARM
-    progress.pause()
-    return "Paused: each worker ends its step, then waits for /resume."
+    return call.session.swarm.pause() if call.session.swarm else _NO_SWARM
 
 
 async def resume(call: SlashCall) -> str:
-    if not (progress := call.turn.conversation.progress):
-        return _NO_SWARM
-    if not progress.is_paused:
-        return "The swarm is not paused."
-    progress.resume()
-    return "Resumed."
+    return call.session.swarm.resume() if call.session.swarm else _NO_SWARM
 
 
 async def stop(call: SlashCall) -> str:
-    if not (progress := call.turn.conversation.progress):
+    if not call.session.swarm:
         return _NO_SWARM
-    progress.turn.cancel()
+    call.cancel_turn(call.session.swarm.turn_id)
     return "Stopped. /retry goes on with the tasks that are left, and /keep proposes those that are done."

@@ -31,12 +31,16 @@ BUILT_IN = (
         ("add", "remove"),
     ),
     SlashCommand(
-        "mode", "[execute | plan]", "Show or set the mode. `plan` changes nothing.", state.mode, ("execute", "plan")
+        "mode",
+        "[execute | plan]",
+        "Show or set this session's mode. `plan` changes nothing.",
+        state.mode,
+        ("execute", "plan"),
     ),
     SlashCommand(
         "autonomy",
         "[ask | draft | full]",
-        "Show or set how much waits for you.",
+        "Show or set how much waits for you in this session.",
         state.autonomy,
         ("ask", "draft", "full"),
     ),

@@ -3,6 +3,7 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.permissions.table import MCP_GRANT
 from kognisant_lsp.core.services import Services
@@ -21,21 +22,22 @@ async def tools(call: SlashCall) -> str:
         await _reset_servers(call)
     elif call.argument:
         raise UsageError("Write /tools, or /tools reset.")
-    schemas = map(schema_of, offered_tools(call.services, call.services.loaded.settings, await skills_of(call)))
+    schemas = map(schema_of, offered_tools(call.services, call.settings, await skills_of(call)))
     built_in = bullets([f"`{schema.name}`: {schema.description}" for schema in schemas])
-    return "\n\n".join(filter(None, [built_in, *await asyncio.to_thread(_server_sections, call.services)]))
+    return "\n\n".join(
+        filter(None, [built_in, *await asyncio.to_thread(_server_sections, call.services, call.settings)])
+    )
 
 
 async def _reset_servers(call: SlashCall) -> None:
-    services, allowed = call.services, call.turn.conversation.always_allowed
+    services, allowed = call.services, call.session.grants
     services.mcp.drop([server.name for server in services.mcp])
     allowed -= {scope for scope in allowed if scope.startswith(MCP_GRANT)}
     await asyncio.to_thread(services.stores.permits.clear, "mcp_servers")
     await asyncio.to_thread(services.stores.permits.clear, "mcp_tools")
 
 
-def _server_sections(services: Services) -> list[str]:
-    settings = services.loaded.settings
+def _server_sections(services: Services, settings: Settings) -> list[str]:
     catalogue = services.mcp.catalogue(read_only=settings.mode == "plan")
     sections = []
     for server, configured in settings.mcp_servers.items():

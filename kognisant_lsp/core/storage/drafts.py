@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kognisant_lsp.core.base.files import write_whole
 from kognisant_lsp.core.base.proposal import ChangeKind
-from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest
+from kognisant_lsp.core.base.turns import Focus, StrategyName, Style, TurnRequest
 from kognisant_lsp.core.storage.files import Json, Warn, encode_json, read_json, refuse_newer, saving, set_aside
 from kognisant_lsp.core.storage.trust import project_digest
 from kognisant_lsp.core.text.hunks import Hunk
@@ -106,6 +106,10 @@ class StoppedTurn(Stored):
     instruction_line: str | None = None
     facts: list[str] = []
     agenda: Agenda | None = None
+    strategy: StrategyName | None = None
+    check_command: str | None = None
+    selected_text: str = ""
+    replaces_hunk: str | None = None
 
     @classmethod
     def of(
@@ -124,23 +128,37 @@ class StoppedTurn(Stored):
             instruction_line=request.instruction_line,
             facts=facts,
             agenda=agenda,
+            strategy=request.strategy,
+            check_command=request.check_command,
+            selected_text=focus.selected_text if focus else "",
+            replaces_hunk=request.replaces_hunk,
         )
 
     def request(self) -> TurnRequest:
+        """Give the request that goes on with it."""
+        strategy = self.strategy
+        if self.agenda:
+            strategy = "spec" if self.agenda.spec else "swarm"
         lines = None if self.focus_text is None else split_lines(self.focus_text)
         span = range(*self.focus_span) if self.focus_span else None
         return TurnRequest(
             self.message,
-            focus=Focus(self.focus_path, lines, span) if self.focus_path else None,
+            focus=Focus(self.focus_path, lines, span, self.selected_text) if self.focus_path else None,
             style=self.style,
             whole_block=self.whole_block,
             instruction_line=self.instruction_line,
+            replaces_hunk=self.replaces_hunk,
+            strategy=strategy,
+            check_command=self.check_command,
+            is_retry=True,
         )
 
 
 class StoredDrafts(Stored):
     reviews: list[StoredReview] = []
     stopped: StoppedTurn | None = None
+    stopped_before: list[StoppedTurn] = []
+    """Earlier ones whose edits `/keep` can still propose, oldest first."""
     news: list[str] = []
     request: str = ""
     model_name: str = ""
@@ -149,7 +167,11 @@ class StoredDrafts(Stored):
     def holds(self) -> str:
         if any(review.files for review in self.reviews):
             return "proposal"
-        return "stopped turn" if self.stopped and self.stopped.files else "undos"
+        return "stopped turn" if any(each.files for each in self.all_stopped) else "undos"
+
+    @property
+    def all_stopped(self) -> list[StoppedTurn]:
+        return [*self.stopped_before, self.stopped] if self.stopped else []
 
 
 def drafts_folder(home: Path, root: Path) -> Path:

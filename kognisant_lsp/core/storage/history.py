@@ -14,12 +14,14 @@ from kognisant_lsp.core.base.messages import ImagePart, Message, OpaquePart, Too
 from kognisant_lsp.core.storage.files import Json, ProjectState, Warn, append_lines, read_lines, with_texts_changed
 
 VERSION = 1
+NoteKind = Literal["request", "not_sent", "stopped", "error", "denial"]
+"""A message that led to no exchange, one that the model never got, an answer that was cut short, and so on."""
 
 
 class HistoryLine(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    role: Literal["user", "assistant", "tool", "reset"]
+    role: Literal["user", "assistant", "tool", "reset", "note"]
     """After a `reset`, which `/clear` and `/compact` leave, earlier lines are no longer sent to a model."""
     content: str = ""
     calls: tuple[ToolCall, ...] = ()
@@ -33,6 +35,8 @@ class HistoryLine(BaseModel):
     internal: bool = False
     """Said by the runtime or in answer to it, so no transcript shows it."""
     classification: str | None = None
+    note: NoteKind | None = None
+    """What a `note` is. Only a transcript shows notes, and no model gets them."""
 
     @classmethod
     def of(cls, message: Message, **marks: object) -> "HistoryLine":
@@ -101,7 +105,7 @@ def conversation(lines: Sequence[HistoryLine]) -> list[Message]:
     messages = [
         Message(line.role, [line.content, *line.extra_parts, line.echo or ""], line.calls, line.call_id)
         for line in lines
-        if line.role != "reset"
+        if line.role != "reset" and line.role != "note"
     ]
     sound = (message for exchange in exchanges(messages) for message in _mended(exchange))
     return list(itertools.dropwhile(lambda message: message.role != "user", sound))

@@ -1,64 +1,82 @@
-"""Which turns take the guided path."""
+"""The one table that says which strategy does a turn's work, and which comes next. It does no I/O."""
 
-import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from kognisant_lsp.core.models.model import Model
-from kognisant_lsp.core.tools.edit_file import EditFile
-from kognisant_lsp.core.turn.checks import MEANT_TO_FIX
-from kognisant_lsp.core.turn.classify import Classification
-from kognisant_lsp.core.turn.classify_clauses import Mood, clauses_of, prose_of
-from kognisant_lsp.core.turn.turn_context import Turn
-
-_MISSES_IN_A_TURN, _MISSED_TURNS = 3, 2
-_MISSED = "turns_with_missed_edits"
-_NAMES_CODE = re.compile(r"`|\w\(|\w_\w|\w\.[a-z]{1,4}\b")
-_ERRAND = re.compile(
-    r"(?:(?:re)?run|execute|build|deploy|lint|test|verify|search|grep|list|locate|open|read|review|continue|go|inspect"
-    r"|(?:show|give|get) me|find (?:all|where|every|the file)|check (?:if|whether|that))\b"
-)
-_NEEDS_TOOLS = re.compile(
-    r"(?:^|\b(?:and|then) )(?:commit|push|install|remember)\b"
-    r"|^(?:delete|remove|rename|move) (?:the )?(?:file |folder |\S+\.\w{1,4}(?: to |$))"
-    r"|\b(?:do not|without) (?:chang|edit|modify|touch)\w* (?:anything|any)\b"
-)
+from kognisant_lsp.core.base.turns import Classification, StrategyName, TurnRequest
+from kognisant_lsp.core.context.intent import Intent, ends_with_question
+from kognisant_lsp.core.text.reply_code import code_blocks
 
 
-def may_be_guided(turn: Turn) -> bool:
-    """The request is for a change to code and nothing else, and the user has left the protocol to the runtime."""
-    if turn.settings.mode == "plan" or not turn.model.chooses_tool_protocol or len(turn.current) > 1:
-        return False
-    clauses = clauses_of(prose_of(turn.request.message))
-    if turn.classification is not Classification.COMPLEX or any(_NEEDS_TOOLS.search(each.text) for each in clauses):
+@dataclass(frozen=True)
+class Situation:
+    request: TurnRequest
+    intent: Intent
+    may_edit: bool = True
+    """False in plan mode."""
+    may_delegate: bool = True
+    """False for a pipeline or a worker: nobody watches what a swarm of theirs would cost."""
+    profile: str = "lean"
+    must_use_tools: bool = False
+    """The user set the model's tool protocol, or more messages have joined the turn."""
+    misses_edits: bool = False
+    """The model's `edit_file` calls have kept missing, in this turn or in recent ones."""
+    has_check: bool = False
+    tried: Sequence[StrategyName] = ()
+    has_asked_model: bool = False
+    has_acted: bool = False
+    """Something was drafted, remembered, run, called or denied."""
+    answer: tuple[StrategyName, str] | None = None
+    """The latest answer, and the strategy that gave it. None while all have declined."""
+
+
+def choose(given: Situation) -> StrategyName | None:
+    """Give the strategy to run now, or None if the answer stands."""
+    if given.answer:
+        return next((name for name in _after_an_answer(given, *given.answer) if name not in given.tried), None)
+    return next((name for name in _candidates(given) if name not in given.tried), "tool_loop")
+
+
+def may_be_guided(given: Situation) -> bool:
+    """Whether the request may be for a change to code and nothing else, and the runtime may choose how."""
+    intent = given.intent
+    if not given.may_edit or given.must_use_tools or intent.is_errand:
         return False
     # A report of what the code does, such as "the last page is missing", asks for a change without saying so.
-    moods, request = {clause.mood for clause in clauses}, turn.request
-    is_about_code = request.focus or _NAMES_CODE.search(request.message) or MEANT_TO_FIX.search(request.message)
-    only_asks = Mood.QUESTION in moods and Mood.WISH not in moods
-    is_errand = any(clause.mood is Mood.ACTION and _ERRAND.match(clause.text) for clause in clauses)
-    return turn.wants_change or (not only_asks and not is_errand and bool(is_about_code or turn.settings.check_command))
+    return intent.asks_for_change or (intent.classification is Classification.COMPLEX and not intent.is_question)
 
 
-def is_small(model: Model) -> bool:
-    """Whether the model is too small to drive tools. An explicit protocol overrides this."""
-    return model.profile == "small" and model.chooses_tool_protocol
+def _candidates(given: Situation) -> Iterator[StrategyName]:
+    request, intent = given.request, given.intent
+    if request.strategy:
+        yield request.strategy
+    is_fresh = given.may_edit and not (request.is_retry and (request.strategy or given.has_acted))
+    if (
+        is_fresh
+        and given.may_delegate
+        and request.style == "chat"
+        and intent.classification is Classification.AUTONOMOUS
+    ):
+        yield "swarm"
+    is_inline_change = request.style == "inline" and intent.classification is Classification.COMPLEX
+    if (
+        is_fresh
+        and request.focus
+        and (request.style == "rewrite" or (is_inline_change and not intent.reaches_beyond_selection))
+    ):
+        yield "rewrite"
+    has_asked_for_tools = "rewrite" in given.tried and given.has_asked_model and "tool_loop" not in given.tried
+    if may_be_guided(given) and (given.profile == "small" or given.misses_edits) and not has_asked_for_tools:
+        yield "repair"
+        if "tool_loop" not in given.tried:
+            yield "fallback_rewrite"
 
 
-def starts_guided(turn: Turn) -> bool:
-    return (is_small(turn.model) or _missed_turns(turn) >= _MISSED_TURNS) and may_be_guided(turn)
-
-
-def keeps_missing(turn: Turn) -> bool:
-    edits = [succeeded for name, succeeded in turn.tally.tool_uses if name == EditFile.tool_name]
-    all_missed = len(edits) >= _MISSES_IN_A_TURN and not any(edits)
-    return all_missed and not turn.tally.denied and not turn.fork.files and may_be_guided(turn)
-
-
-def note_missed_turns(turn: Turn, change: int) -> None:
-    """The count falls again when a guided turn fails, so that no model is kept from its tools for good."""
-    if (count := max(0, min(_missed_turns(turn) + change, _MISSED_TURNS))) != _missed_turns(turn):
-        turn.tally.capabilities[_MISSED] = count
-
-
-def _missed_turns(turn: Turn) -> int:
-    count = turn.self_model.capabilities(turn.model.name).get(_MISSED)
-    return count if isinstance(count, int) else 0
+def _after_an_answer(given: Situation, strategy: StrategyName, answer: str) -> Iterator[StrategyName]:
+    """A weak model often prints a change, or says that it made one, without calling a tool."""
+    is_undone = strategy == "tool_loop" and given.intent.asks_for_change and not given.has_acted
+    may_retry = given.may_edit and not given.must_use_tools and given.profile != "full" and "rewrite" not in given.tried
+    if is_undone and may_retry and not ends_with_question(answer) and (given.profile == "small" or code_blocks(answer)):
+        if given.has_check and given.intent.is_about_a_failure:
+            yield "fallback_repair"
+        yield "fallback_rewrite"

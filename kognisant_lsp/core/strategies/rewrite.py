@@ -2,135 +2,197 @@
 
 import asyncio
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
-from kognisant_lsp.core.base.errors import Refusal, TurnFailure
-from kognisant_lsp.core.base.messages import ChatRequest, Message
+from kognisant_lsp.core.base.errors import KognisantError, Refusal, TurnFailure
+from kognisant_lsp.core.base.events import RetractEvent
+from kognisant_lsp.core.base.messages import Message, Reply
+from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.attachments import close_stopped_attempt, may_read
 from kognisant_lsp.core.context.budget import Budget, message_tokens, tokens_in
-from kognisant_lsp.core.context.masking import fit_for_file, with_values_of
 from kognisant_lsp.core.strategies.rewrite_target import RewriteTarget, find_target
 from kognisant_lsp.core.text.afterword import talks_after_rewriting
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.text.passage import CURSOR, NoCode, Passage
 from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.tools.tool import draftable
-from kognisant_lsp.core.turn.requests import ask_model, asks_for_tools, silence_seconds
-from kognisant_lsp.core.turn.tool_calls import take_if_allowed
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.masking import fit_for_file, may_read, with_values_of
+from kognisant_lsp.core.turn.reply_display import asks_for_tools
+from kognisant_lsp.core.turn.requests import ask_aside
+from kognisant_lsp.core.turn.sampling import Sample, Sampler, take_if_allowed
+from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
+from kognisant_lsp.core.turn.user_messages import cost_in_words
+from kognisant_lsp.core.workspace.draft import Draft
 
 _LINES_ABOVE_CURSOR, _LINES_BELOW_CURSOR = 30, 10
 _MOST_EARLIER_CHARACTERS = 1200
 _MOST_REWRITTEN_TOKENS = 5000
 _SPARE_REPLY_TOKENS = 700
-_TEMPERATURES = (0.1, 0.7)
-"""For the first request, and for the one that follows an unusable reply."""
+_FIRST_TEMPERATURES, _LATER_TEMPERATURES = (0.1, 0.7), (1.0,)
+"""The first sample gets a second request if its reply is unusable."""
+
+
+class _AsksForTools(Exception):
+    """The model says that other files must change too."""
 
 
 @dataclass(frozen=True)
 class Rewrite:
     target: RewriteTarget
-    messages: tuple[Message, Message]
+    system: Message
+    user: Message
 
 
-async def prepare_rewrite(turn: Turn, *, is_last_resort: bool = False) -> Rewrite | None:
-    """None if there is no clear target, or if it is too long to be sent and come back whole."""
-    target = await asyncio.to_thread(find_target, turn)
-    if target is None:
+async def at_the_focus(turn: TurnContext) -> Outcome | None:
+    """Rewrite the selection or the block at the cursor. It declines if the model asks for tools."""
+    if turn.request.is_retry:
+        turn.draft.restore(())  # It holds at most a sample that failed its check.
+    if (rewrite := await prepare_rewrite(turn)) is None:
         return None
-    code_tokens = tokens_in(target.passage.code)
-    if code_tokens > min(_MOST_REWRITTEN_TOKENS, turn.model.window / 3):
+    cost = cost_in_words(message_tokens([rewrite.system]), 0, 0, message_tokens([rewrite.user]))
+    turn.events.plan(Classification.COMPLEX, cost, is_rewrite=True)
+    try:
+        return _recorded(turn, rewrite, await _sample(turn, rewrite))
+    except _AsksForTools:
+        return None
+
+
+async def of_what_is_meant(turn: TurnContext) -> Outcome | None:
+    """Rewrite the one clear target of a message, for a model that does not drive tools. It declines if that fails."""
+    try:
+        if (rewrite := await prepare_rewrite(turn, is_fallback=True)) is None:
+            return None
+        turn.events.progress(f"{rewrite.target.passage.name} is tried as a rewrite")
+        outcome = await _sample(turn, rewrite)
+        if turn.draft.files:
+            return _recorded(turn, rewrite, outcome)
+    except _AsksForTools:
+        pass
+    except KognisantError as error:
+        turn.services.reporter.log(str(error), error.detail)
+        turn.draft.restore(())
+    turn.events.emit(RetractEvent())
+    return None
+
+
+async def prepare_rewrite(turn: TurnContext, *, is_fallback: bool = False) -> Rewrite | None:
+    """Make the request. Gives None if there is no clear target, or it is too long to be sent and come back whole."""
+    target, focus = await asyncio.to_thread(find_target, turn), turn.request.focus
+    if target is None or tokens_in(target.passage.code) > min(_MOST_REWRITTEN_TOKENS, turn.model.window / 3):
         return None
     if not await may_read(turn, target.path):
         raise Refusal(f"{target.passage.name} was not sent to the model.")
-    focus = turn.request.focus
-    if not is_last_resort and focus and target.path != focus.path:
+    if not is_fallback and focus and target.path != focus.path:
         return None
     if target.about and focus and not await may_read(turn, focus.path):
         raise Refusal(f"{target.about.name} was not sent to the model.")
     system = prompts.REWRITE if target.passage.code else prompts.INSERT if target.passage.lines else prompts.CREATE
-    if turn.request.style != "rewrite" and not is_last_resort:
+    if turn.request.style != "rewrite" and not is_fallback:
         system += prompts.MAY_ASK_FOR_TOOLS
-    earlier = "" if is_last_resort else _earlier(turn)
+    earlier = "" if is_fallback else _earlier(turn)
     code = [_shown(target.passage), f"The selected code, in {_shown(target.about)}" if target.about else ""]
     user = "\n\n".join(filter(None, [earlier, *code, _pointer(target), turn.request.message]))
-    return Rewrite(target, (Message("system", system), Message("user", user)))
+    return Rewrite(target, Message("system", system), Message("user", user))
 
 
-async def run_rewrite(turn: Turn, rewrite: Rewrite, temperatures: Sequence[float] = _TEMPERATURES) -> str | None:
-    """Gives the model's reply, or None if it asked for tools."""
-    messages = list(rewrite.messages)
-    for temperature in temperatures:
-        reply = await ask_model(turn, request_for_code(turn, messages, rewrite.target.passage.code, temperature))
-        if asks_for_tools(reply):
+async def ask_for_code(
+    turn: TurnContext,
+    messages: Sequence[Message],
+    temperature: float,
+    most_tokens: int,
+    is_afterword: Callable[[str, str], bool],
+) -> Reply:
+    """Send a request whose reply is code. A local model that runs on would hold the user for minutes, so it is cut."""
+    skips_reasoning, is_local = not turn.settings.rewrite_reasoning, turn.model.is_local
+    most = Budget(turn.model.window).reply(message_tokens(messages))
+    if skips_reasoning and is_local and not turn.models.self_model.capabilities(turn.model.name).get("always_reasons"):
+        most = min(most, most_tokens)
+    afterword = is_afterword if is_local else None
+    return await ask_aside(
+        turn, messages, temperature, max_tokens=most, skip_reasoning=skips_reasoning, is_afterword=afterword
+    )
+
+
+async def _sample(turn: TurnContext, rewrite: Rewrite) -> Outcome:
+    """Draw until a sample passes the check, and take it. If none does, the first stands."""
+    sampler, is_fix = Sampler(turn), turn.intent.is_about_a_failure and not turn.intent.is_question
+
+    async def draw(attempt: int, _: Sample | None) -> Sample | None:
+        if not (attempt and sampler.first and sampler.first.result):
+            return await _draw(turn, rewrite, rewrite.user, _FIRST_TEMPERATURES)
+        told = prompts.SAMPLE_AGAIN.format(output=fenced(sampler.first.result.output))
+        try:
+            sample = await _draw(
+                turn, rewrite, Message("user", f"{rewrite.user.content}\n\n{told}"), _LATER_TEMPERATURES
+            )
+        except (TurnFailure, _AsksForTools) as failure:
+            turn.services.reporter.log(f"A sample was not used. {failure}")
             return None
+        return sample if sample.work.files else None
+
+    def is_enough(sample: Sample) -> bool:
+        check = sample.result.check if sample.result else None
+        # A check that was failing already says nothing against a docstring.
+        return check is None or check.passed or (check.failed_before and not is_fix and sampler.count == 1)
+
+    try:
+        best = await sampler.best(draw, is_enough, checks_unchanged=is_fix)
+    except BaseException:
+        if sampler.first:  # For `/keep`.
+            turn.draft.absorb(sampler.first.work)
+        raise
+    assert best
+    await take_if_allowed(turn, best.work, f"Edit {rewrite.target.passage.name}")
+    return Outcome(best.reply, best.result if turn.draft.files else None)
+
+
+async def _draw(turn: TurnContext, rewrite: Rewrite, user: Message, temperatures: Sequence[float]) -> Sample:
+    target, messages = rewrite.target, [rewrite.system, user]
+    most_tokens = 3 * tokens_in(target.passage.code) + _SPARE_REPLY_TOKENS
+    for temperature in temperatures:
+        reply = await ask_for_code(
+            turn, messages, temperature, most_tokens, partial(talks_after_rewriting, target.passage.code)
+        )
+        answer = reply.message.content
+        if asks_for_tools(reply):
+            raise _AsksForTools
         if reply.cut_off:
             raise TurnFailure(f"The reply of {turn.model.name} was cut off, so nothing is proposed; select less code.")
+        if not answer.strip():
+            raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.")
         try:
-            text = await asyncio.to_thread(_file_with, turn, rewrite.target, reply.message.content)
+            return Sample(await asyncio.to_thread(_drafted, turn, target, answer), answer)
         except NoCode:
-            if not reply.message.content.strip():
-                raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.") from None
+            return Sample(turn.draft.fork(), answer)
         except Refusal as refusal:
             fault = str(refusal)
-            turn.services.reporter.log(fault, reply.message.content)
+            turn.services.reporter.log(fault, answer)
             messages += [reply.message, Message("user", prompts.REWRITE_AGAIN.format(fault=fault))]
-            continue
-        else:
-            await _draft(turn, rewrite.target, text)
-        return reply.message.content
     raise TurnFailure(f"{turn.model.name} gave no usable code, so nothing is proposed: {fault}")
 
 
-def record_rewrite(turn: Turn, rewrite: Rewrite, reply: str) -> None:
-    """So that a later message in this session can refer to it."""
-    if not turn.current:
-        close_stopped_attempt(turn)
-    is_first = not turn.current
-    user = Message("user", f"{_shown(rewrite.target.passage)}\n\n{turn.request.message}" if is_first else prompts.GO_ON)
-    turn.say(user, typed=turn.request.message if is_first else None, internal=not is_first)
-    turn.say(Message("assistant", reply))
+def _drafted(turn: TurnContext, target: RewriteTarget, reply: str) -> Draft:
+    # The secrets go back in first, so that the reply's unchanged lines are known as such.
+    text = fit_for_file(turn, target.path, target.file_with(with_values_of(turn, target.path, reply)))
+    work = turn.draft.fork()
+    if text != "".join(target.passage.lines):
+        work.revise(target.path, target.seen, draftable(text))
+    return work
 
 
-def _file_with(turn: Turn, target: RewriteTarget, reply: str) -> str:
-    """The secrets go back in first, so that the reply's unchanged lines are known as such."""
-    return fit_for_file(turn, target.path, target.file_with(with_values_of(turn, target.path, reply)))
-
-
-async def _draft(turn: Turn, target: RewriteTarget, text: str) -> None:
-    if text == "".join(target.passage.lines):
-        return
-    work = turn.fork.fork()
-    await asyncio.to_thread(work.revise, target.path, target.seen, draftable(text))
-    await take_if_allowed(turn, work, f"Edit {target.passage.name}")
-
-
-def request_for_code(
-    turn: Turn, messages: Sequence[Message], code: str, temperature: float, spare_tokens: int | None = None
-) -> ChatRequest:
-    """A request with no tools, whose reply is a new version of `code`."""
-    skip_reasoning = not turn.settings.rewrite_reasoning
-    most = Budget(turn.model.window).reply(message_tokens(messages))
-    if (
-        skip_reasoning
-        and turn.model.is_local
-        and not turn.self_model.capabilities(turn.model.name).get("always_reasons")
-    ):
-        # A small model that runs on would otherwise hold the user for minutes.
-        most = min(most, tokens_in(code) + (spare_tokens or 2 * tokens_in(code) + _SPARE_REPLY_TOKENS))
-    return ChatRequest(
-        messages=list(messages),
-        max_tokens=most,
-        silence_seconds=silence_seconds(turn),
-        skip_reasoning=skip_reasoning,
-        temperature=temperature if turn.model.is_local else None,
-        priority=turn.priority,
-        is_afterword=partial(talks_after_rewriting, code) if turn.model.is_local else None,
-    )
+def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
+    """Put the exchange into the conversation, so that a later message can refer to it."""
+    conversation, message = turn.conversation, turn.request.message
+    if conversation.current:
+        conversation.say(Message("user", prompts.GO_ON), internal=True)
+    else:
+        conversation.close_stopped_attempt()
+        conversation.say(Message("user", f"{_shown(rewrite.target.passage)}\n\n{message}"), typed=message)
+    conversation.say(Message("assistant", outcome.answer))
+    return outcome
 
 
 def _shown(passage: Passage) -> str:
@@ -150,9 +212,7 @@ def _pointer(target: RewriteTarget) -> str:
     return "The selected part:\n" + fenced(textwrap.dedent(target.pointed_at)) if target.pointed_at else ""
 
 
-def _earlier(turn: Turn) -> str:
-    """The last answer, unless it was a rewrite, whose result is in the code already. "Do that" needs it."""
-    messages = turn.session.messages
-    if not messages or messages[-1].role != "assistant" or turn.review.draft.files:
-        return ""
-    return "You said before:\n" + clipped(messages[-1].content, _MOST_EARLIER_CHARACTERS)
+def _earlier(turn: TurnContext) -> str:
+    """Quote the last answer for "do that", unless it was a rewrite, whose result is in the code already."""
+    answer = "" if turn.review.draft.files else turn.conversation.last_answer
+    return f"You said before:\n{clipped(answer, _MOST_EARLIER_CHARACTERS)}" if answer else ""

@@ -14,12 +14,7 @@ from kognisant_lsp.core.text.blocks import definition_around, definitions_named,
 from kognisant_lsp.core.text.imports import with_imports
 from kognisant_lsp.core.text.lines import Lines, content, usual_line_end
 from kognisant_lsp.core.text.passage import Passage, is_python
-from kognisant_lsp.core.turn.classify import reaches_beyond_selection
-from kognisant_lsp.core.turn.turn_context import Turn
-
-_ADDS_A_FUNCTION = re.compile(
-    r"\s*(?:add|write|create)\s+(?:an?\s+)?(?:new\s+)?(?:function\b|class\b|`?\w+\()", re.IGNORECASE
-)
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 
 @dataclass(frozen=True)
@@ -44,38 +39,38 @@ class RewriteTarget:
         return with_imports(text, imports, is_python=True)
 
 
-def find_target(turn: Turn) -> RewriteTarget | None:
+def find_target(turn: TurnContext) -> RewriteTarget | None:
     """The one clear target: the focus, the one file named, or the one file that defines what is named."""
     request, folders = turn.request, turn.services.folders
     focus = request.focus
     if focus and request.style == "rewrite":
         return _at_focus(turn, focus)
-    mentions = mentioned_files(request.message, turn.fork, folders)
+    mentions = mentioned_files(request.message, turn.draft, folders)
     others = [each for each in mentions if not (focus and each.path == focus.path)]
     if focus and len(others) == 1 and is_test_file(others[0].path):
         return _at_end(turn, others[0].path, about=_at_focus(turn, focus).passage)
     if len(mentions) == 1 and others and not (focus and focus.span):
         path = others[0].path
         return _at_end(turn, path) if _asks_only_for_new_code(turn, path) else _at_focus(turn, Focus(path))
-    if others or request.style == "task" or reaches_beyond_selection(request.message):
+    if others or request.style == "task" or turn.intent.reaches_beyond_selection:
         return None
-    defining = None if focus and focus.span is not None else defining_file(request.message, turn.fork, folders)
+    defining = None if focus and focus.span is not None else defining_file(request.message, turn.draft, folders)
     focus = Focus(defining) if defining else focus
     return _at_focus(turn, focus) if focus else None
 
 
-def _asks_only_for_new_code(turn: Turn, path: Path) -> bool:
+def _asks_only_for_new_code(turn: TurnContext, path: Path) -> bool:
     """Given the whole file to add one function to, a small model changes the others as well."""
-    lines, message = turn.fork.read(path), turn.request.message.replace(path.name, "")
+    lines, message = turn.draft.read(path), turn.request.message.replace(path.name, "")
     if lines is None:
         return True
     words = set(re.findall(r"\w+", message))
-    return bool(_ADDS_A_FUNCTION.match(message)) and not definitions_named(lines, words, is_python=is_python(path.name))
+    return turn.intent.asks_for_new_definition and not definitions_named(lines, words, is_python=is_python(path.name))
 
 
-def _at_end(turn: Turn, path: Path, about: Passage | None = None) -> RewriteTarget:
+def _at_end(turn: TurnContext, path: Path, about: Passage | None = None) -> RewriteTarget:
     """New code for the end of a file, which need not exist."""
-    seen = turn.fork.read(path)
+    seen = turn.draft.read(path)
     lines = list(seen or ())
     if lines:
         line_end = usual_line_end(lines)
@@ -86,10 +81,10 @@ def _at_end(turn: Turn, path: Path, about: Passage | None = None) -> RewriteTarg
     )
 
 
-def _at_focus(turn: Turn, focus: Focus) -> RewriteTarget:
+def _at_focus(turn: TurnContext, focus: Focus) -> RewriteTarget:
     request = turn.request
     name = turn.services.folders.name(focus.path)
-    seen, span = focus_in_draft(turn, focus)
+    seen, span = focus_in_draft(turn.draft, focus, name)
     lines, python = seen, is_python(name)
     pointed_at = focus.selected_text
     if span is None:

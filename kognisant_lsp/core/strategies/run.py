@@ -1,99 +1,94 @@
-"""Phase 3: do the work, by a rewrite or by steps with tools, and believe the draft rather than the model."""
+"""Phases 2 and 3: run the strategies that the table chooses, and believe the draft rather than the model."""
 
-import asyncio
+from collections.abc import Awaitable, Callable
 
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.core.base.events import PhaseEvent, RetractEvent
-from kognisant_lsp.core.context.instruction_comment import without_comment
-from kognisant_lsp.core.strategies.choose import keeps_missing, note_missed_turns, starts_guided
-from kognisant_lsp.core.strategies.plan import open_conversation, plan_steps
-from kognisant_lsp.core.strategies.repair.entry import guided_change
-from kognisant_lsp.core.strategies.rewrite import Rewrite, prepare_rewrite, record_rewrite, run_rewrite
-from kognisant_lsp.core.strategies.tool_loop import run_steps
-from kognisant_lsp.core.turn.classify import Classification
+from kognisant_lsp.core.base.turns import StrategyName
+from kognisant_lsp.core.context.prompts import NO_CHANGE
+from kognisant_lsp.core.strategies import rewrite, tool_loop
+from kognisant_lsp.core.strategies.choose import Situation, choose, may_be_guided
+from kognisant_lsp.core.strategies.compact import compact
+from kognisant_lsp.core.strategies.repair import strategies as repair
+from kognisant_lsp.core.strategies.swarm import delegation, spec_work
 from kognisant_lsp.core.turn.mcp.calls import is_mcp_name
-from kognisant_lsp.core.turn.sampling import check_rewrite, check_steps
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 
-NO_CHANGE = "No change was proposed."
+Strategy = Callable[[TurnContext], Awaitable[Outcome | None]]
+"""It gives None if it declines."""
 
-
-async def execute(turn: Turn, rewrite: Rewrite | None) -> str:
-    turn.emit(PhaseEvent(phase="execute"))
-    answer = await run_rewrite(turn, rewrite) if rewrite else None
-    if rewrite and answer is not None:
-        answer = await check_rewrite(turn, rewrite, answer)
-        record_rewrite(turn, rewrite, answer)
-    else:
-        if rewrite:  # It asked for tools.
-            turn.classification = Classification.COMPLEX
-            await open_conversation(turn, turn.request)
-            await plan_steps(turn)
-        answer = None if rewrite else await _guided_first(turn)
-        if answer is None:
-            answer = await _with_tools(turn, has_tried_rewrite=bool(rewrite))
-        await _remove_instruction_comment(turn)
-    has_changed = turn.fork.files or turn.facts or turn.tally.had_edits_accepted
-    if not has_changed and (turn.wants_change or rewrite) and turn.settings.mode == "execute":
-        turn.notice("warning", NO_CHANGE)
-    return answer
+_MISSED_TURNS = "turns_with_missed_edits"
+_MOST_MISSED_TURNS = 2
+_OWN_SUMMARIES = ("fix_tests", "swarm", "spec", "compact")
+_STRATEGIES: dict[StrategyName, Strategy] = {
+    "tool_loop": lambda turn: tool_loop.run(turn, may_give_up=_may_give_up_tools(turn)),
+    "rewrite": rewrite.at_the_focus,
+    "fallback_rewrite": rewrite.of_what_is_meant,
+    "repair": repair.change,
+    "fallback_repair": lambda turn: repair.change(turn, needs_a_failure=True),
+    "fix_tests": repair.fix_tests,
+    "swarm": lambda turn: delegation.delegate(turn, run_strategies),
+    "spec": lambda turn: spec_work.work_on_spec(turn, run_strategies),
+    "compact": compact,
+}
 
 
-async def _guided_first(turn: Turn) -> str | None:
-    if not starts_guided(turn):
-        return None
-    answer = await guided_change(turn) or await _rewrite_instead(turn)
-    if answer is None:
-        await plan_steps(turn)
-    elif not turn.fork.files or (turn.check and not turn.check.passed):
-        note_missed_turns(turn, -1)
-    return answer
-
-
-async def _with_tools(turn: Turn, *, has_tried_rewrite: bool) -> str:
-    answer = await run_steps(turn, gives_up=keeps_missing)
-    if keeps_missing(turn):
-        turn.progress("The edits keep missing, so whole functions are asked for instead")
-        if guided := await guided_change(turn):
-            note_missed_turns(turn, 1 if turn.fork.files else 0)
-            return guided
-        answer = await run_steps(turn)
-    if turn.fork.files:
-        note_missed_turns(turn, -1)
-        await _remove_instruction_comment(turn)  # Before the check, which holds for one text only.
-        answer = await check_steps(turn, answer)
-    turn.stop_joining()
-    if has_tried_rewrite or not _should_try_rewrite(turn):
-        return answer
-    return await guided_change(turn, needs_a_failure=True) or await _rewrite_instead(turn) or answer
-
-
-def _should_try_rewrite(turn: Turn) -> bool:
-    """A small model often says that it made a change, or prints it, without calling a tool."""
-    if turn.fork.files or turn.facts or turn.tally.denied or turn.settings.mode == "plan" or not turn.wants_change:
-        return False
-    tally = turn.tally
-    has_acted = tally.commands or tally.had_edits_accepted or any(is_mcp_name(name) for name, _ in tally.tool_uses)
-    return turn.model.chooses_tool_protocol and len(turn.current) == 1 and not has_acted
-
-
-async def _rewrite_instead(turn: Turn) -> str | None:
+async def run_strategies(turn: TurnContext) -> Outcome:
+    """The one entry, for the user's turns, pipelines' and workers'."""
+    outcome, answer = None, None
     try:
-        if (rewrite := await prepare_rewrite(turn, is_last_resort=True)) is None:
-            return None
-        turn.progress(f"{rewrite.target.passage.name} is tried as a rewrite")
-        if (answer := await run_rewrite(turn, rewrite)) and turn.fork.files:
-            answer = await check_rewrite(turn, rewrite, answer)
-            record_rewrite(turn, rewrite, answer)
-            return answer
-    except KognisantError as error:
-        turn.services.reporter.log(str(error), error.detail)
-    turn.emit(RetractEvent())
-    return None
+        while name := choose(_situation(turn, answer)):
+            turn.activity.strategies.append(name)
+            if given := await _STRATEGIES[name](turn):
+                outcome, answer = given, (name, given.answer)
+    except KognisantError as failure:
+        is_delegable = turn.is_users_own and turn.settings.mode == "execute" and not turn.activity.agenda
+        if not is_delegable or not (outcome := await delegation.escalate(turn, failure, run_strategies)):
+            raise
+        return outcome
+    assert outcome and answer
+    await tool_loop.remove_instruction_comment(turn)
+    _note_missed_turns(turn, answer[0], outcome)
+    was_to_change = answer[0] == "rewrite" or (turn.intent.asks_for_change and answer[0] not in _OWN_SUMMARIES)
+    has_changed = turn.draft.files or turn.activity.facts or turn.activity.accepted_hunks
+    if was_to_change and not has_changed and turn.settings.mode == "execute" and not turn.is_worker:
+        turn.events.notice("warning", NO_CHANGE)
+    return outcome
 
 
-async def _remove_instruction_comment(turn: Turn) -> None:
-    """A turn that changed nothing leaves it, so that the user can ask again."""
-    focus, comment = turn.request.focus, turn.request.instruction_line
-    if turn.fork.files and focus and comment and (lines := await asyncio.to_thread(turn.fork.read, focus.path)):
-        await asyncio.to_thread(turn.fork.revise, focus.path, lines, without_comment(lines, comment)[0])
+def _situation(turn: TurnContext, answer: tuple[StrategyName, str] | None = None) -> Situation:
+    activity = turn.activity
+    effects = turn.draft.files, activity.facts, activity.denials, activity.commands, activity.accepted_hunks
+    return Situation(
+        turn.request,
+        turn.intent,
+        may_edit=turn.settings.mode == "execute",
+        may_delegate=turn.is_users_own,
+        profile=turn.model.profile,
+        must_use_tools=not turn.model.chooses_tool_protocol or len(turn.conversation.current) > 1,
+        misses_edits=_missed_turns(turn) >= _MOST_MISSED_TURNS or tool_loop.keeps_missing(turn),
+        has_check=turn.checker is not None,
+        tried=activity.strategies,
+        has_asked_model=activity.input_tokens > 0,
+        has_acted=any(effects) or any(is_mcp_name(name) for name, _ in activity.tool_uses),
+        answer=answer,
+    )
+
+
+def _may_give_up_tools(turn: TurnContext) -> bool:
+    return "repair" not in turn.activity.strategies and may_be_guided(_situation(turn))
+
+
+def _note_missed_turns(turn: TurnContext, strategy: StrategyName, outcome: Outcome) -> None:
+    """Count the turns that only the guided path could finish. It falls again, so no model loses its tools for good."""
+    is_guided, has_edits, change = strategy in ("repair", "fallback_rewrite"), bool(turn.draft.files), 0
+    if "tool_loop" not in turn.activity.strategies:
+        change = -1 if is_guided and not (has_edits and (not outcome.check or outcome.check.check.passed)) else 0
+    elif has_edits and strategy in ("repair", "tool_loop"):
+        change = 1 if is_guided else -1
+    if (count := max(0, min(_missed_turns(turn) + change, _MOST_MISSED_TURNS))) != _missed_turns(turn):
+        turn.activity.capabilities.update({_MISSED_TURNS: count})
+
+
+def _missed_turns(turn: TurnContext) -> int:
+    count = turn.models.self_model.capabilities(turn.model.name).get(_MISSED_TURNS)
+    return count if isinstance(count, int) else 0

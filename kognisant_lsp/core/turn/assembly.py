@@ -5,68 +5,74 @@ import asyncio
 from kognisant_lsp.core.base.errors import ContextOverflow
 from kognisant_lsp.core.base.messages import ChatRequest, Reply
 from kognisant_lsp.core.context.budget import Budget, message_tokens
-from kognisant_lsp.core.context.prefix import PromptPrefix, prefix_for
+from kognisant_lsp.core.context.prefix import prefix_for
 from kognisant_lsp.core.context.trimming import Removal, curate, removals
+from kognisant_lsp.core.session.conversation import PromptPrefix
 from kognisant_lsp.core.turn.mcp.start import start_servers
 from kognisant_lsp.core.turn.requests import ask_model, silence_seconds
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 # After an overflow, how far under the refused request the next one stays.
 _OVERFLOW_MARGIN = 0.7
 
 
-async def current_prefix(turn: Turn) -> PromptPrefix:
+async def current_prefix(turn: TurnContext) -> PromptPrefix:
     await start_servers(turn)
     conversation = turn.conversation
     conversation.prefix = await asyncio.to_thread(
-        prefix_for, turn.services, conversation.level, turn.model.window, turn.skills, conversation.prefix
+        prefix_for,
+        turn.services,
+        turn.settings,
+        conversation.level,
+        turn.model.window,
+        turn.skills,
+        conversation.prefix,
     )
     return conversation.prefix
 
 
-async def next_reply(turn: Turn, *, hidden: bool = False) -> Reply:
+async def next_reply(turn: TurnContext, *, hidden: bool = False) -> Reply:
     """Send the conversation. On an overflow, learn from it, curate and send once more."""
     request, removed = await _assemble(turn)
     try:
         return await ask_model(turn, request, hidden=hidden, removed=removed)
     except ContextOverflow as overflow:
         turn.services.reporter.log(str(overflow), overflow.detail)
-        prefix = await current_prefix(turn)
-        refused = prefix.tokens + message_tokens(turn.session.messages)
+        conversation = turn.conversation
+        refused = (await current_prefix(turn)).tokens + message_tokens(conversation.messages)
         allowed = Budget(turn.model.window).request
-        if refused <= allowed / turn.conversation.token_scale:  # The window was right, so the estimate was not.
-            turn.conversation.token_scale = allowed / (refused * _OVERFLOW_MARGIN)
+        if refused <= allowed / conversation.token_scale:  # The window was right, so the estimate was not.
+            conversation.token_scale = allowed / (refused * _OVERFLOW_MARGIN)
         smaller, removed = await _assemble(turn, after_overflow=True)
         if smaller == request:
             raise
         return await ask_model(turn, smaller, hidden=hidden, removed=removed)
 
 
-async def _assemble(turn: Turn, *, after_overflow: bool = False) -> tuple[ChatRequest, list[Removal]]:
-    conversation, session = turn.conversation, turn.session
-    budget = Budget(turn.model.window, conversation.token_scale)
+async def _assemble(turn: TurnContext, *, after_overflow: bool = False) -> tuple[ChatRequest, list[Removal]]:
+    conversation, budget = turn.conversation, turn.budget
     prefix = conversation.prefix or await current_prefix(turn)
     removed: list[Removal] = []
-    tokens = prefix.tokens + message_tokens(session.messages)
+    tokens = prefix.tokens + message_tokens(conversation.messages)
     if tokens > budget.request:
-        conversation.prefix = None  # The prefix breaks anyway, so the head catches up with memory.
+        conversation.prefix = None  # The prefix breaks anyway, so it catches up with memory.
         prefix = await current_prefix(turn)
-        before = session.messages
-        session.messages = await asyncio.to_thread(curate, before, turn.current, budget.request - prefix.tokens)
-        removed = await asyncio.to_thread(removals, before, session.messages)
+        before = conversation.messages
+        conversation.messages = await asyncio.to_thread(
+            curate, before, turn.conversation.current, budget.request - prefix.tokens
+        )
+        removed = await asyncio.to_thread(removals, before, conversation.messages)
         # The model may rewrite only what it can still see.
-        intact = before[-1].role == "user" or before[-1] == session.messages[-1]
-        conversation.seen = {
-            path: seen_lines for path, seen_lines in conversation.seen.items() if intact and path in turn.just_seen
-        }
-        tokens = prefix.tokens + message_tokens(session.messages)
+        intact = before[-1].role == "user" or before[-1] == conversation.messages[-1]
+        conversation.unsee(conversation.seen.keys() - (conversation.just_seen if intact else set()))
+        tokens = prefix.tokens + message_tokens(conversation.messages)
     if tokens > budget.window * 0.9 / (1 if after_overflow else budget.scale):
         raise ContextOverflow(
             f"The request needs about {tokens:,} tokens and the window of {turn.model.name} holds {budget.window:,}; "
             "shorten the message or choose a model with a larger window."
         )
     request = ChatRequest(
-        messages=[prefix.system, *session.messages],
+        messages=[prefix.system, *conversation.messages],
         tools=prefix.schemas,
         max_tokens=budget.reply(tokens),
         silence_seconds=silence_seconds(turn),

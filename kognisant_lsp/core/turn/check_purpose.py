@@ -1,12 +1,12 @@
 """Whether a request was meant to mend a check that was failing before it.
 
-It is a guess from words, so it leans to yes: that only ever makes a proposal wait for review.
+It is a guess from words, so it leans to yes: that makes a proposal wait for review, or a sample have to pass.
 """
 
 import re
 
+from kognisant_lsp.core.context.intent import read_intent
 from kognisant_lsp.core.text.failures import symptoms_in
-from kognisant_lsp.core.turn.checks import MEANT_TO_FIX
 
 _ABOUT_THE_CHECK = re.compile(
     r"\b(?:mend|repair|debug|resolve|green|succeed|regress|CI\b|the (?:tests?|checks?|build|suite|linter|errors?)\b)",
@@ -18,12 +18,14 @@ _COMMON_STEMS = frozenset(
 
 
 def is_meant_to_mend(message: str, command: str, output: str) -> bool:
-    return command in message or bool(_ABOUT_THE_CHECK.search(message)) or speaks_of_failure(message, output)
-
-
-def speaks_of_failure(message: str, output: str) -> bool:
-    """Whether the message asks for a fix, or shares a word with what fails."""
-    if MEANT_TO_FIX.search(message):
+    """Whether the message asks for a fix, only reports a symptom, or shares a word with what fails."""
+    intent = read_intent(message)
+    if (
+        intent.is_about_a_failure
+        or not intent.asks_for_change
+        or command in message
+        or _ABOUT_THE_CHECK.search(message)
+    ):
         return True
     return bool(_stems(message) & _stems(" ".join([symptoms_in(output), *re.findall(r"\btest_\w+(?![\w.])", output)])))
 

@@ -10,17 +10,19 @@ from kognisant_lsp.core.base.events import ToolEvent, ToolState
 from kognisant_lsp.core.base.wording import duration, one_line, without_middle
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.places_for_tests import is_test_file
+from kognisant_lsp.core.context.usual_check import usual_check
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.storage.files import StorageError
 from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.shell.live_output import newest_line
 from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
 from kognisant_lsp.core.turn.shell.report import command_spec, verdict
-from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.check import Check, digests_of_others, digests_of_texts
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.process import Ended
 from kognisant_lsp.core.workspace.execution.runner import CommandResult
 
-MEANT_TO_FIX = re.compile(r"\b(?:fix|bug|fail|pass|broke|crash|wrong)", re.IGNORECASE)
 _MOST_OUTPUT_BYTES = 60_000
 _NEVER_FINISHED = (None, 126, 127, 9009)
 """It was stopped, or a shell says that it is no program or was not found."""
@@ -47,20 +49,20 @@ class CheckResult:
 
 
 class Checker:
-    """For one turn: the run without the draft is made once."""
+    """Runs one command for one turn. The run without the draft is made once."""
 
-    def __init__(self, turn: Turn, command: str) -> None:
-        self._turn = turn
-        self._command = command
+    def __init__(self, setup: TurnSetup, command: str) -> None:
+        self._setup = setup
+        self.command = command
         self._without_draft: Ended | None = None
 
     async def check(self, draft: Draft) -> CheckResult | None:
-        """None if the user declines it, or it cannot be started."""
-        turn = self._turn
+        """Run it on `draft`. Gives None if the user declines it, or it cannot be started."""
+        setup = self._setup
         try:
-            if not await may_run_on_draft(turn, self._command, is_check=True):
+            if not await may_run_on_draft(setup.services, setup.approvals, self.command, is_check=True):
                 return None
-            roots, drafted = turn.services.folders.roots, draft.drafted_paths()
+            roots, drafted = setup.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)
             result = await self._run(draft, "Check")
@@ -68,39 +70,65 @@ class Checker:
             if not drafted:
                 self._without_draft = ended
             if ended.exit_code != 0 and self._without_draft is None:
-                self._without_draft = (await self._run(Draft(turn.services.buffers), "Check without the draft:")).ended
+                self._without_draft = (await self._run(Draft(setup.services.buffers), "Check without the draft:")).ended
         except Refusal as refusal:
-            turn.notice("warning", f"The check did not run. {refusal}")
+            setup.events.notice("warning", f"The check did not run. {refusal}")
             return None
         edits_tests = any(is_test_file(path) or path.name == "conftest.py" for path in drafted)
         before = self._without_draft if ended.exit_code != 0 else None
         failed_before = before is not None and _essence(before) == _essence(ended)
-        check = Check(self._command, ended.exit_code == 0, texts, failed_before, edits_tests, _doubt(result), others)
+        check = Check(self.command, ended.exit_code == 0, texts, failed_before, edits_tests, _doubt(result), others)
         return CheckResult(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
 
     async def _run(self, draft: Draft, verb: str) -> CommandResult:
-        turn, box = self._turn, secrets.token_hex(5)
-        started = turn.services.clock.monotonic()
+        setup, box = self._setup, secrets.token_hex(5)
+        started = setup.services.clock.monotonic()
 
         def show(detail: str, state: ToolState = "running", output: str | None = None) -> None:
-            title, detail = one_line(f"{verb} {self._command}"), one_line(detail)
-            turn.emit(ToolEvent(call_id=box, name="check", state=state, title=title, detail=detail, output=output))
+            title, detail = one_line(f"{verb} {self.command}"), one_line(detail)
+            setup.events.emit(
+                ToolEvent(call_id=box, name="check", state=state, title=title, detail=detail, output=output)
+            )
 
         def show_output(output: str) -> None:
             show(newest_line(output), output=output)
 
         show("")
-        spec = command_spec(turn, self._command, turn.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output)
+        spec = command_spec(
+            setup.services, setup.settings, self.command, setup.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output
+        )
         try:
-            result = await turn.services.runner.run_on_draft(spec, draft, keeps_writes=False)
+            result = await setup.services.runner.run_on_draft(spec, draft, keeps_writes=False)
         except BaseException:
             show("stopped", "failed")
             raise
         show(
-            f"{duration(turn.services.clock.monotonic() - started)} | {verdict(result.ended)}",
+            f"{duration(setup.services.clock.monotonic() - started)} | {verdict(result.ended)}",
             "failed" if result.ended.exit_code != 0 else "done",
         )
         return result
+
+
+async def report_check(setup: TurnSetup, result: CheckResult | None) -> None:
+    """Tell the user of a check that fails on the turn's edits or, once in a project, that none is set."""
+    if result and not result.check.passed:
+        also = ", as it does without it" if result.check.failed_before else ""
+        setup.services.reporter.log(f"{result.check.command} failed", result.output)
+        setup.events.notice("warning", f"The check fails on this proposal{also}; /log has its output.")
+    elif setup.draft.files and setup.is_users_own and not (result or setup.settings.check_command):
+        try:
+            if command := await asyncio.to_thread(_first_offer, setup.services):
+                advice = f'To test a proposal before you accept it: /check, or set check_command = "{command}".'
+                setup.events.notice("info", advice)
+        except StorageError as error:
+            setup.events.could_not_save(str(error))
+
+
+def _first_offer(services: Services) -> str | None:
+    if "check" in services.stores.permits.all("offers") or not (command := usual_check(services.folders.first)):
+        return None
+    services.stores.permits.add("offers", "check")
+    return command
 
 
 def _doubt(result: CommandResult) -> str | None:

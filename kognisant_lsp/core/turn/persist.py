@@ -4,103 +4,117 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.turns import Status
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.context.episodes import record_episode
 from kognisant_lsp.core.memory.learning import Observed
 from kognisant_lsp.core.storage.drafts import StoppedTurn
 from kognisant_lsp.core.storage.files import StorageError
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.episodes import record_episode
+from kognisant_lsp.core.turn.setup import TurnSetup
+from kognisant_lsp.core.turn.turn_context import Outcome
 
-_MOST_TITLE_CHARACTERS = 80
-_MOST_TRACED_CHARACTERS = 2000
+_MOST_TITLE_CHARACTERS, _MOST_REQUEST_CHARACTERS, _MOST_TRACED_CHARACTERS = 80, 200, 2000
 
 
-async def persist(turn: Turn, status: Status) -> set[str]:
+async def persist(
+    setup: TurnSetup, status: Status, outcome: Outcome | None, error: KognisantError | None, model_name: str | None
+) -> set[str]:
     """Gives the ids of the hunks that the turn added to the proposal."""
-    turn.emit(PhaseEvent(phase="persist"))
+    session, request, gate = setup.session, setup.request, setup.services.gate
+    setup.events.emit(PhaseEvent(phase="persist"))
+    await asyncio.to_thread(gate.refresh)  # The turn may have met secrets since its last request.
+    await asyncio.to_thread(gate.learn_from_commands, setup.conversation.messages)
+    message = gate.for_storage(request.message)  # Masked before it is clipped, which could leave half a secret.
     added: set[str] = set()
-    await asyncio.to_thread(_learn_secrets, turn)
-    async with turn.session.changing(turn.could_not_save):
-        if status == "completed":
-            added = await asyncio.to_thread(_merge_fork, turn)
-        elif turn.keeps_its_fork:
-            turn.session.stopped = await asyncio.to_thread(_stopped, turn)
-            turn.conversation.seen = {}  # It may describe edits that are not in the draft.
-        turn.session.news = [line for line in turn.session.news if line not in turn.news_told]
-    await asyncio.to_thread(_save, turn, status)
+    async with session.changing(setup.events.could_not_save):
+        if outcome:
+            added = await asyncio.to_thread(_merge_draft, setup, outcome, message, model_name or "")
+        can_go_on = outcome is None and not request.background and request.strategy != "compact"
+        session.end_turn(was_retry=request.is_retry, stopped=_stopped(setup, message) if can_go_on else None)
+    if outcome is None:
+        _note_the_stop(setup, error)
+    await asyncio.to_thread(_save, setup, status, outcome, error, message, model_name)
     return added
 
 
-def save_history(turn: Turn) -> None:
-    if turn.unsaved:
-        turn.unsaved[-1].classification = turn.conversation.level.value
-        title = clipped(one_line(_masked_message(turn)), _MOST_TITLE_CHARACTERS)
-        turn.services.stores.history.append(turn.session.id, title, turn.unsaved, turn.services.clock.now())
+def save_history(setup: TurnSetup, message: str) -> None:
+    """Store the conversation's new lines. `message` is the title, if they are its first. It blocks on the disk."""
+    if lines := setup.conversation.end_turn(setup.events.turn_id):
+        title = clipped(one_line(message), _MOST_TITLE_CHARACTERS)
+        setup.services.stores.history.append(setup.session.id, title, lines, setup.services.clock.now())
 
 
-def _learn_secrets(turn: Turn) -> None:
-    """The turn may have met some since its last request."""
-    turn.services.gate.refresh()
-    turn.services.gate.learn_from_commands(turn.session.messages)
-
-
-def _masked_message(turn: Turn) -> str:
-    """It is masked before it is clipped, which could leave half a secret."""
-    return turn.services.gate.for_storage(turn.request.message)
-
-
-def _stopped(turn: Turn) -> StoppedTurn:
-    mask, agenda = turn.services.gate.for_storage, turn.agenda
-    if agenda:
-        tasks = [task.model_copy(update={"goal": mask(task.goal)}) for task in agenda.tasks]
-        agenda = agenda.model_copy(update={"job": mask(agenda.job), "tasks": tasks})
-    request = replace(turn.request, message=_masked_message(turn))
-    return StoppedTurn.of(request, turn.review.branch, turn.fork.files, [*map(mask, turn.facts)], agenda)
-
-
-def _merge_fork(turn: Turn) -> set[str]:
-    session, review = turn.session, turn.review
-    if turn.is_retry or (session.stopped and not session.stopped.files):
-        session.stopped = None
+def _merge_draft(setup: TurnSetup, outcome: Outcome, message: str, model_name: str) -> set[str]:
+    session, review = setup.session, setup.review
     earlier = {hunk.id for file in review.draft.files for hunk in file.all_hunks}
-    if not review.revise(turn.fork, incomplete=turn.is_incomplete):
+    if not review.revise(setup.draft, incomplete=outcome.is_incomplete):
         return set()
-    review.check = turn.check or review.check
-    review.draft.reject([turn.request.replaces_hunk or ""])
-    session.request, session.model_name = clipped(one_line(_masked_message(turn)), 200), turn.model.name
+    review.check = outcome.check.check if outcome.check else review.check
+    review.draft.reject([setup.request.replaces_hunk or ""])
+    session.request, session.model_name = clipped(one_line(message), _MOST_REQUEST_CHARACTERS), model_name
     return {hunk.id for file in review.draft.files for hunk in file.all_hunks} - earlier
 
 
-def _remember_commands(turn: Turn) -> None:
-    stores, is_learning = turn.services.stores, turn.settings.learning
-    for command, exit_code in turn.tally.commands:
+def _stopped(setup: TurnSetup, message: str) -> StoppedTurn:
+    mask, activity = setup.services.gate.for_storage, setup.activity
+    if agenda := activity.agenda:
+        tasks = [task.model_copy(update={"goal": mask(task.goal)}) for task in agenda.tasks]
+        agenda = agenda.model_copy(update={"job": mask(agenda.job), "tasks": tasks})
+    request = replace(setup.request, message=message, strategy=[setup.request.strategy, *activity.strategies][-1])
+    return StoppedTurn.of(request, setup.review.branch, setup.draft.files, [*map(mask, activity.facts)], agenda)
+
+
+def _note_the_stop(setup: TurnSetup, error: KognisantError | None) -> None:
+    """Keep for the transcript what the conversation does not hold."""
+    conversation = setup.conversation
+    if not setup.request.is_retry and not any(line.typed for line in conversation.unsaved):
+        conversation.note("request", setup.request.message)
+    answer = setup.events.unfinished_answer.strip()
+    if answer and all(line.content.strip() != answer for line in conversation.unsaved):
+        conversation.note("stopped", answer)
+    conversation.note("error", str(error) if error else "Stopped.")
+    for request in setup.inbox.unread:
+        conversation.note("not_sent", request.message)
+
+
+def _remember_commands(setup: TurnSetup) -> None:
+    stores, is_learning = setup.services.stores, setup.settings.learning
+    for command, exit_code in setup.activity.commands:
         stores.facts.record_command(command, passed=exit_code == 0)
         if is_learning:
             stores.learning.observe(Observed.COMMAND, command, exit_code=exit_code)
-    for command in turn.tally.denied_commands if is_learning else ():
+    for command in setup.activity.denied_commands if is_learning else ():
         stores.learning.observe(Observed.DENIAL, command)
 
 
-def _save(turn: Turn, status: Status) -> None:
-    stores, tally, message = turn.services.stores, turn.tally, _masked_message(turn)
-    turn.trace.note(
-        message=message[:_MOST_TRACED_CHARACTERS],
-        error=str(turn.error) if turn.error else None,
-        is_background=turn.request.background is not None,
+def _save(
+    setup: TurnSetup,
+    status: Status,
+    outcome: Outcome | None,
+    error: KognisantError | None,
+    message: str,
+    model_name: str | None,
+) -> None:
+    stores, activity, trace = setup.services.stores, setup.activity, setup.events.trace
+    is_background = setup.request.background is not None
+    trace.note(message=message[:_MOST_TRACED_CHARACTERS], error=error and str(error), is_background=is_background)
+    document = trace.document(
+        turn_id=setup.events.turn_id, session_id=setup.session.id, model=model_name, status=status
     )
-    trace = turn.trace.document(turn_id=turn.id, session_id=turn.session.id, model=turn.model_name, status=status)
+    steps = [step for block, _ in activity.thoughts for step in block]
     writes: list[Callable[[], None]] = [
-        lambda: save_history(turn),
-        lambda: stores.thinking.add(turn.session.id, tally.thought_steps, tally.thought_ms, message),
-        lambda: stores.traces.add(trace),
+        lambda: save_history(setup, message),
+        lambda: stores.thinking.add(setup.session.id, steps, sum(ms for _, ms in activity.thoughts), message),
+        lambda: stores.traces.add(document),
     ]
-    if status == "completed":
-        writes += [lambda: stores.facts.add(turn.facts), lambda: _remember_commands(turn), lambda: record_episode(turn)]
+    if outcome:
+        writes += [lambda: stores.facts.add(activity.facts), lambda: _remember_commands(setup)]
+        writes.append(lambda: record_episode(setup, outcome.answer))
     for write in writes:
         try:
             write()
-        except StorageError as error:
-            turn.could_not_save(str(error))
+        except StorageError as failure:
+            setup.events.could_not_save(str(failure))

@@ -8,61 +8,65 @@ from kognisant_lsp.core.memory import self_model
 from kognisant_lsp.core.memory.advice import advisories, health_report
 from kognisant_lsp.core.memory.self_model import SelfModel, TurnOutcome, Verdict
 from kognisant_lsp.core.storage.files import StorageError
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.model_choice import ModelChooser
+from kognisant_lsp.core.turn.setup import TurnSetup
+from kognisant_lsp.core.turn.turn_context import Outcome
 
 _WARM_EVERY, _COLD_EVERY = 3, 20
 
 
-async def reflect(turn: Turn, error: KognisantError | None) -> None:
-    if turn.model_name is None:  # No model was found, so there is none to judge.
-        turn.emit(PhaseEvent(phase="reflect"))
-        return
-    seconds = turn.services.clock.monotonic() - turn.started
-    tally = turn.tally
-    before, after = await record(turn, turn.model_name, error or tally.survived)
-    if turn.agenda:  # Its workers have moved the record since it began.
-        before = turn.self_model
-    tools = len(tally.tool_uses) + tally.workers_tool_uses
-    valence, about = round(after.valence), "~" * tally.is_estimate
-    line = (
-        f"🔍 {seconds:.1f}s | {about}{tally.input_tokens:,} in > {about}{tally.output_tokens:,} out"
-        f" | valence: {valence:+} ({round(after.valence - before.valence):+}) | {tools} tool(s)"
-    )
-    turn.emit(PhaseEvent(phase="reflect", line=line, valence=valence))
-    if after.total_executions // _WARM_EVERY > before.total_executions // _WARM_EVERY:
-        for advice in advisories(after, turn.model_name, turn.pool_names):
-            turn.notice("warning", advice)
-    if after.total_executions // _COLD_EVERY > before.total_executions // _COLD_EVERY:
-        turn.notice("info", health_report(after))
-
-
-async def record(turn: Turn, model_name: str, error: KognisantError | None) -> tuple[SelfModel, SelfModel]:
-    """Put a turn, or a worker, on its model's record. Gives the self model before and after."""
-    tally, seconds = turn.tally, turn.services.clock.monotonic() - turn.started
-    outcome = TurnOutcome(model_name, _result(turn, error), tally.retried, seconds, tally.tool_uses, tally.capabilities)
-    return await asyncio.to_thread(_record, turn, outcome)
-
-
-def _result(turn: Turn, error: KognisantError | None) -> Verdict:
+def verdict_of(outcome: Outcome | None, error: KognisantError | None, *, is_held_back: bool = False) -> Verdict:
+    """Say what a turn shows of its model. With neither an outcome nor an error, it was cancelled."""
+    error = error or (outcome.survived if outcome else None)
     # A file that cannot be used, or an approval that nobody gave, says nothing about the model.
-    if turn.was_stopped or isinstance(error, NobodyToAsk | OutOfBudget | Refusal):
+    if isinstance(error, NobodyToAsk | OutOfBudget | Refusal):
         return Verdict.CANCELLED
     if isinstance(error, ModelTimeout):
         return Verdict.TIMEOUT
     if isinstance(error, ServerFault):
         return Verdict.SERVER_FAULT
-    tally, check = turn.tally, turn.check
-    if error or tally.broke_check or tally.came_to_nothing:
+    if error or outcome is None:
+        return Verdict.FAILURE if error else Verdict.CANCELLED
+    result = outcome.check
+    if outcome.came_to_nothing or (result and result.broke_it):
         return Verdict.FAILURE
-    if not turn.held_back:
+    if not is_held_back:
         return Verdict.SUCCESS
-    # A check that did not run, or proves nothing, says nothing about the model either.
-    return Verdict.FAILURE if check and not check.passed and not check.doubt else Verdict.CANCELLED
+    # Nor does a check that did not run, or proves nothing.
+    return Verdict.FAILURE if result and not result.check.passed and not result.check.doubt else Verdict.CANCELLED
 
 
-def _record(turn: Turn, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:
+async def reflect(setup: TurnSetup, models: ModelChooser, verdict: Verdict) -> None:
+    events, activity = setup.events, setup.activity
+    if models.name is None:  # No model was found, so there is none to judge.
+        events.emit(PhaseEvent(phase="reflect"))
+        return
+    seconds = events.trace.elapsed_ms() / 1000
+    before, after = await record(setup, models.self_model, models.name, verdict, seconds)
+    if activity.agenda:  # Its workers have moved the record since it began.
+        before = models.self_model
+    valence, about = round(after.valence), "~" if activity.is_estimate else ""
+    line = (
+        f"🔍 {seconds:.1f}s | {about}{activity.input_tokens:,} in > {about}{activity.output_tokens:,} out"
+        f" | valence: {valence:+} ({round(after.valence - before.valence):+})"
+        f" | {len(activity.tool_uses) + activity.workers_tool_uses} tool(s)"
+    )
+    events.emit(PhaseEvent(phase="reflect", line=line, valence=valence))
+    if after.total_executions // _WARM_EVERY > before.total_executions // _WARM_EVERY:
+        for advice in advisories(after, models.name, [entry.name for entry in models.entries]):
+            events.notice("warning", advice)
+    if after.total_executions // _COLD_EVERY > before.total_executions // _COLD_EVERY:
+        events.notice("info", health_report(after))
+
+
+async def record(
+    setup: TurnSetup, loaded: SelfModel, model_name: str, verdict: Verdict, seconds: float
+) -> tuple[SelfModel, SelfModel]:
+    """Put a turn, or a worker, on its model's record. Gives the self model before and after."""
+    activity = setup.activity
+    outcome = TurnOutcome(model_name, verdict, activity.retried, seconds, activity.tool_uses, activity.capabilities)
     try:
-        return turn.services.stores.self_model.record(outcome)
+        return await asyncio.to_thread(setup.services.stores.self_model.record, outcome)
     except StorageError as error:
-        turn.could_not_save(str(error))
-        return turn.self_model, self_model.reflect(turn.self_model, outcome, turn.services.clock.now())
+        setup.events.could_not_save(str(error))
+        return loaded, self_model.reflect(loaded, outcome, setup.services.clock.now())

@@ -7,8 +7,8 @@ from kognisant_lsp.core.base.messages import ToolCall
 from kognisant_lsp.core.base.wording import counted, one_line
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.edit_file import EditFile
+from kognisant_lsp.core.turn.events import TurnEvents
 from kognisant_lsp.core.turn.shell.live_output import newest_line
-from kognisant_lsp.core.turn.turn_context import Turn
 
 _MOST_TITLE_CHARACTERS = 100
 
@@ -20,9 +20,9 @@ def box_of(call_id: str, names: Mapping[str, str]) -> str:
     return next(each for each, name in names.items() if name == EditFile.tool_name)
 
 
-class Boxes:
-    def __init__(self, turn: Turn, calls: Sequence[ToolCall]) -> None:
-        self._turn = turn
+class ToolBoxes:
+    def __init__(self, events: TurnEvents, calls: Sequence[ToolCall]) -> None:
+        self._events = events
         self._names = {call.id: call.name for call in calls}
         self._edits = sum(call.name == EditFile.tool_name for call in calls)
         self._edit_titles: set[str] = set()
@@ -60,4 +60,4 @@ class Boxes:
             call_id=box, name=name, state="running", title=name or "Tool call", detail=""
         )
         self._shown[box] = earlier.model_copy(update={"output": None, **changes})
-        self._turn.emit(self._shown[box])
+        self._events.emit(self._shown[box])

@@ -1,6 +1,5 @@
 """Running one step's tool calls: the checks, the approvals, and the boxes that show them."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,25 +11,21 @@ from kognisant_lsp.core.base.messages import Message, ToolCall
 from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.attachments import may_read
-from kognisant_lsp.core.context.budget import Budget
 from kognisant_lsp.core.context.prefix import offered_tools
-from kognisant_lsp.core.permissions.actions import EditDraft
-from kognisant_lsp.core.permissions.rulings import Allow
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.tool import SeenLines, Tool, ToolContext, ToolResult
+from kognisant_lsp.core.turn.masking import may_read
 from kognisant_lsp.core.turn.mcp.calls import is_mcp_call, run_mcp_call
+from kognisant_lsp.core.turn.sampling import take_if_allowed
 from kognisant_lsp.core.turn.shell.model_command import run_for_model
-from kognisant_lsp.core.turn.tool_boxes import Boxes
-from kognisant_lsp.core.turn.turn_context import Turn
-from kognisant_lsp.core.workspace.describe import patch_of
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.turn.tool_boxes import ToolBoxes
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _RESULTS_A_STEP_HOLDS = 2.5
 _FEWEST_RESULT_CHARACTERS = 400
 
 
-async def run_calls(turn: Turn, calls: Sequence[ToolCall]) -> list[str]:
+async def run_calls(turn: TurnContext, calls: Sequence[ToolCall]) -> list[str]:
     """Run them in order. However it ends, every call has a result in the conversation."""
     step = _Step(turn, calls)
     results: list[str] = []
@@ -41,37 +36,25 @@ async def run_calls(turn: Turn, calls: Sequence[ToolCall]) -> list[str]:
         for call in calls[len(results) :]:
             step.boxes.end(call, "failed", "stopped")
         for index, call in enumerate(calls):
-            turn.say(Message("tool", results[index] if index < len(results) else prompts.NOT_RUN, call_id=call.id))
-    seen = turn.conversation.seen
-    for path, seen_lines in step.read:
-        seen[path] = seen_lines.after(seen.get(path))
-    turn.just_seen = {path for path, _ in step.read}
+            turn.conversation.say(
+                Message("tool", results[index] if index < len(results) else prompts.NOT_RUN, call_id=call.id)
+            )
+    turn.conversation.just_seen.clear()
+    for path, lines in step.read:
+        turn.conversation.see(path, lines)
     return results
 
 
-async def take_if_allowed(turn: Turn, work: Draft, title: str) -> None:
-    """Merge `work` into the turn's draft, in the `ask` tier only once the user has seen its diff."""
-    # The diff is made only where it is needed.
-    if work.files and not isinstance(await turn.asker.ruling(EditDraft(title, "")), Allow):
-        diff = await asyncio.to_thread(
-            lambda: "".join(patch_of(each, turn.services.folders) for each in work.changes())
-        )
-        if not await turn.asker.allows(EditDraft(title, diff)):
-            turn.tally.denied = True
-            raise Refusal("The user declined this change.")
-    await asyncio.to_thread(turn.fork.absorb, work)
-
-
 class _Step:
-    def __init__(self, turn: Turn, calls: Sequence[ToolCall]) -> None:
+    def __init__(self, turn: TurnContext, calls: Sequence[ToolCall]) -> None:
         self._turn = turn
         self._tools = {tool.tool_name: tool for tool in offered_tools(turn.services, turn.settings, turn.skills)}
-        self.boxes = Boxes(turn, calls)
+        self.boxes = ToolBoxes(turn.events, calls)
         self.read: list[tuple[Path, SeenLines]] = []
         """It counts as seen only after the step: a write in the same step was made without it."""
         readers = sum(call.name in self._tools and not self._tools[call.name].changes_things for call in calls)
         readers += sum(is_mcp_call(turn, call) for call in calls)
-        one_result = Budget(turn.model.window, turn.conversation.token_scale).result_characters
+        one_result = turn.budget.result_characters
         share = min(1.0, _RESULTS_A_STEP_HOLDS / max(readers, 1))
         self._most_characters = max(int(one_result * share), _FEWEST_RESULT_CHARACTERS)
 
@@ -100,7 +83,7 @@ class _Step:
             raise Refusal(f"The user does not allow access to {tool.file}.")
         shell = partial(run_for_model, turn, partial(self.boxes.update, call))
         seen, editor = turn.conversation.seen, turn.services.editor
-        context = ToolContext(turn.fork.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
+        context = ToolContext(turn.draft.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
         outcome = await tool.run(context)
         await take_if_allowed(turn, context.draft, title)
         if tool.changes_things:
@@ -109,7 +92,7 @@ class _Step:
             self.read = [(each, seen_lines) for each, seen_lines in self.read if each != path]
         else:
             self.read += outcome.seen.items()
-        turn.facts += filter(None, [outcome.fact])
+        turn.activity.facts.extend(filter(None, [outcome.fact]))
         return outcome
 
     def _parsed(self, call: ToolCall) -> Tool:
@@ -126,4 +109,4 @@ class _Step:
 
     def _count(self, call: ToolCall, *, succeeded: bool) -> None:
         if call.name in self._tools or is_mcp_call(self._turn, call):
-            self._turn.tally.tool_uses.append((call.name, succeeded))
+            self._turn.activity.tool_uses.append((call.name, succeeded))

@@ -22,16 +22,16 @@ class Opened:
 def running_traces(runtime: Runtime) -> list[Json]:
     """On the event loop, and before the stored ones are listed, so that a turn that ends meanwhile is not missed."""
     return [
-        turn.trace.document(
+        turn.events.trace.document(
             turn_id=turn.id,
             session_id=turn.session.id,
-            model=turn.model_name,
+            model=turn.events.model_name,
             status="running",
             message=turn.request.message,
             is_background=turn.request.background is not None,
         )
-        for turn in (*runtime.scheduler.running, *runtime.automation.turns())
-        if turn.phases_shown or not parse_command(turn.request.message)
+        for turn in runtime.scheduler.all_running
+        if turn.events.model_name or not parse_command(turn.request.message)
     ]
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from kognisant_lsp.core.context.masking import fit_for_file
 from kognisant_lsp.core.context.mentions import defining_file, mentioned_files
 from kognisant_lsp.core.strategies.repair.project_code import Block, ProjectCode, is_test
 from kognisant_lsp.core.text.failures import Place, places_in, symptoms_in
 from kognisant_lsp.core.text.passage import Passage
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.masking import fit_for_file
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _MOST_FILES, _MOST_TESTS, _MOST_PLACES = 3, 3, 40
 _MOST_TEST_LINES = 25
@@ -30,10 +30,10 @@ class Evidence:
     """Puts a file's own secrets back into text for it, or raises a `Refusal`."""
 
 
-def gather(turn: Turn, failure: str) -> Evidence | None:
+def gather(turn: TurnContext, failure: str) -> Evidence | None:
     """`failure` is a failed check's output, or empty. None if nothing leads to any code. It blocks on the disk."""
     message, folders = turn.request.message, turn.services.folders
-    code = ProjectCode(turn.fork, folders)
+    code = ProjectCode(turn.draft, folders)
     places = [
         (path, place)
         for place in places_in(f"{failure}\n{message}")[:_MOST_PLACES]
@@ -58,14 +58,14 @@ def gather(turn: Turn, failure: str) -> Evidence | None:
     return Evidence(files, suspects, tests[:_MOST_TESTS], symptoms, partial(fit_for_file, turn)) if files else None
 
 
-def _named_files(turn: Turn, code: ProjectCode) -> list[Path]:
+def _named_files(turn: TurnContext, code: ProjectCode) -> list[Path]:
     request, folders = turn.request, turn.services.folders
-    mentions = mentioned_files(request.message, turn.fork, folders)
+    mentions = mentioned_files(request.message, turn.draft, folders)
     # A traceback names files that are not the project's.
     paths = [each.path for each in mentions if each.exists or not places_in(request.message)]
-    if not paths and (defining := defining_file(request.message, turn.fork, folders)):
+    if not paths and (defining := defining_file(request.message, turn.draft, folders)):
         paths = [defining]
-    paths = paths or ([request.focus.path] if request.focus else sorted(turn.fork.drafted_paths()))
+    paths = paths or ([request.focus.path] if request.focus else sorted(turn.draft.drafted_paths()))
     return [path for path in paths if code.is_code(path)]
 
 

@@ -2,29 +2,27 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN
+from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, tokens_in
+from kognisant_lsp.core.context.intent import ends_with_question
 from kognisant_lsp.core.context.prefix import project_instructions
 from kognisant_lsp.core.strategies.repair.brief import Brief, brief_from
 from kognisant_lsp.core.strategies.repair.evidence import Evidence, gather
-from kognisant_lsp.core.strategies.rewrite import request_for_code
+from kognisant_lsp.core.strategies.rewrite import ask_for_code
 from kognisant_lsp.core.text.afterword import only_talks_now
 from kognisant_lsp.core.text.failures import failure_count, symptoms_in
 from kognisant_lsp.core.text.reply_code import code_blocks, fenced
 from kognisant_lsp.core.tools.tool import draftable
-from kognisant_lsp.core.turn.check_purpose import speaks_of_failure
-from kognisant_lsp.core.turn.checks import Checker, CheckResult
-from kognisant_lsp.core.turn.requests import ask_model
-from kognisant_lsp.core.turn.sampling import conclude
-from kognisant_lsp.core.turn.tool_calls import take_if_allowed
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
+from kognisant_lsp.core.turn.checks import CheckResult
+from kognisant_lsp.core.turn.sampling import Sample, Sampler, take_if_allowed
+from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.workspace.draft import Draft
 
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
@@ -33,129 +31,119 @@ _MOST_ADVANCES = 12
 _SPARE_TOKENS = 300
 
 
-@dataclass(frozen=True)
-class _Sample:
-    work: Draft
-    finding: CheckResult | None
+class _ModelAsks(Exception):
+    """The model's first reply is a question for the user, which is its argument."""
 
 
 class Repair:
-    def __init__(self, turn: Turn, command: str | None) -> None:
+    def __init__(self, turn: TurnContext, before: CheckResult | None) -> None:
+        """`before` is the check on the draft as it is. Without one, no sample is checked."""
         self._turn = turn
-        self._checker = Checker(turn, command) if command else None
-        self._standing: CheckResult | None = None
-        """The check on the turn's fork as it is now."""
+        self._sampler = Sampler(turn if before else replace(turn, checker=None))
+        self._standing = before
+        """The check on the turn's draft as it is now."""
         self._must_pass = False
-        self._deadline = 0.0
-        self._samples = 0
+        if before and not before.check.passed:
+            self._must_pass = is_meant_to_mend(turn.request.message, before.check.command, before.whole_output)
 
-    async def look(self) -> CheckResult | None:
-        """Run the check before anything changes."""
-        self._standing = await self._checker.check(self._turn.fork) if self._checker else None
-        if self._standing is None:
-            self._checker = None
-        elif not self._standing.check.passed:
-            self._must_pass = _is_about(self._turn, self._standing)
-        return self._standing
-
-    async def run(self, *, keeps_a_failure: bool) -> str | None:
-        """Gives the answer, or None if nothing leads to code that fits the window, so that the model was not asked."""
+    async def run(self, *, keeps_a_failure: bool) -> Outcome | None:
+        """Gives None if nothing leads to code that fits the window, so that the model was not asked."""
         turn = self._turn
-        self._deadline = turn.services.clock.monotonic() + turn.settings.sampling_seconds
         for _ in range(_MOST_ADVANCES):
             failure = self._standing.whole_output if self._standing and self._must_pass else ""
             evidence = await asyncio.to_thread(gather, turn, failure)
-            sample = await self._best_sample(evidence) if evidence else None
-            is_advance = sample is not None and self._is_advance(sample.finding)
-            if sample and (is_advance or (keeps_a_failure and not turn.fork.files)):
+            try:
+                sample = await self._best_sample(evidence) if evidence else None
+            except _ModelAsks as question:
+                return Outcome(str(question))
+            is_advance = sample is not None and self._is_advance(sample)
+            if sample and (is_advance or (keeps_a_failure and not turn.draft.files)):
                 await take_if_allowed(turn, sample.work, f"Edit {self._names(sample.work)}")
-                self._standing = sample.finding
+                self._standing = sample.result
             if not is_advance or not self._must_pass or self._standing is None or self._standing.check.passed:
                 break
-        if not self._samples:
+        if not self._sampler.count:
             return None
-        conclude(turn, self._standing, had_to_pass=self._must_pass)
-        turn.tally.came_to_nothing = not turn.fork.files
-        turn.emit(RetractEvent())
-        turn.emit(TextEvent(delta=(summary := self._summary())))
-        return summary
+        turn.events.emit(RetractEvent())
+        turn.events.emit(TextEvent(delta=(summary := self._summary())))
+        result = self._standing if turn.draft.files else None
+        return Outcome(summary, result, had_to_pass=self._must_pass, came_to_nothing=not turn.draft.files)
 
-    async def _best_sample(self, evidence: Evidence) -> _Sample | None:
-        """The first that is an advance, or else the first that changes anything.
+    async def _best_sample(self, evidence: Evidence) -> Sample | None:
+        """Give the first that is an advance, or else the first that changes anything.
 
         A near miss gets one follow-up, which a server answers from its cache. Otherwise a fresh start does better.
         """
-        turn = self._turn
-        first: _Sample | None = None
-        tried: list[dict[Path, str]] = []
-        follow_up: list[Message] = []
-        starts = 0
         system = await asyncio.to_thread(self._system_prompt)
-        for attempt in range(turn.settings.sampling_tries):
-            starts += not follow_up
-            brief = await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), starts - 1)
-            if brief is None or (self._samples and turn.services.clock.monotonic() >= self._deadline):
-                break
+        if (first := await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), 0)) is None:
+            return None
+        brief, starts = first, 1
+        follow_up: list[Message] = []
+
+        async def draw(attempt: int, last: Sample | None) -> Sample | None:
+            nonlocal brief, starts, follow_up
+            follow_up = [] if follow_up else self._follow_up(last, evidence)
+            if attempt and not follow_up:
+                fresh = await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), starts)
+                brief = fresh or brief
+                starts += 1
             reply = await self._ask(brief, follow_up, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
-            sample = await self._sample_of(brief, [*follow_up[:1], reply.message], tried) if not reply.cut_off else None
-            if sample and (sample.finding is None or self._is_advance(sample.finding)):
-                return sample
-            first = first or sample
-            symptoms = symptoms_in(sample.finding.whole_output) if sample and sample.finding else evidence.symptoms
-            told = Message("user", prompts.STILL_FAILS.format(output=fenced(symptoms)))
-            is_near = symptoms != evidence.symptoms and sample is not None and not self._is_setback(sample.finding)
-            follow_up = [reply.message, told] if is_near and not follow_up else []
-        return first
+            replies = [each.content for each in (*follow_up[:1], reply.message)]
+            try:
+                return (
+                    None
+                    if reply.cut_off
+                    else Sample(await asyncio.to_thread(self._drafted, brief, replies), replies[-1])
+                )
+            except Refusal as refusal:
+                self._turn.services.reporter.log(f"A sample was not used. {refusal}", replies[-1])
+                return None
+
+        return await self._sampler.best(draw, self._is_advance)
+
+    def _follow_up(self, last: Sample | None, evidence: Evidence) -> list[Message]:
+        """Tell the model of a near miss. Told that more fails than before, a small one changes the tests."""
+        if (
+            last is None
+            or last.result is None
+            or (symptoms := symptoms_in(last.result.whole_output)) == evidence.symptoms
+        ):
+            return []
+        if self._standing and not self._standing.check.passed:
+            before, after = (failure_count(each.whole_output) or 0 for each in (self._standing, last.result))
+            if after > before:
+                return []
+        return [Message("assistant", last.reply), Message("user", prompts.STILL_FAILS.format(output=fenced(symptoms)))]
 
     async def _ask(self, brief: Brief, follow_up: Sequence[Message], temperature: float) -> Reply:
-        if self._samples:
-            self._turn.emit(RetractEvent())
-        self._samples += 1
-        request = request_for_code(self._turn, [*brief.messages, *follow_up], brief.code, temperature, _SPARE_TOKENS)
-        request = replace(request, is_afterword=only_talks_now if self._turn.model.is_local else None)
-        reply = await ask_model(self._turn, request)
+        messages, most_tokens = [*brief.messages, *follow_up], tokens_in(brief.code) + _SPARE_TOKENS
+        reply = await ask_for_code(self._turn, messages, temperature, most_tokens, only_talks_now)
         if reply.cut_off or code_blocks(reply.message.content):
             return reply
-        nudged = [*request.messages, reply.message, Message("user", prompts.GIVE_THE_CODE)]
-        return await ask_model(self._turn, replace(request, messages=nudged))
+        if self._sampler.count == 1 and ends_with_question(reply.message.content):
+            raise _ModelAsks(reply.message.content)
+        nudged = [*messages, reply.message, Message("user", prompts.GIVE_THE_CODE)]
+        return await ask_for_code(self._turn, nudged, temperature, most_tokens, only_talks_now)
 
-    async def _sample_of(
-        self, brief: Brief, replies: Sequence[Message], tried: list[dict[Path, str]]
-    ) -> _Sample | None:
-        """The replies on a fresh fork, checked. None if they are unusable, or nothing new."""
-        try:
-            texts = await asyncio.to_thread(brief.texts_after, [each.content for each in replies])
-            if not texts or texts in tried:
-                raise Refusal("It changes nothing, or is the same as an earlier one.")
-            work = await asyncio.to_thread(self._drafted, brief, texts)
-        except Refusal as refusal:
-            self._turn.services.reporter.log(f"A sample was not used. {refusal}", replies[-1].content)
-            return None
-        tried.append(texts)
-        return _Sample(work, await self._checker.check(work) if self._checker else None)
-
-    def _drafted(self, brief: Brief, texts: dict[Path, str]) -> Draft:
-        work = self._turn.fork.fork()
-        for path, text in texts.items():
+    def _drafted(self, brief: Brief, replies: Sequence[str]) -> Draft:
+        work = self._turn.draft.fork()
+        for path, text in brief.texts_after(replies).items():
             seen = brief.shown[path].lines
             work.revise(path, seen if seen or work.read(path) is not None else None, draftable(text))
+        if not work.files:
+            raise Refusal("It changes nothing.")
         return work
 
-    def _is_advance(self, finding: CheckResult | None) -> bool:
-        if finding is None or finding.check.passed:
+    def _is_advance(self, sample: Sample) -> bool:
+        result = sample.result
+        if result is None or result.check.passed:
             return True
         if self._standing is None or self._standing.check.passed:
             return False
-        before, after = failure_count(self._standing.whole_output), failure_count(finding.whole_output)
+        before, after = failure_count(self._standing.whole_output), failure_count(result.whole_output)
         if before is None or after is None:
-            return not self._must_pass and finding.check.failed_before
+            return not self._must_pass and result.check.failed_before
         return after < before or (after == before and not self._must_pass)
-
-    def _is_setback(self, finding: CheckResult | None) -> bool:
-        """More fails than before, where something did. Told of that, a small model sets about changing the tests."""
-        if finding is None or self._standing is None or self._standing.check.passed:
-            return False
-        return (failure_count(finding.whole_output) or 0) > (failure_count(self._standing.whole_output) or 0)
 
     def _system_prompt(self) -> str:
         turn = self._turn
@@ -163,10 +151,11 @@ class Repair:
         return "\n\n".join(filter(None, [turn.settings.system_prompt or prompts.SIMPLE, instructions]))
 
     def _request(self) -> str:
-        """A message that follows another, such as "the same for tax", means little alone."""
+        """Give the message with the one before it, since one such as "the same for tax" means little alone."""
         turn = self._turn
-        earlier = prompts.ASKED_BEFORE.format(request=turn.session.request) if turn.session.request else ""
-        return earlier * (not self._must_pass) + turn.request.message
+        if self._must_pass or turn.is_worker or not turn.session.request:
+            return turn.request.message
+        return prompts.ASKED_BEFORE.format(request=turn.session.request) + turn.request.message
 
     def _room(self) -> int:
         model = self._turn.model
@@ -177,18 +166,12 @@ class Repair:
         return ", ".join(sorted(map(self._turn.services.folders.name, draft.own_paths())))
 
     def _summary(self) -> str:
-        turn, samples = self._turn, counted(self._samples, "sample")
-        if not turn.fork.files:
+        turn, samples = self._turn, counted(self._sampler.count, "sample")
+        if not turn.draft.files:
             return f"Nothing usable came of {samples}; say more exactly what is wrong, or switch model."
-        said = f"Changed {self._names(turn.fork)}, after {samples}."
+        said = f"Changed {self._names(turn.draft)}, after {samples}."
         if self._standing is None:
             return said
         if self._standing.check.passed and self._standing.check.doubt:
             return f"{said} `{self._standing.check.command}` passes, but may have tested something else."
         return f"{said} `{self._standing.check.command}` {'passes' if self._standing.check.passed else 'fails'}."
-
-
-def _is_about(turn: Turn, failure: CheckResult) -> bool:
-    """Whether the request is to be judged by a check that was failing before it."""
-    is_a_report_of_a_symptom = not turn.wants_change
-    return is_a_report_of_a_symptom or speaks_of_failure(turn.request.message, failure.whole_output)

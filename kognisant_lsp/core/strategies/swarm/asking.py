@@ -1,22 +1,22 @@
 """The swarm's requests that use no tools: the planner's, the reviewer's and a spec's."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from kognisant_lsp.core.base.messages import ChatRequest, Message, Reply
+from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, Budget, message_tokens
-from kognisant_lsp.core.context.prompts import STOPPED
+from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN
+from kognisant_lsp.core.context.intent import points_back
+from kognisant_lsp.core.session.conversation import STOPPED
 from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.plans import PLAN_SCHEMA, VERDICT_SCHEMA, BadPlan, object_with, tasks_in
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.reply_code import fenced
-from kognisant_lsp.core.turn.requests import ask_model, silence_seconds
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.requests import ask_aside
+from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.hidden_files import hidden_by
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -25,47 +25,34 @@ from kognisant_lsp.core.workspace.visible_files import list_entries
 _MOST_FILES_LISTED = 80
 _MOST_EARLIER_CHARACTERS = 1500
 _LOCAL_TEMPERATURE = 0.1
-_POINTS_BACK = re.compile(
-    r"\b(?:it|that|this|these|those|them|above|you|your|plan|agreed|discussed|ahead|rest)\b|[^\x00-\x7f]", re.IGNORECASE
-)
 
 
-def share(turn: Turn, fraction: float) -> int:
+def share(turn: TurnContext, fraction: float) -> int:
     """That much of a request, in characters."""
-    return int(Budget(turn.model.window, turn.conversation.token_scale).request * fraction * BYTES_PER_TOKEN)
+    return int(turn.budget.request * fraction * BYTES_PER_TOKEN)
 
 
-async def ask_aside(turn: Turn, messages: Sequence[Message], schema: dict[str, Any] | None = None) -> Reply:
-    """Outside the conversation, and unseen by the user."""
-    request = ChatRequest(
-        messages=list(messages),
-        max_tokens=Budget(turn.model.window).reply(message_tokens(messages)),
-        silence_seconds=silence_seconds(turn),
-        skip_reasoning=True,
-        temperature=_LOCAL_TEMPERATURE if turn.model.is_local else None,
-        priority=turn.priority,
-        answer_schema=schema,
-    )
-    return await ask_model(turn, request, hidden=True)
+async def ask_unseen(turn: TurnContext, messages: Sequence[Message], schema: dict[str, Any] | None = None) -> Reply:
+    return await ask_aside(turn, messages, _LOCAL_TEMPERATURE, hidden=True, answer_schema=schema)
 
 
-async def file_list(turn: Turn) -> str:
+async def file_list(turn: TurnContext) -> str:
     root = turn.services.folders.first
-    names, is_whole = await asyncio.to_thread(list_entries, turn.fork, root, root, _MOST_FILES_LISTED)
+    names, is_whole = await asyncio.to_thread(list_entries, turn.draft, root, root, _MOST_FILES_LISTED)
     listed = [name for name in names if not name.startswith(".")] + ["…"] * (not is_whole)
     return clipped(f"Files: {', '.join(listed) or 'none'}", share(turn, 0.15))
 
 
-def job_in_context(turn: Turn) -> str:
+def job_in_context(turn: TurnContext) -> str:
     """The message, with what "this" and "that" in it may point at."""
-    focus, joined = turn.request.focus, [line.typed for line in turn.unsaved if line.typed]
+    focus, joined = turn.request.focus, [line.typed for line in turn.conversation.unsaved if line.typed]
     lines = list(dict.fromkeys([turn.request.message, *joined]))
-    earlier = takewhile(lambda message: message not in turn.current, turn.session.messages)
+    earlier = takewhile(lambda message: message not in turn.conversation.current, turn.conversation.messages)
     answers = [
         each.content for each in earlier if each.role == "assistant" and each.content.strip() not in ("", STOPPED)
     ]
     # Only where it may be meant: a small planner takes it for more work to do.
-    if answers and _POINTS_BACK.search(turn.request.message):
+    if answers and points_back(turn.request.message):
         lines.append(f"(You said before: {clipped(answers[-1], _MOST_EARLIER_CHARACTERS)})")
     if focus:
         where = f", lines {focus.span.start + 1}-{focus.span.stop}" if focus.span else ""
@@ -73,13 +60,13 @@ def job_in_context(turn: Turn) -> str:
     return "\n".join(lines)
 
 
-async def ask_planner(turn: Turn, job: str) -> list[Task]:
+async def ask_planner(turn: TurnContext, job: str) -> list[Task]:
     """Raises `BadPlan`."""
-    turn.progress("Planning the tasks")
-    begun = ", ".join(sorted(map(turn.services.folders.name, turn.fork.own_paths())))
+    turn.events.progress("Planning the tasks")
+    begun = ", ".join(sorted(map(turn.services.folders.name, turn.draft.own_paths())))
     sections = [await file_list(turn), f"Job: {job}", prompts.BEGUN.format(names=begun) if begun else ""]
     messages = [Message("system", prompts.PLAN), Message("user", "\n\n".join(filter(None, sections)))]
-    answer = (await ask_aside(turn, messages, PLAN_SCHEMA)).message.content
+    answer = (await ask_unseen(turn, messages, PLAN_SCHEMA)).message.content
     try:
         return tasks_in(object_with("tasks", answer).get("tasks"))
     except BadPlan as fault:
@@ -87,13 +74,13 @@ async def ask_planner(turn: Turn, job: str) -> list[Task]:
         raise
 
 
-async def ask_reviewer(turn: Turn, job: str, findings: str, earlier: Sequence[Task]) -> list[Task]:
+async def ask_reviewer(turn: TurnContext, job: str, findings: str, earlier: Sequence[Task]) -> list[Task]:
     """The tasks that it asks for: none if it finds the job done. Raises `BadPlan`."""
-    turn.progress("Reviewing the merged draft")
+    turn.events.progress("Reviewing the merged draft")
     diff = await asyncio.to_thread(_diff, turn, share(turn, 0.5))
     sections = [f"Job: {clipped(job, share(turn, 0.2))}", fenced(diff, "diff"), clipped(findings, share(turn, 0.2))]
     messages = [Message("system", prompts.REVIEW), Message("user", "\n\n".join(filter(None, sections)))]
-    answer = (await ask_aside(turn, messages, VERDICT_SCHEMA)).message.content
+    answer = (await ask_unseen(turn, messages, VERDICT_SCHEMA)).message.content
     verdict = object_with("done", answer)
     try:
         return [] if verdict.get("done") is True else tasks_in(verdict.get("tasks"), {task.id for task in earlier})
@@ -102,14 +89,14 @@ async def ask_reviewer(turn: Turn, job: str, findings: str, earlier: Sequence[Ta
         raise
 
 
-def _diff(turn: Turn, room: int) -> str:
+def _diff(turn: TurnContext, room: int) -> str:
     """Short patches are whole and long ones share the rest: a file left out would look like a task not done."""
     folders = turn.services.folders
     patches = [
         f"{one_line(folders.name(change.path))} is changed too, and not shown.\n"
         if is_secret(change.path) or hidden_by(folders, change.path)
         else patch_of(change, folders)
-        for change in turn.fork.changes()
+        for change in turn.draft.changes()
     ]
     shown = []
     for index, patch in enumerate(sorted(patches, key=len)):

@@ -10,12 +10,11 @@ from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.memory.self_model import FAULTS_TO_OPEN
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.pool import EMBEDDED
-from kognisant_lsp.core.turn.bootstrap import is_resting, pool_entries, ready_model, stand_in_for
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 
 class ModelSlots:
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: TurnContext) -> None:
         self._turn = turn
         self._models: list[Model] = []
         self._seated: Counter[str] = Counter()
@@ -32,17 +31,16 @@ class ModelSlots:
     async def gather(self) -> None:
         """Those of `swarm_models` that answer, or else the turn's own model."""
         turn = self._turn
-        entries = await pool_entries(turn.services)
+        entries = await turn.services.pool_entries()
         for name in turn.settings.swarm_models:
             try:
                 named = await turn.services.pool.all_named(name, entries, turn.settings)
             except ModelError as error:
-                turn.notice("warning", f"The swarm works without {name}. {error}")
+                turn.events.notice("warning", f"The swarm works without {name}. {error}")
                 continue
             for entry in named:
                 await self._enlist(entry)
         self._models = list(dict.fromkeys(self._models)) or [turn.model]
-        turn.model_name = turn.model.name
 
     @contextlib.asynccontextmanager
     async def seat(self, failed: Sequence[Model]) -> AsyncIterator[Model]:
@@ -52,7 +50,7 @@ class ModelSlots:
                 raise self._last_fault or ModelError("No model is left for it.")
             self._changed.clear()
             await self._changed.wait()
-        reliability = self._turn.self_model.reliability
+        reliability = self._turn.models.self_model.reliability
         model = min(free, key=lambda each: (self._seated[each.server] / each.slots, -reliability(each.name)))
         self._seated[model.server] += 1
         try:
@@ -74,13 +72,12 @@ class ModelSlots:
             if all(self._faults[model] for model in self._fit(failed)):
                 known = [*map(pool.entry_of, self._models)]
                 others = [
-                    each for each in await pool_entries(turn.services) if each not in known and self._fits_in(each)
+                    each for each in await turn.services.pool_entries() if each not in known and self._fits_in(each)
                 ]
                 strictest = next((model for model in failed if model.is_local), failed[-1])
-                if stand_in := await stand_in_for(turn, pool.entry_of(strictest), others, error.cause):
+                if stand_in := await turn.models.stand_in_for(pool.entry_of(strictest), others, error.cause):
                     self._models.append(stand_in)
                     self._changed.set()
-                turn.model_name = turn.model.name
         return bool(self._fit(failed))
 
     def soundest(self) -> Model:
@@ -90,21 +87,25 @@ class ModelSlots:
 
     def _fit(self, failed: Sequence[Model]) -> list[Model]:
         stays_local = any(model.is_local for model in failed) and not self._turn.settings.allow_cloud_failover
-        allowed = [model for model in self._models if model not in failed and (model.is_local or not stays_local)]
+        allowed = [
+            model
+            for model in self._models
+            if model not in failed and (not stays_local or (model.is_local and not model.is_hosted))
+        ]
         sound = [model for model in allowed if not self._faults[model]]
         return sound or [model for model in allowed if self._faults[model] < FAULTS_TO_OPEN]
 
     async def _enlist(self, entry: ModelSettings) -> None:
         turn = self._turn
         try:
-            if is_resting(turn, entry):
+            if turn.models.is_resting(entry):
                 raise ModelError("It keeps failing, so it rests for a while.")
             if not self._fits_in(entry):
                 raise ModelError("Only one embedded model runs at a time.")
-            self._models.append(await ready_model(turn, entry))
+            self._models.append(await turn.models.ready(entry))
         except ModelError as error:
             turn.services.reporter.log(str(error), error.detail)
-            turn.notice("warning", f"The swarm works without {entry.name}. {error}")
+            turn.events.notice("warning", f"The swarm works without {entry.name}. {error}")
 
     def _fits_in(self, entry: ModelSettings) -> bool:
         """Starting an embedded model would end the one that is running."""

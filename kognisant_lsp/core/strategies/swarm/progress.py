@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from kognisant_lsp.core.base.errors import OutOfBudget
 from kognisant_lsp.core.base.events import WorkerEvent, WorkerState
 from kognisant_lsp.core.base.wording import counted, one_line
-from kognisant_lsp.core.models.model import request_gate
+from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.activity import Activity
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _MOST_GOAL_CHARACTERS = 200
 _MARKS: dict[WorkerState, str] = {"waiting": "·", "running": "▸", "done": "✓", "failed": "✗", "skipped": "–"}
@@ -26,26 +27,25 @@ def mark_of(row: WorkerEvent) -> str:
 
 
 class SwarmProgress:
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+    def __init__(self, turn: TurnContext) -> None:
+        self.turn_id = turn.events.turn_id
         self.rows: dict[str, WorkerEvent] = {}
-        self.at_work: set[Turn] = set()
-        """The workers whose tokens are not in the turn's tally yet."""
-        self._settings = turn.settings
+        self.at_work: list[Activity] = []
+        """Of the workers whose tokens are not in the turn's own count yet."""
+        self._events, self._activity, self._settings = turn.events, turn.activity, turn.settings
         self._steps = 0
-        self._tokens_before = _tokens_of(turn)
+        self._tokens_before = _tokens_of(turn.activity)
         self._unpaused = asyncio.Event()
         self._unpaused.set()
 
     @contextlib.contextmanager
-    def in_charge(self) -> Iterator[None]:
-        """Within it, slash commands find this board, and every model request is counted and can be held."""
-        self.turn.conversation.progress, token = self, request_gate.set(self._admit)
+    def steerable(self, session: Session) -> Iterator[None]:
+        """Within it, the session's slash commands find this swarm. After it, no row is left running."""
+        session.swarm = self
         try:
             yield
         finally:
-            request_gate.reset(token)
-            self.turn.conversation.progress = None
+            session.swarm = None
             for row in [row for row in self.rows.values() if row.state in ("waiting", "running")]:
                 state = "failed" if row.state == "running" else "skipped"
                 self._emit(row.model_copy(update={"state": state, "detail": "stopped"}))
@@ -57,13 +57,17 @@ class SwarmProgress:
     def is_paused(self) -> bool:
         return not self._unpaused.is_set()
 
-    def pause(self) -> None:
+    def pause(self) -> str:
         self._unpaused.clear()
-        self.turn.progress("Paused; /resume goes on")
+        self._events.progress("Paused; /resume goes on")
+        return "Paused: each worker ends its step, then waits for /resume."
 
-    def resume(self) -> None:
+    def resume(self) -> str:
+        if not self.is_paused:
+            return "The swarm is not paused."
         self._unpaused.set()
-        self.turn.progress("Resumed")
+        self._events.progress("Resumed")
+        return "Resumed."
 
     async def wait_for_leave(self) -> None:
         """Wait out a pause, and raise `OutOfBudget` if no further request may be made."""
@@ -92,17 +96,18 @@ class SwarmProgress:
 
     @property
     def _tokens(self) -> int:
-        return sum(map(_tokens_of, (self.turn, *self.at_work))) - self._tokens_before
+        return sum(map(_tokens_of, (self._activity, *self.at_work))) - self._tokens_before
 
-    async def _admit(self) -> None:
+    async def admit(self) -> None:
+        """Count a request, once it may be made."""
         await self.wait_for_leave()
         self._steps += 1
 
     def _emit(self, row: WorkerEvent) -> None:
         if self.rows.get(row.id) != row:
             self.rows[row.id] = row
-            self.turn.emit(row)
+            self._events.emit(row)
 
 
-def _tokens_of(turn: Turn) -> int:
-    return turn.tally.input_tokens + turn.tally.output_tokens
+def _tokens_of(activity: Activity) -> int:
+    return activity.input_tokens + activity.output_tokens

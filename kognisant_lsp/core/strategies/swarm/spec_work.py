@@ -5,24 +5,24 @@ import re
 from itertools import groupby
 
 from kognisant_lsp.core.base.errors import TurnFailure, UsageError
-from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted, one_line, printable
-from kognisant_lsp.core.context.attachments import close_stopped_attempt
 from kognisant_lsp.core.memory.specs import DESIGN, REQUIREMENTS, SPECS, TASKS, document_path, items_in, open_items
 from kognisant_lsp.core.models.decoding.loose_json import mappings, string
 from kognisant_lsp.core.permissions.secret_masks import MASK
 from kognisant_lsp.core.permissions.secrets_gate import STAND_IN
 from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.swarm import prompts
-from kognisant_lsp.core.strategies.swarm.asking import ask_aside, file_list, share
-from kognisant_lsp.core.strategies.swarm.model_slots import ModelSlots
+from kognisant_lsp.core.strategies.swarm.asking import ask_unseen, file_list, share
 from kognisant_lsp.core.strategies.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
-from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress
-from kognisant_lsp.core.strategies.swarm.rounds import Rounds, announce, close_exchange, open_exchange
+from kognisant_lsp.core.strategies.swarm.rounds import Rounds, close_exchange, open_exchange
+from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.text.lines import clipped, content, split_lines
 from kognisant_lsp.core.tools.tool import draftable
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.phases import Work
+from kognisant_lsp.core.turn.setup import TurnSetup
+from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 MOST_OPEN_TASKS = 200
@@ -32,13 +32,13 @@ _ALL_FENCED = re.compile(r"(`{3,})(?:markdown|md)?\n(.*)\n\1", re.DOTALL)
 _PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
 
 
-def text_of(turn: Turn, spec: str, document: str) -> str:
+def text_of(turn: TurnSetup, spec: str, document: str) -> str:
     """Empty if there is none. It blocks on the disk."""
     path = document_path(turn.services.folders, spec, document)
-    return "" if is_secret(path) else "\n".join(map(content, turn.fork.read(path) or ())).rstrip()
+    return "" if is_secret(path) else "\n".join(map(content, turn.draft.read(path) or ())).rstrip()
 
 
-def agenda_of(turn: Turn, spec: str) -> Agenda:
+def agenda_of(turn: TurnSetup, spec: str) -> Agenda:
     """Its open tasks, each waiting for all of the phase before. It blocks on the disk."""
     items = open_items(split_lines(text_of(turn, spec, TASKS)))
     if len(items) > MOST_OPEN_TASKS:
@@ -55,32 +55,33 @@ def agenda_of(turn: Turn, spec: str) -> Agenda:
     return Agenda(job=job, tasks=tasks, spec=spec)
 
 
-async def work_on_spec(turn: Turn, agenda: Agenda, spec: str) -> str:
-    if not turn.is_retry:
-        close_stopped_attempt(turn)
-    return await (_run if agenda.tasks else _draft)(turn, agenda, spec)
+async def work_on_spec(turn: TurnContext, work: Work) -> Outcome:
+    """Run the open tasks of the turn's spec or, if its agenda has none, draft the spec."""
+    agenda = turn.activity.agenda
+    assert agenda and agenda.spec
+    if not turn.request.is_retry:
+        turn.conversation.close_stopped_attempt()
+    if not agenda.tasks:
+        return Outcome(await _draft(turn, agenda, agenda.spec))
+    texts = [await asyncio.to_thread(text_of, turn, agenda.spec, name) for name in (REQUIREMENTS, DESIGN)]
+    checklist = await asyncio.to_thread(document_path, turn.services.folders, agenda.spec, TASKS)
+    swarm = Swarm.of(turn, work)
+    with swarm.progress.steerable(turn.session):
+        swarm.announce()
+        await swarm.slots.gather()
+        return await Rounds(swarm, agenda, checklist, [*filter(None, texts)]).run()
 
 
-async def _run(turn: Turn, agenda: Agenda, spec: str) -> str:
-    texts = {name: await asyncio.to_thread(text_of, turn, spec, name) for name in (REQUIREMENTS, DESIGN)}
-    checklist = await asyncio.to_thread(document_path, turn.services.folders, spec, TASKS)
-    progress, slots = SwarmProgress(turn), ModelSlots(turn)
-    with progress.in_charge():
-        announce(turn)
-        await slots.gather()
-        return await Rounds(progress, slots, agenda, checklist).run([text for text in texts.values() if text])
-
-
-async def _draft(turn: Turn, agenda: Agenda, spec: str) -> str:
-    """A document that exists is kept, and the others are written to fit it."""
-    turn.emit(PhaseEvent(phase="plan", line=f"📋 COMPLEX → drafting the spec {spec}", classification="COMPLEX"))
+async def _draft(turn: TurnContext, agenda: Agenda, spec: str) -> str:
+    """Write the documents that are missing, to fit those that exist."""
+    turn.events.plan(Classification.COMPLEX, f"drafting the spec {spec}")
     open_exchange(turn)
     messages = [Message("system", prompts.SPEC)]
     opening = f"{await file_list(turn)}\n\nFeature: {agenda.job}\n\n"
     for document, request in _REQUESTS.items():
         messages.append(Message("user", opening + request))
         if not (text := await asyncio.to_thread(text_of, turn, spec, document)):
-            turn.progress(f"Drafting {document}")
+            turn.events.progress(f"Drafting {document}")
             text = await _write(turn, messages, spec, document)
         messages.append(Message("assistant", clipped(text, share(turn, 0.25))))
         opening = ""
@@ -88,8 +89,8 @@ async def _draft(turn: Turn, agenda: Agenda, spec: str) -> str:
     return close_exchange(turn, f"Drafted `{SPECS}/{spec}`, with {tasks}. Review it, then `/spec {spec} run`.")
 
 
-async def _write(turn: Turn, messages: list[Message], spec: str, document: str) -> str:
-    reply = await ask_aside(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
+async def _write(turn: TurnContext, messages: list[Message], spec: str, document: str) -> str:
+    reply = await ask_unseen(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
     text = MASK.sub(STAND_IN, printable(reply.message.content)).strip()
     if fenced := _ALL_FENCED.fullmatch(text):
         text = fenced[2]
@@ -100,7 +101,7 @@ async def _write(turn: Turn, messages: list[Message], spec: str, document: str) 
         raise TurnFailure(f"{turn.model.name} gave no usable {document}; /retry asks again, and /model switches.")
     title = "" if text.startswith("# ") else f"# {spec}: {document.removesuffix('.md')}\n\n"
     path = await asyncio.to_thread(document_path, turn.services.folders, spec, document)
-    await asyncio.to_thread(turn.fork.write, path, draftable(f"{title}{text}\n"))
+    await asyncio.to_thread(turn.draft.write, path, draftable(f"{title}{text}\n"))
     return text
 
 

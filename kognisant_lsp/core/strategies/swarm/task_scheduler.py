@@ -13,8 +13,8 @@ from kognisant_lsp.core.memory.specs import tick
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.swarm import prompts
-from kognisant_lsp.core.strategies.swarm.model_slots import ModelSlots
-from kognisant_lsp.core.strategies.swarm.progress import SwarmProgress, title_of
+from kognisant_lsp.core.strategies.swarm.progress import title_of
+from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.strategies.swarm.worker import Worker
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace.draft import Draft
@@ -25,11 +25,11 @@ _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
 class TaskScheduler:
-    def __init__(self, progress: SwarmProgress, slots: ModelSlots, agenda: Agenda, checklist: Path | None) -> None:
+    def __init__(self, swarm: Swarm, agenda: Agenda, checklist: Path | None) -> None:
         """`checklist` is the spec's file in which finished tasks are ticked."""
         self.errors: list[KognisantError] = []
-        self._progress, self._slots, self._agenda, self._checklist = progress, slots, agenda, checklist
-        self._turn = progress.turn
+        self._swarm, self._agenda, self._checklist = swarm, agenda, checklist
+        self._turn, self._progress, self._slots = swarm.turn, swarm.progress, swarm.slots
         self._questions = asyncio.Lock()
         """The queue in which the workers wait for the user."""
         self._ended: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
@@ -83,7 +83,7 @@ class TaskScheduler:
         while True:
             async with self._slots.seat(failed) as model:
                 await self._progress.wait_for_leave()
-                worker = worker or Worker(self._progress, self._questions, task, next(self._run_numbers))
+                worker = worker or Worker(self._swarm, self._questions, task, next(self._run_numbers))
                 try:
                     answer = await worker.run_on(model, briefing)
                 except ModelError as error:
@@ -99,20 +99,20 @@ class TaskScheduler:
 
     async def _merge(self, worker: Worker, answer: str) -> None:
         task, turn = worker.task, self._turn
-        fell_short = worker.wants_change and not (worker.fork.files or worker.facts) and turn.settings.mode != "plan"
+        fell_short = worker.is_to_change and not (worker.draft.files or worker.facts) and turn.settings.mode != "plan"
         async with self._merging:
             merged = await asyncio.to_thread(self._merged, worker, ticks=not fell_short)
             if merged is None:
                 return
-            turn.fork.restore(merged.files)
-        turn.facts += worker.facts
+            turn.draft.restore(merged.files)
+        turn.activity.facts.extend(worker.facts)
         task.summary, task.fell_short = self._summary(worker, answer, fell_short), fell_short
         self._progress.show(task, "done", task.summary)
 
     def _merged(self, worker: Worker, *, ticks: bool) -> Draft | None:
         """A copy of the swarm's draft with the worker's edits, or None if they meet those of another."""
-        merged, title = self._turn.fork.copy(), title_of(worker.task)
-        edits = Draft(merged, [file.made_by(title) for file in worker.fork.files])
+        merged, title = self._turn.draft.copy(), title_of(worker.task)
+        edits = Draft(merged, [file.made_by(title) for file in worker.draft.files])
         has_conflict = any(hunk.conflict for change in edits.changes() for hunk in change.all_hunks)
         # A conflict with the user's own typing is for the user to settle, as after any turn.
         if has_conflict and merged.files != worker.started_from.files:
@@ -125,8 +125,8 @@ class TaskScheduler:
         return merged
 
     def _summary(self, worker: Worker, answer: str, fell_short: bool) -> str:
-        names = sorted(map(self._turn.services.folders.name, worker.fork.own_paths()))
-        changed = f"Changed {listed(names, _MOST_FILES_NAMED)}." if names else "No change." * fell_short
+        names = sorted(map(self._turn.services.folders.name, worker.draft.own_paths()))
+        changed = f"Changed {listed(names, _MOST_FILES_NAMED)}." if names else "No change." if fell_short else ""
         said = one_line(_NOT_PROSE.sub("", answer))
         summary = said if said.startswith(changed.rstrip(".")) else f"{changed} {said}"
         return clipped(summary.strip(), _MOST_SUMMARY_CHARACTERS)

@@ -18,7 +18,7 @@ from kognisant_lsp.core.tools.mcp.results import result_text
 from kognisant_lsp.core.tools.mcp.servers import McpServer, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped
 from kognisant_lsp.core.tools.tool import ToolResult
-from kognisant_lsp.core.turn.turn_context import Turn
+from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _MOST_HINT_CHARACTERS = 200
 
@@ -27,7 +27,7 @@ def is_mcp_name(name: str) -> bool:
     return name in (FIND, CALL) or SEPARATOR in name
 
 
-def is_mcp_call(turn: Turn, call: ToolCall) -> bool:
+def is_mcp_call(turn: TurnContext, call: ToolCall) -> bool:
     return is_mcp_name(call.name) and any(server.tools for server in turn.services.mcp)
 
 
@@ -35,7 +35,9 @@ def permit_for(server: McpServer, tool: McpTool) -> str:
     return f"{fingerprint(server.name, server.settings)} {tool.name}"
 
 
-async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None], most_characters: int) -> ToolResult:
+async def run_mcp_call(
+    turn: TurnContext, call: ToolCall, begin: Callable[[str], None], most_characters: int
+) -> ToolResult:
     """`begin` opens the call's box under a title."""
     if call.fault:
         raise Refusal(call.fault)
@@ -55,7 +57,6 @@ async def run_mcp_call(turn: Turn, call: ToolCall, begin: Callable[[str], None],
     if not (server := turn.services.mcp.get(tool.server)) or not server.is_admitted:
         raise Refusal(f"The settings of {tool.server} have changed, so its tools wait for the next turn.")
     if not await _may_call(turn, server, tool, arguments):
-        turn.tally.denied = True
         raise Refusal("The user did not allow this call.")
     result = await server.call(tool.name, arguments)
     text = await asyncio.to_thread(result_text, result, most_characters)
@@ -83,8 +84,8 @@ def _known_name(catalogue: Catalogue, name: str) -> str:
     raise Refusal(f"There is no tool {name}: try {some_names(nearest, _MOST_HINT_CHARACTERS)}.")
 
 
-async def _may_call(turn: Turn, server: McpServer, tool: McpTool, arguments: dict[str, Any]) -> bool:
+async def _may_call(turn: TurnContext, server: McpServer, tool: McpTool, arguments: dict[str, Any]) -> bool:
     lines = f"{escaped(tool.path)} {json.dumps(arguments, ensure_ascii=False, indent=2)}".split("\n")
     shown = "\n".join(map(escaped, lines))
     permit = permit_for(server, tool)
-    return await turn.asker.allows(CallMcpTool(tool.path, permit, escaped(tool.path), shown, tool.is_read_only))
+    return await turn.approvals.allows(CallMcpTool(tool.path, permit, escaped(tool.path), shown, tool.is_read_only))

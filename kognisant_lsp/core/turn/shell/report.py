@@ -4,50 +4,53 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.wording import counted, listed
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.tools.tool import ToolResult
 from kognisant_lsp.core.turn.shell.live_output import LiveOutput
-from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace.execution.process import Ended
 from kognisant_lsp.core.workspace.execution.runner import CommandResult, CommandSpec
-from kognisant_lsp.core.workspace.folders import real_path
+from kognisant_lsp.core.workspace.folders import Folders, real_path
 
 _MOST_FILES_NAMED = 10
 _REFUSED_BY_THE_KERNEL = re.compile("permission denied|read-only file system", re.IGNORECASE)
 
 
-def has_network(turn: Turn) -> bool:
-    return any(
-        real_path(Path(each).expanduser()) == turn.services.folders.first for each in turn.settings.sandbox_network
-    )
+def has_network(services: Services, settings: Settings) -> bool:
+    return any(real_path(Path(each).expanduser()) == services.folders.first for each in settings.sandbox_network)
 
 
-def outcome_of(turn: Turn, result: CommandResult) -> ToolResult:
+def outcome_of(folders: Folders, result: CommandResult) -> ToolResult:
     ended, files = result.ended, result.files
     notes = [
         _background_note(ended),
         _sandbox_note(result),
         f"[It may not have run on the draft: {result.doubt}.]" if result.doubt else "",
         f"[None of its changes is kept: {files.refusal}.]" if files.refusal else "",
-        _named(turn, "Changed in the draft", files.taken),
-        _named(turn, "Not kept, being ignored, binary, a link, a mode or changed by the user", files.dropped),
-        _named(turn, "Not deleted, since what may hold them now is not kept; delete_file deletes", files.not_deleted),
+        _named(folders, "Changed in the draft", files.taken),
+        _named(folders, "Not kept, being ignored, binary, a link, a mode or changed by the user", files.dropped),
+        _named(
+            folders, "Not deleted, since what may hold them now is not kept; delete_file deletes", files.not_deleted
+        ),
     ]
     text = "\n".join(filter(None, [ended.output, f"[{verdict(ended)}]", *notes]))
     detail = verdict(ended) + (f", {counted(len(files.taken), 'file')} changed" if files.taken else "")
     return ToolResult(text, detail, went_badly=ended.exit_code != 0)
 
 
-def command_spec(turn: Turn, command: str, seconds: float, most_bytes: int, show: Callable[[str], None]) -> CommandSpec:
+def command_spec(
+    services: Services, settings: Settings, command: str, seconds: float, most_bytes: int, show: Callable[[str], None]
+) -> CommandSpec:
     """`show` gets what is new of the output, a few times a second."""
     return CommandSpec(
         command,
-        turn.settings,
+        settings,
         seconds,
         most_bytes,
         LiveOutput(show).feed,
-        has_network(turn),
-        turn.services.key_variables(),
+        has_network(services, settings),
+        services.key_variables(),
     )
 
 
@@ -69,6 +72,6 @@ def _sandbox_note(result: CommandResult) -> str:
     return "[It ran in a sandbox: it can write only in the project and in $TMPDIR, and cannot read the home folder.]"
 
 
-def _named(turn: Turn, title: str, paths: Sequence[Path]) -> str:
-    names = [*map(turn.services.folders.name, paths)]
+def _named(folders: Folders, title: str, paths: Sequence[Path]) -> str:
+    names = [*map(folders.name, paths)]
     return f"[{title}: {listed(names, _MOST_FILES_NAMED)}]" if paths else ""

@@ -1,0 +1,42 @@
+"""The events that only listeners inside the runtime hear, such as pipelines. They travel in the one stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kognisant_lsp.core.base.turns import Status
+
+
+@dataclass(frozen=True)
+class TurnStarted:
+    turn_id: str
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    turn_id: str
+    session_id: str
+    status: Status
+    message: str
+    error: str | None
+    is_background: bool
+    commands: Sequence[tuple[str, int]]
+    """The model's shell commands, with their exit codes."""
+    passed_check: str | None
+    """The command of a check that passed on its draft."""
+
+
+@dataclass(frozen=True)
+class ProposalDecided:
+    was_accepted: bool
+    proposal_id: str
+    session_id: str
+    paths: Sequence[str]
+    hunks: int
+
+
+@dataclass(frozen=True)
+class FileSaved:
+    path: str
+
+
+LifecycleEvent = TurnStarted | TurnEnded | ProposalDecided | FileSaved

@@ -1,0 +1,61 @@
+"""The two ways onto the guided path: a request for a change, and `/fix`."""
+
+import asyncio
+
+from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.base.turns import Classification
+from kognisant_lsp.core.context.mentions import mentioned_files
+from kognisant_lsp.core.strategies.repair.project_code import is_code_name
+from kognisant_lsp.core.strategies.repair.repair import Repair
+from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
+from kognisant_lsp.core.turn.user_messages import open_exchange
+
+
+async def change(turn: TurnContext, *, needs_a_failure: bool = False) -> Outcome | None:
+    """Make the change that was asked for. It declines if the request leads to no code, or is one plain rewrite."""
+    if not turn.conversation.current:
+        turn.events.plan(Classification.COMPLEX, "guided: the code is found for the model, which gets no tools")
+    await open_exchange(turn)
+    if not await asyncio.to_thread(_is_about_existing_code, turn):
+        return None
+    before = await turn.checker.check(turn.draft) if turn.checker else None
+    if needs_a_failure and (before is None or before.check.passed):
+        return None
+    if outcome := await Repair(turn, before).run(keeps_a_failure=not turn.request.background):
+        turn.conversation.say(Message("assistant", outcome.answer))
+    return outcome
+
+
+async def fix_tests(turn: TurnContext) -> Outcome:
+    """Propose only what leaves fewer tests failing."""
+    assert turn.checker
+    command, conversation = turn.checker.command, turn.conversation
+    turn.events.plan(Classification.COMPLEX, f"fixing what fails in {command}")
+    before = await turn.checker.check(turn.draft)
+    if before is None:
+        outcome = Outcome("The check did not run.")
+    elif before.check.passed:
+        outcome = Outcome(f"`{command}` passes, so there is nothing to fix.", before if turn.draft.files else None)
+    else:
+        lost = Outcome(
+            f"`{command}` fails, but its output leads to no code of this project:\n\n{fenced(before.output)}"
+        )
+        outcome = await Repair(turn, before).run(keeps_a_failure=False) or lost
+    conversation.close_stopped_attempt()
+    conversation.say(Message("user", turn.request.message), typed=turn.request.message)
+    conversation.say(Message("assistant", outcome.answer))
+    return outcome
+
+
+def _is_about_existing_code(turn: TurnContext) -> bool:
+    """A selection, new tests, a document and a new file on its own are each one plain rewrite."""
+    request = turn.request
+    if (request.focus and request.focus.span) or turn.intent.asks_for_tests:
+        return False
+    mentions = mentioned_files(request.message, turn.draft, turn.services.folders)
+    return (
+        not mentions
+        or turn.intent.is_about_a_failure
+        or any(each.exists and is_code_name(each.path) for each in mentions)
+    )

@@ -1,0 +1,92 @@
+"""All that a turn is given before its model is chosen."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from kognisant_lsp.core.base.host import Approval, Decision
+from kognisant_lsp.core.base.settings import Settings
+from kognisant_lsp.core.base.turns import TurnRequest
+from kognisant_lsp.core.permissions.asker import Asker
+from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.conversation import Conversation
+from kognisant_lsp.core.session.proposals import Proposals
+from kognisant_lsp.core.session.session import Session
+from kognisant_lsp.core.turn.activity import Activity
+from kognisant_lsp.core.turn.events import TurnEvents
+from kognisant_lsp.core.turn.running_turn import Inbox, RunningTurn
+from kognisant_lsp.core.workspace.branch import current_branch
+from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.review import Review
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnSetup:
+    request: TurnRequest
+    settings: Settings
+    draft: Draft
+    """A fork of the session's draft. It is all that the turn changes, so dropping it is the rollback."""
+    conversation: Conversation
+    events: TurnEvents
+    session: Session
+    review: Review
+    services: Services
+    proposals: Proposals | None = None
+    """Where its edits can be accepted before it ends. A worker has none."""
+    inbox: Inbox = field(default_factory=Inbox)
+    activity: Activity = field(default_factory=Activity)
+
+    @property
+    def is_worker(self) -> bool:
+        return self.events.worker_id is not None
+
+    @property
+    def is_users_own(self) -> bool:
+        """Whether the user wrote the message, and not a planner or a pipeline."""
+        return not self.is_worker and self.request.background is None
+
+    @property
+    def approvals(self) -> Asker:
+        permits, events, is_background = self.services.stores.permits, self.events, self.request.background is not None
+        return Asker(
+            self.settings,
+            permits,
+            self._approve,
+            events.could_not_save,
+            self.session.grants,
+            is_background,
+            events.queue,
+        )
+
+    async def _approve(self, approval: Approval) -> Decision:
+        if (decision := await self.events.approve(approval)) == "deny":
+            self.activity.denials.append(approval.title)
+            subject = "" if approval.kind in ("edit", "accept") else approval.detail
+            self.session.conversation.note("denial", f"{approval.title}\n{subject}".strip())
+        return decision
+
+
+def settings_for_background(settings: Settings) -> Settings:
+    """Give the settings for work that nobody watches, which never applies its edits."""
+    asks = settings.ask_before_commands or settings.autonomy == "ask"
+    return settings.model_copy(update={"autonomy": "draft", "ask_before_commands": asks})
+
+
+async def set_up(
+    running: RunningTurn, request: TurnRequest, services: Services, proposals: Proposals | None = None
+) -> TurnSetup:
+    """Fork the session's draft for the branch that is checked out."""
+    session = running.session
+    review = session.review_on(await asyncio.to_thread(current_branch, services.folders.first))
+    settings = session.settings(services.loaded.settings)
+    return TurnSetup(
+        request=request,
+        settings=settings_for_background(settings) if request.background else settings,
+        draft=review.draft.fork(),
+        conversation=session.conversation,
+        events=running.events,
+        session=session,
+        review=review,
+        services=services,
+        proposals=proposals,
+        inbox=running.inbox,
+    )
