@@ -18,6 +18,8 @@ from kognisant_lsp.core.storage.files import StorageError
 
 
 class Admission:
+    """Decides which pipeline files may run, and asks the user about the others."""
+
     def __init__(self, services: Services, tasks: Tasks) -> None:
         self._services = services
         self._tasks = tasks
@@ -27,7 +29,7 @@ class Admission:
         self._asking: asyncio.Task[None] | None = None
 
     def note_save(self, path: Path, library: Library) -> None:
-        """What the user saves in the editor is approved, unless it builds on a text that still waits for that."""
+        """Approve a pipeline file that the user saved in the editor, unless it builds on a text that awaits approval."""
         services = self._services
         is_in_folder = is_pipeline_file(path) and path.parent == services.folders.first / FOLDER
         buffer = services.buffers.get(path)
@@ -48,7 +50,7 @@ class Admission:
         return lambda file: isinstance(decide(file, given), Allow)
 
     def ask_about_next(self, library: Library, on_answer: Callable[[], None]) -> None:
-        """One question at a time, behind the tick, which goes on with the approved files meanwhile."""
+        """Ask about the next unapproved file, one at a time. The tick goes on with the approved files meanwhile."""
         file = next((each.file for each in library.waiting.values() if each.file.digest not in self._asked), None)
         if file and (self._asking is None or self._asking.done()):
             self._asking = self._tasks.start(self._ask(file, on_answer))

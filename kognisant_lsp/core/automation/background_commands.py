@@ -28,6 +28,8 @@ _MOST_REFUSED = 20
 
 @dataclass(frozen=True)
 class Refused:
+    """A pipeline's shell command that waits for the user to allow it."""
+
     number: int
     """Never used again, so that `/jobs allow` cannot reach a command that the user has not seen."""
     pipeline: str
@@ -35,16 +37,18 @@ class Refused:
 
     @property
     def on_one_line(self) -> str:
-        """A line end starts another command, so it must not look like a space."""
+        """The command as one line. A line end starts another command, so it must not look like a space."""
         return one_line(self.command.replace("\n", " ⏎ "))
 
     @property
     def sentence(self) -> str:
-        """What ends a run that meets it."""
+        """The error that ends a run that meets this command."""
         return f"The command is not allowed in the background; /jobs allow {self.number} allows it."
 
 
 class BackgroundCommands:
+    """Runs pipelines' shell commands, and keeps the list of those that were refused."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._numbers = itertools.count(1)
@@ -53,7 +57,10 @@ class BackgroundCommands:
         self.refused: list[Refused] = []
 
     async def run(self, pipeline: str, command: str) -> Ended:
-        """On the files as saved, since what is being typed is mostly broken. What it writes is dropped."""
+        """Run a shell command and drop what it writes.
+
+        It sees the files as saved, since what is being typed is mostly broken.
+        """
         if not command.strip() or len(command) > MOST_COMMAND_CHARACTERS:
             raise Refusal(f"A pipeline's command has from 1 to {MOST_COMMAND_CHARACTERS} characters.")
         services = self._services
@@ -71,7 +78,7 @@ class BackgroundCommands:
         return (await services.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
 
     def offer(self, pipeline: str, command: str, reach: frozenset[Reach]) -> Refused:
-        """A pipeline gets one notice while a command of its waits. `/jobs` lists them all."""
+        """List a refused command for `/jobs`. A pipeline gets one notice while any of its commands waits."""
         if known := next((each for each in self.refused if each.command == command), None):
             return known
         refused = Refused(next(self._numbers), pipeline, command)

@@ -11,7 +11,10 @@ _MOST_EVENT_TEXT = 2000
 
 
 def built_in_events(event: object) -> Iterator[Queued]:
-    """A pipeline's own turn gives none, or it could set that pipeline off again."""
+    """The built-in events that a lifecycle event gives.
+
+    A pipeline's own turn gives none, or it could set that pipeline off again.
+    """
     match event:
         case FileSaved(path):
             yield Queued(FILE_SAVED, {"path": path})

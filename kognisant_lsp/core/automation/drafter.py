@@ -37,6 +37,8 @@ class _Worker:
 
 
 class Drafter:
+    """Drafts the tasks that pipelines give the agent, and withdraws proposals that are no longer needed."""
+
     def __init__(
         self,
         services: Services,
@@ -63,7 +65,10 @@ class Drafter:
         return pipeline in self._workers
 
     def take(self, pipeline: str, text: str, failed_command: str | None) -> bool:
-        """Whether it will be drafted. While the pipeline has a task, only the newest other one waits."""
+        """Take on a task, and say whether it will be drafted.
+
+        While the pipeline has a task, only the newest other one waits.
+        """
         if not text.strip():
             raise Refusal("The task for the agent is empty.")
         if self._services.loaded.settings.mode == "plan":
@@ -85,7 +90,7 @@ class Drafter:
         return True
 
     def stop(self, pipeline: str | None = None, *, command: str | None = None) -> None:
-        """The tasks of a pipeline, those that a command's failure caused, or all."""
+        """Stop the tasks of a pipeline, those that a command's failure caused, or all."""
         for name, worker in self._workers.items():
             if pipeline in (None, name):
                 if worker.next and command in (None, worker.next.record.command):
@@ -94,11 +99,11 @@ class Drafter:
                     worker.drafting.cancel()
 
     def reset(self) -> None:
-        """Once every task has been cancelled, some perhaps before they began."""
+        """Forget the workers. Call it once every task has been cancelled, some perhaps before they began."""
         self._workers.clear()
 
     def note_pass(self, command: str) -> None:
-        """It passes without any draft, so its failures are over, and one that comes back is new."""
+        """Record that a command passes without any draft. Its failures are over, and one that comes back is new."""
         self.stop(command=command)
         self._forget([each for each in self._ledger.state.drafted if each.command == command], "the command passes")
 

@@ -41,6 +41,8 @@ _SHORTEST_TICK_SECONDS = 0.01
 
 
 class AutomationEngine:
+    """Runs a project's pipelines on a tick, and answers the front doors' requests about them."""
+
     def __init__(self, services: Services, sessions: Sessions, proposals: Proposals, scheduler: TurnScheduler) -> None:
         self._services = services
         self._tasks = tasks = Tasks(services.reporter)
@@ -70,7 +72,7 @@ class AutomationEngine:
             self._ticking = asyncio.create_task(self._keep_ticking(), context=contextvars.Context())
 
     async def open(self) -> None:
-        """As `start`, for a caller that drives `tick` itself."""
+        """Load the pipelines without ticking, for a caller that drives `tick` itself."""
         self._loader.is_active = True
         await self.refresh()
 
@@ -117,7 +119,7 @@ class AutomationEngine:
             self._services.reporter.publish(FileSaved(folders.name(path)))
 
     def metrics(self) -> dict[str, Any]:
-        """Every key is there, even before `start`."""
+        """The engine's counters and state. Every key is there, even before `start`."""
         return {
             "active": self._loader.is_active,
             "tick_count": self._tick_count,
@@ -144,21 +146,21 @@ class AutomationEngine:
         return [reflex.report() for reflex in self._reflexes]
 
     def events(self) -> list[EventReport]:
-        """The latest, oldest first."""
+        """The latest events, oldest first."""
         return list(self._queue.log)
 
     def health(self) -> list[HealthReport]:
         return [*map(self._runs.report, self._runs.library.loaded)]
 
     def decisions(self) -> list[DecisionReport]:
-        """The latest, oldest first."""
+        """The latest decisions, oldest first."""
         return list(self._reasoning.log)
 
     def why_idle(self) -> Untrusted | HeldElsewhere | None:
         return self._loader.why_idle()
 
     async def add_reflex(self, pipeline_name: str, trigger_type: str, trigger_value: str) -> ReflexReport:
-        """It lasts as long as this process.
+        """Give a pipeline a trigger. It lasts as long as this process.
 
         Raises `UsageError`, `Untrusted`, `HeldElsewhere`, `UnknownPipeline`, `DoesNotCompile` or `QueueFull`.
         """
@@ -186,7 +188,7 @@ class AutomationEngine:
             raise RunFailed(f"{name} was stopped before its end.") from None
 
     async def release(self, name: str) -> bool:
-        """Whether it was quarantined."""
+        """Free a pipeline from quarantine, and say whether it was in it."""
         await self._loader.require_project()
         health = self._runs.health(name)
         was_quarantined, self._ledger.is_changed = health.is_quarantined, True
@@ -202,7 +204,7 @@ class AutomationEngine:
         return refused
 
     async def stop(self, name: str) -> None:
-        """End its run and its agent task. Its reflexes stay."""
+        """End a pipeline's run and its agent task. Its reflexes stay."""
         await self._loader.require_project()
         if not self._drafter.is_drafting(name):
             self._runs.library.find(name)

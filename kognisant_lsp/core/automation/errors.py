@@ -4,7 +4,7 @@ from kognisant_lsp.core.base.errors import KognisantError
 
 
 class AutomationError(KognisantError):
-    """The base of those below."""
+    """The base of the engine's errors."""
 
 
 class DoesNotCompile(AutomationError):

@@ -21,6 +21,8 @@ MOST_DATA_DEPTH = 20
 
 @dataclass(frozen=True)
 class Queued:
+    """An event that waits for the next tick."""
+
     name: str
     data: Any
     source: str = BUILT_IN
@@ -36,7 +38,7 @@ class Queued:
 
 
 def checked_event(name: str, data: Any, source: str, generation: int = 0) -> Queued:
-    """Raises UsageError for a bad name, or data that is no JSON or is past a limit."""
+    """An event that is fit to queue. Raises UsageError for a bad name, or data that is no JSON or is past a limit."""
     try:
         text = json.dumps(data, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
@@ -49,6 +51,8 @@ def checked_event(name: str, data: Any, source: str, generation: int = 0) -> Que
 
 
 class EventQueue:
+    """The events that wait for the next tick, with a log of the latest."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._waiting: list[Queued] = []

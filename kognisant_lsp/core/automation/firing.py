@@ -12,6 +12,8 @@ from kognisant_lsp.core.base.errors import KognisantError
 
 
 class Firing:
+    """Starts the pipelines whose interval is over or whose event has come."""
+
     def __init__(self, shared: RunServices, reflexes: Reflexes, runs: Runs, tasks: Tasks) -> None:
         self._shared = shared
         self._clock = shared.services.clock
@@ -57,7 +59,10 @@ class Firing:
             await self._run(*found)
 
     async def _look_over(self, was_saved: bool) -> None:
-        """After a save, try again each failed command that its pipeline is not about to try."""
+        """Withdraw stale proposals.
+
+        After a save, try again each failed command that its pipeline is not about to try.
+        """
         drafter = self._shared.drafter
         await drafter.look_over()
         unwatched = (each for each in drafter.waiting if not self._reflexes.listening(each.pipeline, FILE_SAVED))

@@ -15,6 +15,8 @@ FAILURES_FOR_QUARANTINE = 3
 
 
 class Health(Record):
+    """How a pipeline's runs have gone."""
+
     digest: str = ""
     """Of the source that it speaks of."""
     runs: Count = 0
@@ -28,7 +30,10 @@ class Health(Record):
 
     @property
     def is_quarantined(self) -> bool:
-        """From the third failure on, so that no fourth run slips in before the decision."""
+        """Whether it may not run.
+
+        That holds from the third failure on, so that no fourth run slips in before the decision.
+        """
         return self.consecutive_failures >= FAILURES_FOR_QUARANTINE
 
     def forgive(self) -> None:
@@ -47,12 +52,16 @@ class Drafted(Record):
 
 
 class State(Record):
+    """What the engine stores for a project."""
+
     health: dict[str, Health] = Field(default_factory=dict)
     drafted: list[Drafted] = Field(default_factory=list)
     passed_checks: dict[str, Count] = Field(default_factory=dict)
 
 
 class Ledger:
+    """The engine's stored state, and the lock on the project."""
+
     def __init__(self, services: Services) -> None:
         self._path = services.home / "automation" / f"{project_digest(services.stores.project.root)}.json"
         self._warn = services.reporter.warn_once
@@ -89,7 +98,7 @@ class Ledger:
                 self._warn(str(error))
 
     async def read(self) -> None:
-        """For a process that does not hold the project."""
+        """Read the stored state, for a process that does not hold the project."""
         self.state = await asyncio.to_thread(self._read)
 
     def _read(self) -> State:

@@ -33,6 +33,8 @@ def is_pipeline_file(path: Path) -> bool:
 
 @dataclass(frozen=True)
 class Loaded:
+    """A pipeline that may run, with its program and source."""
+
     pipeline: Pipeline
     program: Program
     source: str
@@ -48,6 +50,8 @@ class Waiting:
 
 @dataclass
 class Library:
+    """What was loaded from the pipelines folder, with the files that have faults or await approval."""
+
     listing: Listing = field(default_factory=dict)
     loaded: dict[str, Loaded] = field(default_factory=dict)
     faults: list[PipelineReport] = field(default_factory=list)
@@ -69,7 +73,7 @@ class Library:
 
 
 def list_files(project: ProjectState, warn: Warn) -> Listing:
-    """It blocks on the disk."""
+    """List the project's pipeline files. It blocks on the disk."""
     folder = project.readable("pipelines", warn=warn)
     if folder is None:
         return {}
@@ -81,7 +85,7 @@ def list_files(project: ProjectState, warn: Warn) -> Listing:
 
 
 def load_library(project: ProjectState, listing: Listing, may_run: Callable[[LoadPipelineFile], bool]) -> Library:
-    """It blocks on the disk, and computes."""
+    """Compile the listed files. It blocks on the disk, and computes."""
     library = Library(listing)
     for name in listing:
         _load_file(library, project, name, may_run)

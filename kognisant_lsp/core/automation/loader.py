@@ -16,6 +16,8 @@ from kognisant_lsp.core.base.wording import counted
 
 
 class Loader:
+    """Keeps the loaded pipelines in step with the disk and with the project's trust."""
+
     def __init__(
         self, shared: RunServices, ledger: Ledger, runs: Runs, reflexes: Reflexes, reasoning: Reasoning, tasks: Tasks
     ) -> None:
@@ -35,7 +37,7 @@ class Loader:
         """The folder may have changed, so the next tick looks."""
 
     async def on_tick(self) -> None:
-        """It reads nothing unless there is a sign of a change."""
+        """Refresh if there is a sign of a change, and otherwise read nothing."""
         self._has_ticked = True
         is_waiting_for_project = bool(self._runs.library.listing) and not self._ledger.is_held
         awaits_approval = bool(self._runs.library.waiting)  # It may come from another process.

@@ -9,7 +9,10 @@ _MOST_CHARACTERS = 1000
 
 
 class BackgroundNotice(NoticeEvent):
-    """It comes while the user types, so it must not cost them a keystroke. What matters most stands first."""
+    """A notice from background work.
+
+    It comes while the user types, so it must not cost them a keystroke. What matters most stands first.
+    """
 
 
 def notify(services: Services, level: Level, text: str) -> None:

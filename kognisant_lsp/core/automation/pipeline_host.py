@@ -8,7 +8,10 @@ from kognisant_lsp.core.services import Services
 
 
 class PipelineHost(Unattended):
-    """It passes on the proposal and nothing else, and says no to every question. `on_refused` hears of commands."""
+    """The host of a turn that a pipeline started.
+
+    It passes on the proposal and nothing else, and says no to every question. `on_refused` hears of commands.
+    """
 
     def __init__(self, services: Services, pipeline: str, on_refused: Callable[[str], None]) -> None:
         self._services = services

@@ -33,6 +33,8 @@ _CHECK = re.compile(
 
 
 class Reasoning:
+    """Makes the engine's decisions by rule, and keeps a log of them."""
+
     def __init__(
         self,
         services: Services,
@@ -61,7 +63,7 @@ class Reasoning:
         self._services.reporter.log(f"Decided to {kind} {subject}: {reason}")
 
     def note_turn(self, turn: TurnEnded) -> None:
-        """A turn counts once for each check that passed in it."""
+        """Count the checks that passed in a turn, each once."""
         passed = {command for command, exit_code in turn.commands if not exit_code}
         checks = {
             each for each in passed if each == self._services.loaded.settings.check_command or _CHECK.search(each)

@@ -19,6 +19,8 @@ MOST_GENERATIONS = 10
 
 @dataclass
 class Reflex:
+    """A pipeline's trigger, with a record of its firings."""
+
     name: str
     trigger: Trigger
     digest: str
@@ -42,6 +44,8 @@ class _Backlog:
 
 
 class Reflexes:
+    """All reflexes, and the events that wait for each pipeline."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._all: dict[tuple[str, Trigger], Reflex] = {}
@@ -53,7 +57,7 @@ class Reflexes:
         return iter(list(self._all.values()))
 
     def follow(self, library: Library) -> None:
-        """The reflexes of a file that has not changed keep their beat."""
+        """Take the reflexes from the loaded pipelines. The reflexes of a file that has not changed keep their beat."""
         declared = [(name, trigger) for name, each in library.loaded.items() for trigger in each.pipeline.triggers]
         earlier, self._all = self._all, {}
         for name, trigger in (*declared, *self._added):
@@ -72,7 +76,10 @@ class Reflexes:
         return self._all[name, trigger]
 
     def due(self) -> list[Reflex]:
-        """The longest waiting first, so that none starves when more are due than may run."""
+        """The reflexes that are due.
+
+        The longest waiting is first, so that none starves when more are due than may run.
+        """
         now = self._clock.monotonic()
         due = (
             each for each in self if each.interval and (each.fired_at is None or now - each.fired_at >= each.interval)
@@ -106,7 +113,10 @@ class Reflexes:
             backlog.events.clear()
 
     def next_event(self, name: str) -> tuple[Reflex, Queued] | None:
-        """Past the rate limit events are dropped, except the user's last save, which waits."""
+        """The next event that a pipeline is to run for.
+
+        Past the rate limit events are dropped, except the user's last save, which waits.
+        """
         backlog, now = self._backlogs.get(name), self._clock.monotonic()
         while backlog and backlog.events:
             if len(backlog.fired_at) == MOST_FIRINGS_A_MINUTE and now - backlog.fired_at[0] < 60:

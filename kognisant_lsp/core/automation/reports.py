@@ -9,6 +9,8 @@ DecisionKind = Literal["quarantine", "scan", "consolidate", "adjust", "spawn"]
 
 @dataclass(frozen=True)
 class PipelineReport:
+    """A pipeline as it is listed, or the reason why it cannot run."""
+
     name: str
     file: str
     """Relative to the project."""
@@ -21,6 +23,8 @@ class PipelineReport:
 
 @dataclass(frozen=True)
 class ReflexReport:
+    """A reflex as it is listed."""
+
     pipeline_name: str
     trigger_type: TriggerType
     trigger_value: str
@@ -32,6 +36,8 @@ class ReflexReport:
 
 @dataclass(frozen=True)
 class EventReport:
+    """An event as it is logged."""
+
     event: str
     data: Any
     source: str
@@ -41,6 +47,8 @@ class EventReport:
 
 @dataclass(frozen=True)
 class HealthReport:
+    """How a pipeline's runs have gone, as it is listed."""
+
     name: str
     runs: int
     failures: int
@@ -54,6 +62,8 @@ class HealthReport:
 
 @dataclass(frozen=True)
 class DecisionReport:
+    """A decision of the reasoning phase, with its reason."""
+
     kind: DecisionKind
     subject: str
     reason: str
@@ -62,6 +72,8 @@ class DecisionReport:
 
 @dataclass(frozen=True)
 class RunReport:
+    """What one run printed, returned and emitted."""
+
     name: str
     output: Any
     """What it printed."""

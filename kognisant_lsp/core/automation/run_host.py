@@ -31,6 +31,8 @@ class RunServices:
 
 
 class RunHost:
+    """Carries out the built-ins for one run of one pipeline."""
+
     def __init__(
         self, shared: RunServices, name: str, event: Queued | None, run_another: Callable[[str], Awaitable[Value]]
     ) -> None:

@@ -22,6 +22,8 @@ MOST_AT_ONCE = 4
 
 
 class Runs:
+    """Starts and stops pipelines' runs, and records how they end."""
+
     def __init__(self, shared: RunServices, ledger: Ledger, tasks: Tasks) -> None:
         self._shared = shared
         self._clock = shared.services.clock
@@ -34,7 +36,7 @@ class Runs:
         self.executed = 0
 
     def health(self, name: str) -> Health:
-        """Of the source as it is now: an edit frees a pipeline."""
+        """A pipeline's health, for its source as it is now: an edit frees a pipeline."""
         digest = self.library.find(name).pipeline.digest
         health = self._ledger.state.health.setdefault(name, Health(digest=digest))
         if health.digest != digest:
@@ -50,7 +52,7 @@ class Runs:
         return HealthReport(name, *counts, health.is_quarantined, is_running, *last)
 
     def forget_error(self, sentence: str) -> None:
-        """Its cause is gone, for every pipeline that it stopped."""
+        """Clear an error whose cause is gone, for every pipeline that it stopped."""
         for health in self._ledger.state.health.values():
             if sentence in (health.last_error or ""):
                 health.last_error, self._ledger.is_changed = None, True

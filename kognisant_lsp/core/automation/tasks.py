@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Tasks:
+    """The engine's running asyncio tasks."""
+
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self._running: set[asyncio.Task[Any]] = set()
@@ -22,7 +24,7 @@ class Tasks:
         """Failed runs, and faults of the engine itself."""
 
     def start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """In a context of its own: it is no part of the turn that may have caused it."""
+        """Start a task in a context of its own: it is no part of the turn that may have caused it."""
         task = asyncio.create_task(work, context=contextvars.Context())
         self._running.add(task)
         task.add_done_callback(self._ended)

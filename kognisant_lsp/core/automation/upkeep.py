@@ -14,6 +14,8 @@ _JOBS = frozenset({"maintain", "count", "telemetry"})
 
 
 class Upkeep:
+    """Does the periodic jobs on the journal and the telemetry."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._journal = services.stores.journal
@@ -33,7 +35,7 @@ class Upkeep:
         self.consolidated += await asyncio.to_thread(self._journal.consolidate, keep)
 
     async def count_episodes(self) -> int:
-        """0 if none can have been added."""
+        """The number of the journal's episodes, or 0 if none can have been added."""
         return await asyncio.to_thread(self._journal.count_episodes) if self._is_owed("count") else 0
 
     async def write_telemetry(self, metrics: Mapping[str, Any]) -> None:

@@ -6,6 +6,8 @@ from datetime import datetime
 
 
 class Clock:
+    """The system's time and sleep."""
+
     def now(self) -> datetime:
         """The local time, with its UTC offset."""
         return datetime.now().astimezone()

@@ -8,11 +8,15 @@ from kognisant_lsp.core.base.turns import Status
 
 @dataclass(frozen=True)
 class TurnStarted:
+    """A turn has begun."""
+
     turn_id: str
 
 
 @dataclass(frozen=True)
 class TurnEnded:
+    """A turn is over, however it ended."""
+
     turn_id: str
     session_id: str
     status: Status
@@ -27,6 +31,8 @@ class TurnEnded:
 
 @dataclass(frozen=True)
 class ProposalDecided:
+    """Hunks of a proposal were accepted or rejected."""
+
     was_accepted: bool
     proposal_id: str
     session_id: str
@@ -36,6 +42,8 @@ class ProposalDecided:
 
 @dataclass(frozen=True)
 class FileSaved:
+    """The user saved a file."""
+
     path: str
 
 

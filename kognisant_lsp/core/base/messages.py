@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's call of a tool."""
+
     id: str
     name: str
     arguments: dict[str, Any]
@@ -16,11 +18,15 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class TextPart:
+    """Text in a message."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class ImagePart:
+    """An image in a message."""
+
     media_type: str
     data: str = field(repr=False)
     """The image file's bytes in base64, which is how every API and the history take them."""
@@ -89,6 +95,8 @@ class Message:
 
 @dataclass(frozen=True)
 class ToolSchema:
+    """A tool as it is described to a model."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -96,6 +104,8 @@ class ToolSchema:
 
 @dataclass(frozen=True)
 class ChatRequest:
+    """One request to a model."""
+
     messages: Sequence[Message]
     max_tokens: int
     silence_seconds: float
@@ -112,11 +122,15 @@ class ChatRequest:
 
 @dataclass(frozen=True)
 class TextDelta:
+    """More of a reply's text."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class ReasoningDelta:
+    """More of a model's reasoning."""
+
     text: str
 
 
@@ -149,6 +163,8 @@ Delta = TextDelta | ReasoningDelta | CallDelta | Retract | Waiting
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens that one request used."""
+
     input_tokens: int
     """The whole prompt, cached or not."""
     output_tokens: int
@@ -161,6 +177,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's whole reply to one request."""
+
     message: Message
     """The answer and its calls, with neither reasoning nor `<tool_call>` text."""
     reasoning: str = ""

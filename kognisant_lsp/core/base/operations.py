@@ -7,6 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class LineEdit:
+    """A range of lines, and the text that replaces it."""
+
     start: int
     end: int
     text: str
@@ -14,6 +16,8 @@ class LineEdit:
 
 @dataclass(frozen=True)
 class EditFile:
+    """Replace lines in a file."""
+
     path: Path
     before: Sequence[str]
     """The lines that the edits count in. If the file no longer holds them, nothing may be changed."""
@@ -22,6 +26,8 @@ class EditFile:
 
 @dataclass(frozen=True)
 class CreateFile:
+    """Create a file with this text."""
+
     path: Path
     text: str
     mode: int | None = None
@@ -30,17 +36,23 @@ class CreateFile:
 
 @dataclass(frozen=True)
 class DeleteFile:
+    """Delete a file."""
+
     path: Path
 
 
 @dataclass(frozen=True)
 class DeleteUnchanged(DeleteFile):
+    """Delete a file only if it still holds the expected lines."""
+
     before: Sequence[str]
     """If the file no longer holds these lines, it may not be deleted."""
 
 
 @dataclass(frozen=True)
 class MoveFile:
+    """Move a file to another path."""
+
     path: Path
     to: Path
 

@@ -8,7 +8,10 @@ _SUFFIXES = (".com", ".exe", ".bat", ".cmd") if sys.platform == "win32" else (""
 
 
 def find_program(name: str | Path, search_path: str | None, suffixes: tuple[str, ...] = _SUFFIXES) -> str | None:
-    """`name` is absolute, or else it is looked for in the absolute folders of `search_path`."""
+    """The path of a program, or None.
+
+    `name` is absolute, or else it is looked for in the absolute folders of `search_path`.
+    """
     folders = (os.defpath if search_path is None else search_path).split(os.pathsep)
     endings = ("",) if str(name).lower().endswith(suffixes) else suffixes
     files = (Path(folder, f"{name}{ending}") for folder in folders for ending in endings)

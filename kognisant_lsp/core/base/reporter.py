@@ -24,12 +24,16 @@ Weak, because the event loop keeps up to a hundred cancelled timers, each with a
 
 @dataclass(frozen=True)
 class LogEntry:
+    """One entry of the event log."""
+
     time: datetime
     text: str
     detail: str
 
 
 class Reporter:
+    """Sends events to the host and the listeners, and keeps the event log."""
+
     def __init__(self, door: Host, clock: Clock, mask: Callable[[str], str]) -> None:
         self._mask = mask
         self._door = door
@@ -63,7 +67,7 @@ class Reporter:
             self.log(text)
 
     def warn_once(self, sentence: str) -> None:
-        """For a fault that every turn would meet again. Safe to call from a worker thread."""
+        """Warn only the first time, of a fault that every turn would meet again. Safe to call from a worker thread."""
         self._loop.call_soon_threadsafe(self._warn_if_new, sentence)
 
     def _warn_if_new(self, sentence: str) -> None:

@@ -23,6 +23,8 @@ _MOST_BYTES = 1_000_000
 
 @dataclass
 class LoadedSettings:
+    """The settings that were read, with the problems that their sources had."""
+
     settings: Settings = field(default_factory=Settings)
     problems: list[str] = field(default_factory=list)
     models_problem: str | None = None
@@ -61,7 +63,7 @@ class LoadedSettings:
             self.add(str(path), values, forbidden)
 
     def _add_servers(self, source: str, servers: Mapping[str, Any], *, is_projects: bool) -> None:
-        """They join those of lower sources, name by name, and a bad one costs only itself."""
+        """Add a source's MCP servers to those of lower sources, name by name. A bad one costs only itself."""
         for name, server in servers.items():
             try:
                 checked = Settings.model_validate({"mcp_servers": {name: server}}).mcp_servers
@@ -79,7 +81,10 @@ def home_folder(environ: Mapping[str, str]) -> Path:
 def load_settings(
     home: Path, project_file: Path | None, environ: Mapping[str, str], overrides: Mapping[str, Mapping[str, Any]]
 ) -> LoadedSettings:
-    """`project_file` is a trusted project's. `overrides` are named sources, lowest first, above the environment."""
+    """Read the settings from all their sources.
+
+    `project_file` is a trusted project's. `overrides` are named sources, lowest first, above the environment.
+    """
     loaded = LoadedSettings()
     loaded.add_file(home / "config.toml", frozenset({"trusted"}))
     if project_file is not None:
@@ -97,7 +102,7 @@ def load_settings(
 
 
 def _tidied(value: Any, key: str = "", depth: int = 0) -> Any:
-    """Without nulls, which editors send for what is unset, and with keys and choices in lower case."""
+    """`value` without nulls, which editors send for what is unset, and with keys and choices in lower case."""
     if (key, depth) == ("mcp_servers", 1):
         return _tidied_servers(value)
     if depth < 3 and isinstance(value, Mapping):
@@ -110,7 +115,10 @@ def _tidied(value: Any, key: str = "", depth: int = 0) -> Any:
 
 
 def _tidied_servers(servers: Any) -> Any:
-    """The names of servers, variables and headers keep their case. Lua sends an empty table as a list."""
+    """The MCP servers' settings, tidied.
+
+    The names of servers, variables and headers keep their case. Lua sends an empty table as a list.
+    """
     if not isinstance(servers, Mapping):
         return {} if servers == [] else servers
     tidy = {name: _tidied(server, depth=2) for name, server in servers.items() if server is not None}

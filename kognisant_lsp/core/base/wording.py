@@ -15,7 +15,10 @@ def listed(names: Sequence[str], most: int) -> str:
 
 
 def without_middle(text: str, start: int, end: int) -> str:
-    """That many characters of each end. A command's output has its cause near the start and its summary at the end."""
+    """`text` cut to that many characters of each end.
+
+    A command's output has its cause near the start and its summary at the end.
+    """
     return text if len(text) <= start + end else f"{text[:start]}\n[…]\n{text[-end:]}"
 
 
@@ -30,12 +33,12 @@ def size(count: int) -> str:
 
 
 def printable(text: str) -> str:
-    """Without the control characters that a terminal would obey, or that reorder what a reader sees."""
+    """`text` without the control characters that a terminal would obey, or that reorder what a reader sees."""
     return _CONTROLS.sub("", text)
 
 
 def encodable(text: str) -> str:
-    """Without the halves of surrogate pairs, which JSON and file names can hold and UTF-8 cannot."""
+    """`text` without the halves of surrogate pairs, which JSON and file names can hold and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
 

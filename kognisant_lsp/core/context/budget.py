@@ -32,7 +32,7 @@ def tool_tokens(tools: Iterable[ToolSchema]) -> int:
 
 @dataclass(frozen=True)
 class Budget:
-    """Counted in estimated tokens, of which the server counts `scale` for each."""
+    """The shares of a model's window. They are in estimated tokens, of which the server counts `scale` for each."""
 
     window: int
     scale: float = 1.0

@@ -13,6 +13,8 @@ _MOST_PROBLEMS, _MOST_PROBLEM_CHARACTERS = 3, 150
 
 @dataclass(frozen=True)
 class Action:
+    """A code action that the editor offers."""
+
     id: str
     title: str
     prompt: str
@@ -22,7 +24,7 @@ class Action:
     wants_tests: bool = False
 
     def request(self, focus: Focus, problems: Sequence[str] = ()) -> TurnRequest:
-        """`problems` are the editor's diagnostics at the focus."""
+        """The turn that the action asks for. `problems` are the editor's diagnostics at the focus."""
         listed = "".join(
             f"\n- {clipped(one_line(each), _MOST_PROBLEM_CHARACTERS)}" for each in problems[:_MOST_PROBLEMS]
         )

@@ -65,7 +65,10 @@ def _fit(schemas: list[ToolSchema], tokens: int) -> bool:
 
 
 def _listing(servers: list[list[str]], room: int) -> str:
-    """Each server gets an equal share of the room that the smaller ones before it have left."""
+    """The names of the servers' tools, in `room` characters.
+
+    Each server gets an equal share of the room that the smaller ones before it have left.
+    """
     parts: list[str] = []
     for index, names in enumerate(servers):
         part = some_names(names, room // (len(servers) - index) - 2)

@@ -28,6 +28,8 @@ _MOST_SEARCH_SECONDS, _MOST_WALK_SECONDS = 2.0, 0.5
 
 @dataclass(frozen=True)
 class Mention:
+    """A file that a message names."""
+
     path: Path
     exists: bool
     is_explicit: bool
@@ -35,14 +37,17 @@ class Mention:
 
 
 def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mention]:
-    """A name that is not in the project counts only if it looks like a file that could be made."""
+    """The files that a message names.
+
+    A name that is not in the project counts only if it looks like a file that could be made.
+    """
     found: dict[Path, Mention] = {}
     matches = list(islice(_FILE.finditer(message), _MOST_MENTIONS))
     names = [match["quoted"] or (match["marked"] or match["bare"]).rstrip(".?!") for match in matches]
 
     @cache
     def candidates(depth: int | None) -> list[Path]:
-        """One walk serves all the names."""
+        """The project's files that have one of the names. One walk serves them all."""
         sought = [name for name in names if Path(name).suffix]
         walks = (files_named(root, sought, depth=depth, seconds=_MOST_WALK_SECONDS) for root in folders.roots)
         return list(chain.from_iterable(walks))

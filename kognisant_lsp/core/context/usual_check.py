@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def usual_check(root: Path) -> str | None:
-    """It blocks on the disk."""
+    """The usual test command for the project at `root`, if its kind is known. It blocks on the disk."""
     names_pytest = "pytest" in _text_of(root / "pyproject.toml") or (root / "pytest.ini").exists()
     if names_pytest or any(root.glob("tests/test_*.py")):
         return "pytest -q"

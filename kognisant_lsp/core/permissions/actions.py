@@ -11,6 +11,8 @@ CheckOutcome = Literal["unset", "passed", "not_run", "outdated", "broken", "fail
 
 @dataclass(frozen=True)
 class RunOnDraft:
+    """Running a shell command on a copy of the draft."""
+
     command: str
     reach: frozenset[Reach]
     """What the probe found that a command can get at. Empty if it is confined."""
@@ -29,6 +31,8 @@ class RunWithNetwork:
 
 @dataclass(frozen=True)
 class RunInProject:
+    """Running a shell command in the project's own folder."""
+
     command: str
     unseen_files: str = ""
     """The names of the files whose pending or unsaved edits are not on disk."""
@@ -36,6 +40,8 @@ class RunInProject:
 
 @dataclass(frozen=True)
 class AcceptBeforeCommand:
+    """Putting pending or unsaved edits on disk, so that a shell command sees them."""
+
     files: str
     diff: str
     """Empty if the edits are only the user's own unsaved ones."""
@@ -44,12 +50,16 @@ class AcceptBeforeCommand:
 
 @dataclass(frozen=True)
 class EditDraft:
+    """Making an edit to the draft."""
+
     title: str
     diff: str
 
 
 @dataclass(frozen=True)
 class CallMcpTool:
+    """Calling a tool of an MCP server."""
+
     path: str
     """`SERVER/TOOL`."""
     permit: str
@@ -61,6 +71,8 @@ class CallMcpTool:
 
 @dataclass(frozen=True)
 class StartMcpServer:
+    """Starting an MCP server, or connecting to one."""
+
     name: str
     fingerprint: str
     shown_settings: str
@@ -70,6 +82,8 @@ class StartMcpServer:
 
 @dataclass(frozen=True)
 class SendSecretsFile:
+    """Sending a secrets file to a model."""
+
     name: str
     model: str
     model_address: str | None = None
@@ -77,6 +91,8 @@ class SendSecretsFile:
 
 @dataclass(frozen=True)
 class LoadPipelineFile:
+    """Loading a pipeline file, so that it can run."""
+
     name: str
     source: str
     digest: str
@@ -84,6 +100,8 @@ class LoadPipelineFile:
 
 @dataclass(frozen=True)
 class ApplyUnreviewed:
+    """Applying a proposal that the user has not reviewed."""
+
     check: CheckOutcome
     was_meant_to_mend: bool = False
     doubt: str | None = None

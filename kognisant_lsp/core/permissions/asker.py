@@ -18,6 +18,8 @@ from kognisant_lsp.core.storage.permits import Permits
 
 @dataclass(frozen=True)
 class Asker:
+    """Gets the table's ruling on an action, asks the user if it says so, and remembers the answer."""
+
     settings: Settings
     permits: Permits
     approve: Callable[[Approval], Awaitable[Decision]]

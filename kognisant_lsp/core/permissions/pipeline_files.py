@@ -14,7 +14,7 @@ def read_source(project: ProjectState, name: str) -> str:
 
 
 def digest_of(source: str) -> str:
-    """The same whatever line ends a checkout or an editor gave the file."""
+    """The digest of a pipeline file's text. It is the same whatever line ends a checkout or an editor gave the file."""
     text = source.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n")
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 

@@ -9,6 +9,8 @@ from kognisant_lsp.core.storage.permits import Kind
 
 @dataclass(frozen=True)
 class Circumstances:
+    """The settings and earlier answers by which the table judges an action."""
+
     settings: Settings
     is_background: bool = False
     """It is a pipeline's work, which no user watches."""
@@ -30,23 +32,29 @@ class Grant:
 
 @dataclass(frozen=True)
 class Always:
+    """A question's "always" answer: its wording, and what it grants."""
+
     wording: str
     grant: Grant
 
 
 @dataclass(frozen=True)
 class Allow:
-    pass
+    """The ruling that an action may happen unasked."""
 
 
 @dataclass(frozen=True)
 class Deny:
+    """The ruling that an action may not happen."""
+
     reason: str | None = None
     """A sentence. Without one, it counts as the no of a user who is not there."""
 
 
 @dataclass(frozen=True)
 class Ask:
+    """The ruling that the user must be asked, with the question."""
+
     kind: ApprovalKind
     title: str
     detail: str

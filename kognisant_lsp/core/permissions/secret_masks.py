@@ -21,7 +21,10 @@ _NOTHING: frozenset[str] = frozenset()
 
 
 class SecretMasks:
-    """Safe from any thread. A value is never forgotten: a conversation may hold it after its file does not."""
+    """The known secret values and their masks.
+
+    Safe from any thread. A value is never forgotten: a conversation may hold it after its file does not.
+    """
 
     def __init__(self, salt: Callable[[], bytes]) -> None:
         self._salt = salt
@@ -137,7 +140,7 @@ class SecretMasks:
             start += len(line)
 
     def _spans_of_fragments(self, text: str, shown: frozenset[str]) -> Iterable[tuple[int, int]]:
-        """The start of a value before a cut, and the end of one after it."""
+        """Where pieces of secrets lie: the start of a value before a cut, and the end of one after it."""
         for cut in [*_CUT.finditer(text), *_NOTE_OF_A_CUT.finditer(text)] if self._distinctive else ():
             first = max(0, cut.start() - _LONGEST_FRAGMENT)
             before = text[first : cut.start()].rstrip()
@@ -153,7 +156,7 @@ class SecretMasks:
                     yield cut.end() + skipped, cut.end() + skipped + end
 
     def _mask_for(self, value: str) -> str:
-        """Salted, so that whoever has a mask cannot test guesses against it."""
+        """The mask of a value. It is salted, so that whoever has a mask cannot test guesses against it."""
         mask = MASK_START + hmac.digest(self._salt(), value.encode(errors="replace"), "sha256").hex()[:8]
         self._values[mask] = value
         return mask

@@ -48,7 +48,7 @@ _IN_PROSE = re.compile(
 
 
 def tokens_in(text: str) -> set[str]:
-    """Well-known tokens, and the lines of private keys."""
+    """The well-known tokens in `text`, and the lines of its private keys."""
     return {*(token for pattern in _TOKEN_PATTERNS for token in pattern.findall(text)), *_private_key_lines(text)}
 
 
@@ -67,7 +67,7 @@ def prints_secrets_file(command: str) -> bool:
 
 
 def without_likely_keys(line: str, stand_in: str) -> str:
-    """For a note in prose, where a false alarm costs only a word."""
+    """`line` with `stand_in` for whatever looks like a key. It is for prose, where a false alarm costs only a word."""
     return _IN_PROSE.sub(lambda found: (found["lead"] or "") + stand_in, line)
 
 

@@ -47,6 +47,8 @@ _LONGEST_ORDINARY_WORDS = 11
 
 @dataclass
 class SecretValues:
+    """Secret values, sorted by where they must be masked."""
+
     distinctive: set[str] = field(default_factory=set)
     """Masked wherever they are."""
     ordinary: set[tuple[str, str]] = field(default_factory=set)
@@ -54,7 +56,10 @@ class SecretValues:
 
 
 def values_in_file(text: str, *, named_only: bool = False) -> SecretValues:
-    """With `named_only`, a value counts only if its name says that it is a secret."""
+    """The secret values in a file's text.
+
+    With `named_only`, a value counts only if its name says that it is a secret.
+    """
     found = SecretValues()
     for name, value in _settings_in(_CERTIFICATE.sub("", text)):
         for spelling in _spellings(value):
@@ -91,7 +96,7 @@ def private_part(line: str) -> str:
 
 
 def _settings_in(text: str) -> Iterator[tuple[str, str]]:
-    """Names and values. A line with no name, as in a key or a list, goes by the last name above it."""
+    """The names and values in `text`. A line with no name, as in a key or a list, goes by the last name above it."""
     last_name = "secret"
     for line in map(str.strip, text.splitlines()):
         setting = _SETTING.match(line)
@@ -120,7 +125,7 @@ def _unquoted(value: str) -> str:
 
 
 def _spellings(value: str) -> set[str]:
-    """As it is written, and each line of it as a program would print it."""
+    """The ways in which a value may appear: as it is written, and each line of it as a program would print it."""
     spellings = {value}
     if "\\" in value:
         with contextlib.suppress(ValueError):

@@ -36,6 +36,8 @@ _SHORTEST_MODEL_KEY = 8
 
 
 class SecretsGate:
+    """Learns the user's secrets, and masks them in text that goes to a model or into storage."""
+
     def __init__(self, folders: Folders, buffers: Buffers, home: Path, salt: Callable[[], bytes]) -> None:
         self.index = SecretsIndex()
         self.masks = SecretMasks(salt)
@@ -74,7 +76,10 @@ class SecretsGate:
                     self.masks.learn(values_in_file("".join(buffer.lines)[:_MOST_FILE_BYTES]))
 
     def allow(self, recipient: Recipient, text: str) -> None:
-        """The user lets this model read a secrets file, whose text this is. Models' keys stay masked even so."""
+        """Record that the user lets this model read a secrets file, whose text this is.
+
+        Models' keys stay masked even so.
+        """
         values = self.masks.learn_whole_file(text)
         keyless = {value for value in values if not any(key in value for key in self._model_keys)}
         self._allowed[recipient] = self._allowed.get(recipient, frozenset()) | keyless
@@ -136,7 +141,7 @@ class SecretsGate:
 
 
 def _decoded(data: bytes) -> str:
-    """Nothing for a binary file. PowerShell writes UTF-16."""
+    """A file's text, or nothing for a binary file. PowerShell writes UTF-16."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16", errors="replace")
     return "" if b"\0" in data else data.decode("utf-8-sig", errors="replace")

@@ -53,7 +53,7 @@ def decide(action: actions.Action, given: Circumstances) -> Ruling:
 
 
 def reach_in_words(reach: frozenset[Reach]) -> str:
-    """What follows "It can", for a reach that is not empty."""
+    """A command's reach as words that follow "It can". The reach must not be empty."""
     *first, last = (words for each, words in _REACH_WORDS.items() if each in reach)
     return f"{', '.join(first)} and {last}" if first else last
 
@@ -157,7 +157,7 @@ def _edit_draft(action: actions.EditDraft, given: Circumstances) -> Ruling:
 
 
 def _call_mcp_tool(action: actions.CallMcpTool, given: Circumstances) -> Ruling:
-    """No tier lets it pass by itself, since nothing confines it."""
+    """The ruling on a call of an MCP tool. No tier lets it pass by itself, since nothing confines it."""
     settings, grant = given.settings, MCP_GRANT + action.permit
     if settings.mode == "plan" and not action.is_read_only:
         return Deny(f"Plan mode changes nothing, and {action.shown_path} is not marked as read-only.")
@@ -236,5 +236,5 @@ def _confirm(action: actions.Confirm, given: Circumstances) -> Ruling:
 
 
 def _visible(text: str) -> str:
-    """With each character that could hide text written as its escape."""
+    """`text` with each character that could hide text written as its escape."""
     return "".join(each if printable(each) else each.encode("unicode_escape").decode() for each in text)

@@ -14,6 +14,8 @@ from kognisant_lsp.core.turn.setup import TurnSetup, set_up
 
 @dataclass(frozen=True)
 class SlashCall:
+    """One use of a slash command: its argument, and what it may work with."""
+
     argument: str
     running: RunningTurn
     services: Services
@@ -36,6 +38,8 @@ class SlashCall:
 
 @dataclass(frozen=True)
 class SlashCommand:
+    """A slash command's name, help and function."""
+
     name: str
     arguments: str
     summary: str

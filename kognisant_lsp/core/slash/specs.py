@@ -43,7 +43,10 @@ def _read(turn: TurnSetup, argument: str) -> str | Agenda:
 
 
 def _split(argument: str, names: list[str]) -> tuple[str, str]:
-    """A folder that exists may have spaces in its name, and be typed in another letter case."""
+    """A spec's name, and the rest of the argument.
+
+    A folder that exists may have spaces in its name, and be typed in another letter case.
+    """
     for name in sorted(names, key=lambda each: (-len(each), not argument.startswith(each))):
         if found := re.match(rf"{re.escape(name)}(?:\s+|$)", argument, re.IGNORECASE):
             return name, argument[found.end() :]

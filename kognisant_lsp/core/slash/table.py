@@ -11,7 +11,7 @@ _COMMAND = re.compile(r"\s*/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
 
 
 def parse_command(message: str) -> tuple[str, str] | None:
-    """The name and the argument. A message that starts with a path, such as /etc/hosts, is no command."""
+    """A slash command's name and argument. A message that starts with a path, such as /etc/hosts, is no command."""
     found = _COMMAND.fullmatch(message)
     return (found[1].lower(), (found[2] or "").strip()) if found else None
 
@@ -133,6 +133,8 @@ BUILT_IN = (
 
 
 class SlashCommands:
+    """The slash commands that a runtime offers."""
+
     def __init__(self) -> None:
         self.all = list(BUILT_IN)
         """A later layer appends its own."""

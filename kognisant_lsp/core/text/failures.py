@@ -21,6 +21,8 @@ _AS_IF_ALL_FAILED = 1_000_000
 
 @dataclass(frozen=True)
 class Place:
+    """A file and line that a test runner printed."""
+
     name: str
     line: int
     """From 0."""
@@ -33,7 +35,10 @@ def places_in(output: str) -> list[Place]:
 
 
 def failure_count(output: str) -> int | None:
-    """As the runner's summary has it. A suite that could not even be loaded counts as worse than any that ran."""
+    """The number of failures in the runner's summary.
+
+    A suite that could not even be loaded counts as worse than any that ran.
+    """
     if _NOTHING_RAN.search(output):
         return _AS_IF_ALL_FAILED
     for line in reversed(output.splitlines()):
@@ -54,7 +59,10 @@ def symptoms_in(output: str) -> str:
 
 
 def _pytest_reasons(lines: list[str]) -> list[str]:
-    """pytest marks the line that failed with `>`, and what it found with `E`."""
+    """The lines in which pytest explains its failures.
+
+    pytest marks the line that failed with `>`, and what it found with `E`.
+    """
     reasons, in_a_row = [], 0
     for line in lines:
         in_a_row = in_a_row + 1 if line.startswith("E") else 0

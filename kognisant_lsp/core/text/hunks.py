@@ -44,7 +44,7 @@ class Hunk:
 
 
 def diff(old: Lines, new: Lines) -> list[Hunk]:
-    """Hunks in file order, with at least one unchanged line between any two."""
+    """The hunks that make `new` of `old`, in file order, with at least one unchanged line between any two."""
     hunks = []
     old_at = new_at = 0
     for old_line, new_line, length in _common_runs(old, new):
@@ -82,7 +82,10 @@ def has_words(line: str) -> bool:
 
 
 def _common_runs(old: Lines, new: Lines) -> Iterator[_Run]:
-    """The common start comes first and the common end last, even if they are empty."""
+    """The runs of lines that both texts have.
+
+    The common start comes first and the common end last, even if they are empty.
+    """
     head = _common_length(old, new)
     tail = _common_length(old[head:][::-1], new[head:][::-1])
     yield 0, 0, head
@@ -97,7 +100,10 @@ def _common_length(old: Lines, new: Lines) -> int:
 
 
 def _anchored(old: Lines, new: Lines) -> Iterator[_Run]:
-    """Lines that occur once on each side are paired first, which keeps the work near linear."""
+    """The common runs of two long texts.
+
+    Lines that occur once on each side are paired first, which keeps the work near linear.
+    """
     anchors = [(-1, -1), *_unique_lines_in_order(old, new), (len(old), len(new))]
     for (old_before, new_before), (old_after, new_after) in pairwise(anchors):
         if old_after - old_before > 1 and new_after - new_before > 1:
@@ -125,7 +131,10 @@ def _aligned(old: Lines, new: Lines) -> list[_Run]:
 
 
 def _unique_lines_in_order(old: Lines, new: Lines) -> list[tuple[int, int]]:
-    """A lone blank is left out. Paired across a line of text, it would show that line as deleted and added."""
+    """The places of lines that occur once on each side, in the same order.
+
+    A lone blank is left out. Paired across a line of text, it would show that line as deleted and added.
+    """
     in_old, in_new = Counter(old), Counter(new)
     places = {line: index for index, line in enumerate(new) if in_new[line] == in_old[line] == 1 and has_words(line)}
     return _longest_rising([(index, places[line]) for index, line in enumerate(old) if line in places])

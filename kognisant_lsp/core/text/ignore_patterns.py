@@ -59,7 +59,7 @@ def _compiled(patterns: list[str], flags: re.RegexFlag) -> tuple[re.Pattern[str]
 
 
 def _services(pattern: str) -> list[str]:
-    """A slash inside brackets parts nothing."""
+    """A pattern split at its slashes. A slash inside brackets does not split it."""
     parts = [""]
     for token in _TOKEN.findall(pattern):
         if token in ("/", "\\/"):
@@ -102,7 +102,10 @@ def _part_expression(part: str) -> str:
 
 
 def _joined_by_gaps(stretches: list[str], gap: str) -> str:
-    """Each inner stretch takes its first place for good, so that no pattern can take exponential time."""
+    """One expression for the stretches, with gaps between them.
+
+    Each inner stretch takes its first place for good, so that no pattern can take exponential time.
+    """
     if len(stretches) == 1:
         return stretches[0]
     first, *inner, last = stretches

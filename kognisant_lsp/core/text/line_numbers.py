@@ -32,7 +32,10 @@ def refuse_numbered(old: str, new: str, line_number: int) -> None:
 
 
 def _are_copied(prefix: re.Pattern[str], new: str, copied: list[int]) -> bool:
-    """A number on only some of the new lines may be content, as in `37|42)`, unless the old lines have it too."""
+    """Whether the numbers in `new` were copied from a read.
+
+    A number on only some of the new lines may be content, as in `37|42)`, unless the old lines have it too.
+    """
     found = [prefix.match(line) for line in split_lines(new) if line.strip()]
     return all(found) or {int(each[1]) for each in found if each} <= set(copied)
 

@@ -97,7 +97,10 @@ def _attempts(lines: Lines, old: str, new: str, *, is_one_place: bool) -> Iterat
 
 
 def _with_twins(exact: Iterator[_Match], near: Iterator[_Match]) -> Iterator[_Match]:
-    """Models overlook trailing space, so an exact match is not unique beside one that differs only in that."""
+    """The exact matches and, if there are any, the near ones too.
+
+    Models overlook trailing space, so an exact match is not unique beside one that differs only in that.
+    """
     lines = set()
     for match in exact:
         lines.add(match.line)
@@ -149,7 +152,7 @@ def _shifted(view: View, old: str) -> Iterator[_Match]:
 
 
 def _refuse_lost_indentation(line: str, old: str, new: str, shift: TaskScheduler) -> None:
-    """One line was named without its indentation, and the new lines after it look as if they lack it too."""
+    """Refuse an edit that names one line without its indentation, if the new lines after it seem to lack it too."""
     first, *rest = pieces(new)
     depths, own = [len(indent_of(each)) for each in rest if each.strip()], len(indent_of(line))
     if any(shift) or not own or not depths or line.strip() != old.rstrip():

@@ -124,7 +124,10 @@ class _ChangesSince:
         return not hunk.conflict and self._earliest_form(hunk) in self._made
 
     def may_include(self, hunk: Hunk) -> bool:
-        """Lines that were added, and then typed in or next to, show only as part of a larger change."""
+        """Whether a change made since may hold the hunk's lines.
+
+        Lines that were added, and then typed in or next to, show only as part of a larger change.
+        """
         first = bisect_left(self._ends, hunk.start - _CHANCE_MATCH_LINES)
         near = self._changes[first : bisect_right(self._starts, hunk.end + _CHANCE_MATCH_LINES)]
         if (not hunk.old or hunk.holds_insertion) and any(change.growth > 0 and _meet(change, hunk) for change in near):
@@ -220,7 +223,10 @@ def _brings_any(change: Hunk, texts: Sequence[str]) -> bool:
 
 
 def _brings_most_of_one(change: Hunk, lines: Sequence[str]) -> bool:
-    """Less than half of a line could be the start of anything that is being typed."""
+    """Whether the change brings at least half of one of `lines`.
+
+    Less could be the start of anything that is being typed.
+    """
     return any(part in line and 2 * len(part) >= len(line) for part, line in product(_telling(change), lines))
 
 

@@ -59,7 +59,7 @@ def patch_body(lines: Lines, hunks: Sequence[Hunk]) -> str:
 
 
 def _git_mode(bits: int | None) -> str:
-    """Git records only whether the owner may run a file."""
+    """A file's mode as git writes it. Git records only whether the owner may run a file."""
     return "100755" if bits is not None and bits & 0o100 else "100644"
 
 

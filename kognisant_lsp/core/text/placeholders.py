@@ -35,7 +35,10 @@ def refuse_placeholders(before: str, after: str) -> None:
 
 
 def _is_placeholder(line: str, replaced: int, lost: int) -> bool:
-    """`replaced` counts the lines of code that go where `line` comes, and `lost` how much shorter the text gets."""
+    """Whether `line` stands in for code that was left out.
+
+    `replaced` counts the lines of code that go where `line` comes, and `lost` how much shorter the text gets.
+    """
     if not (aside := _ASIDE.search(line)):
         return bool(_BARE_ELLIPSIS.match(line)) and lost >= _FEWEST_LINES_ELIDED
     words = aside[1] or aside[2] or ""

@@ -10,6 +10,8 @@ _CODE_UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("ut
 
 
 class Position(NamedTuple):
+    """A line and a column, as LSP counts them."""
+
     line: int
     character: int
 

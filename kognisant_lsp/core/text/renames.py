@@ -39,7 +39,10 @@ def carried(before: Lines, renamed: Lines, drafted: Lines, old: str, new: str) -
 
 
 def _carried_into(hunk: Hunk, renamed: Lines, old: str, new: str) -> Hunk:
-    """Lines that both have changed take the rename only if the draft's uses are plainly those that the editor saw."""
+    """A hunk of the draft, with the rename carried into it.
+
+    Lines that both have changed take the rename only if the draft's uses are plainly those that the editor saw.
+    """
     if hunk.old == tuple(renamed):
         return hunk
     word, text = whole_word(old), "".join(hunk.new)
@@ -63,6 +66,6 @@ def _setting(use: re.Match[str], is_uniform: bool) -> tuple[str, ...]:
 
 
 def _mention(old: str, new: str) -> re.Pattern[str]:
-    """Either name, or both as servers join them: `old as new`, `old: new` and `old=new`."""
+    """A pattern for either name, or both as servers join them: `old as new`, `old: new` and `old=new`."""
     name = whole_word(old, new).pattern
     return re.compile(rf"{name}(?:[ \t]*(?::|=|\bas\b)[ \t]*{name})*")

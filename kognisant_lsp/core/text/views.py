@@ -18,7 +18,7 @@ class View:
         self._real_starts = [0, *accumulate(map(len, lines))]
 
     def find(self, wanted: str) -> Iterator[int]:
-        """Every place, overlapping ones too: they make an edit just as ambiguous."""
+        """The offset of every match, overlapping ones too: they make an edit just as ambiguous."""
         offset = -1
         while (offset := self.text.find(wanted, offset + 1)) >= 0:
             yield offset
@@ -30,12 +30,12 @@ class View:
         return offset - self._starts[self.line_at(offset)]
 
     def real_offset(self, offset: int) -> int:
-        """It holds only where `trim` took nothing from the start of that line."""
+        """The offset in the real text. It holds only where `trim` took nothing from the start of that line."""
         return self.real_start(self.line_at(offset)) + self.column_at(offset)
 
     def real_start(self, line: int) -> int:
         return self._real_starts[line]
 
     def real_end(self, line: int) -> int:
-        """Where the line's end begins."""
+        """The offset in the real text at which the line's line end begins."""
         return self._real_starts[line] + len(content(self.lines[line]))

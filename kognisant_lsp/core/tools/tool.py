@@ -64,7 +64,7 @@ class ToolContext:
         return self.folders.resolve(name)
 
     def visible_entry(self, name: str) -> Path:
-        """As `visible`, for a move or delete."""
+        """The path of a name to move or delete, checked as in `visible`."""
         refuse_hidden(self.folders, name)
         return self.folders.resolve_entry(name)
 
@@ -87,6 +87,8 @@ class ToolContext:
 
 @dataclass(frozen=True)
 class ToolResult:
+    """What a call gives the model and shows the user."""
+
     text: str
     """For the model."""
     detail: str
@@ -156,14 +158,14 @@ def draftable(text: str) -> Lines:
 
 
 def syntax_warning(path: Path, before: Lines | None, after: Lines) -> str:
-    """The edit stands, since it may be the first of several."""
+    """A warning if an edit broke the file's syntax. The edit stands, since it may be the first of several."""
     fault = new_syntax_fault(path.name, before, after)
     return f" But it broke the file's syntax, which you must mend: {fault}." if fault else ""
 
 
 @cache
 def schema_of(tool: type[Tool]) -> ToolSchema:
-    """Names and types alone: a local model's user waits for every token of it."""
+    """A tool's schema, with only the names and types of its arguments: a local model's user waits for every token."""
     full = tool.model_json_schema()
     properties = {name: {"type": spec.get("anyOf", [spec])[0]["type"]} for name, spec in full["properties"].items()}
     parameters: dict[str, Any] = {"type": "object", "properties": properties}

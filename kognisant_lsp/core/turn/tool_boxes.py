@@ -14,13 +14,15 @@ _MOST_TITLE_CHARACTERS = 100
 
 
 def box_of(call_id: str, names: Mapping[str, str]) -> str:
-    """`names` has the tool of each of the step's calls, by id and in order."""
+    """The id of the box that shows a call. `names` has the tool of each of the step's calls, by id and in order."""
     if names[call_id] != EditFile.tool_name:
         return call_id
     return next(each for each, name in names.items() if name == EditFile.tool_name)
 
 
 class ToolBoxes:
+    """Opens, updates and closes the boxes of one step's tool calls."""
+
     def __init__(self, events: TurnEvents, calls: Sequence[ToolCall]) -> None:
         self._events = events
         self._names = {call.id: call.name for call in calls}

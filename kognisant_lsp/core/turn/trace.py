@@ -14,7 +14,10 @@ _MOST_MARKS = 200
 
 
 class Trace:
-    """A swarm's workers share their turn's trace. Each has its own run of events and of steps within it."""
+    """The record of one turn.
+
+    A swarm's workers share their turn's trace. Each has its own run of events and of steps within it.
+    """
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -26,11 +29,14 @@ class Trace:
         self._last_request: dict[str | None, ChatRequest] = {}
 
     def note(self, **facts: object) -> None:
-        """Facts about the whole turn. The first value of each stands."""
+        """Record facts about the whole turn. The first value of each stands."""
         self._facts = facts | self._facts
 
     def add_event(self, event: Event) -> None:
-        """Of a run of deltas or updates only the start is kept, so that the trace does not grow with the stream."""
+        """Record an event.
+
+        Of a run of deltas or updates only the start is kept, so that the trace does not grow with the stream.
+        """
         fields = _fields_kept(event)
         is_update = isinstance(event, ToolEvent) and event.state == "running"
         gist = (fields["call_id"], fields["title"]) if is_update else fields["type"] if _is_delta(event) else None
@@ -41,7 +47,10 @@ class Trace:
     def add_request(
         self, request: ChatRequest, *, removed: Sequence[Removal] = (), worker_id: str | None = None
     ) -> "StepTrace":
-        """Only what differs from the same worker's step before: `kept` messages of that one, then `messages`."""
+        """Record a request as a new step.
+
+        Only what differs from the same worker's step before is stored: `kept` messages of that one, then `messages`.
+        """
         last = self._last_request.get(worker_id)
         kept = shared_start(last.messages if last else (), request.messages)
         step: dict[str, Any] = {
@@ -66,7 +75,7 @@ class Trace:
         return StepTrace(self, step)
 
     def document(self, **summary: object) -> dict[str, Any]:
-        """As it is now: a turn that goes on does not change it."""
+        """The trace as it is now, for storing. A turn that goes on does not change the result."""
         times = {"started_at": self._started_at.isoformat(), "duration_ms": self.elapsed_ms()}
         return {**self._facts, **summary, **times, "events": [*self._events], "steps": [*map(dict, self._steps)]}
 
@@ -85,7 +94,7 @@ class StepTrace:
         self._step.update(facts)
 
     def mark(self, activity: Activity, line: str = "") -> None:
-        """From now on the step is at `activity`."""
+        """Record that the step is at `activity` from now on."""
         marks = self._step["marks"]
         is_same = marks and (marks[-1]["activity"], marks[-1].get("line", "")) == (activity, line)
         if not is_same and len(marks) < _MOST_MARKS:

@@ -22,6 +22,8 @@ _CONFIRM_SECONDS = 3.0
 
 
 class Applier:
+    """Applies accepted changes through the host, and confirms that they arrived."""
+
     def __init__(self, buffers: Buffers, folders: Folders, door: Host) -> None:
         self._buffers = buffers
         self._folders = folders
@@ -111,7 +113,7 @@ class Applier:
         await self._confirm(path, (), [Hunk(0, 0, (), tuple(lines))])
 
     async def _delete(self, path: Path, lines: Lines, mode: int | None) -> Lines:
-        """Gives the lines that would bring the file back."""
+        """Delete a file, and give the lines that would bring it back."""
         mark = "\ufeff" if disk.has_bom(path) else ""
         with self._buffers.watching(path) as texts, disk.following_writes(path) as written_since:
             await self._door.apply(DeleteUnchanged(path, lines))
@@ -130,7 +132,10 @@ class Applier:
         return whole
 
     async def _confirm(self, path: Path, before: Lines, hunks: Sequence[Hunk]) -> None:
-        """Editors say yes to edits that they skipped, so only the buffer's own text counts."""
+        """Confirm that the hunks arrived.
+
+        Editors say yes to edits that they skipped, so only the buffer's own text counts.
+        """
         if self._buffers.get(path) is None:
             self._buffers.assume(path, split_lines("".join(apply_hunks(before, hunks)).removeprefix("\ufeff")))
             return
@@ -159,7 +164,10 @@ def _not_applied(path: Path) -> Refusal:
 
 
 def line_edits(hunks: Sequence[Hunk]) -> list[LineEdit]:
-    """One edit for hunks that touch, since editors disagree on the order of two edits at one place."""
+    """The hunks as edits.
+
+    Hunks that touch become one, since editors disagree on the order of two edits at one place.
+    """
     edits: list[LineEdit] = []
     for hunk in hunks:
         earlier = edits.pop() if edits and edits[-1].end == hunk.start else LineEdit(hunk.start, hunk.start, "")

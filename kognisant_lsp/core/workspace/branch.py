@@ -8,7 +8,10 @@ def repository_root(folder: Path) -> Path | None:
 
 
 def current_branch(folder: Path) -> str | None:
-    """None outside a repository and on a detached head, which a rebase or bisect passes through."""
+    """The name of the folder's git branch.
+
+    None outside a repository and on a detached head, which a rebase or bisect passes through.
+    """
     if (root := repository_root(folder)) is None:
         return None
     git = root / ".git"

@@ -13,7 +13,10 @@ from kognisant_lsp.core.workspace import disk
 
 @dataclass(frozen=True)
 class Buffer:
-    """Replaced whole at each change, so that a worker thread always reads one consistent text."""
+    """The text of an open file.
+
+    It is replaced whole at each change, so that a worker thread always reads one consistent text.
+    """
 
     uri: str
     """As the editor spells it, which may be through a symlink."""
@@ -30,6 +33,8 @@ class Buffer:
 
 
 class Buffers:
+    """The editor's open files, as a layer over the disk."""
+
     def __init__(self) -> None:
         self._open: dict[Path, Buffer] = {}
         self._assumed: dict[Path, tuple[Lines, tuple[int, int] | None]] = {}
@@ -44,7 +49,7 @@ class Buffers:
         return self._obstacles.get(path)
 
     def update(self, path: Path, buffer: Buffer | None, obstacle: str | None = None) -> None:
-        """The editor opened or changed the file or, with None, closed it."""
+        """Record that the editor opened or changed the file or, with None, closed it."""
         self._assumed.pop(path, None)
         if obstacle is None:
             self._obstacles.pop(path, None)
@@ -74,7 +79,10 @@ class Buffers:
             self.watchers.remove(watch)
 
     def assume(self, path: Path, lines: Lines) -> None:
-        """An editor holds this text in a buffer that it has not announced. It counts until the disk changes."""
+        """Record that an editor holds this text in a buffer that it has not announced.
+
+        It counts until the disk changes.
+        """
         self._assumed[path] = lines, disk.signature(path)
 
     def read(self, path: Path) -> Lines | None:

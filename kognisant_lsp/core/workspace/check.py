@@ -17,6 +17,8 @@ from kognisant_lsp.core.workspace.project_files import project_files
 
 @dataclass(frozen=True)
 class Check:
+    """The result of a check, with digests of the texts that it ran on."""
+
     command: str
     passed: bool
     """Whether its exit code was 0."""
@@ -55,7 +57,10 @@ class Check:
 
 
 def digests_of_texts(draft: Draft, roots: Collection[Path]) -> dict[str, str]:
-    """Open files go by their text, so that saving one changes nothing."""
+    """A digest of each drafted or open file, by path.
+
+    Open files go by their text, so that saving one changes nothing.
+    """
     return {str(path): _digest(draft, path) for path in _layered(draft, roots)}
 
 

@@ -20,7 +20,7 @@ def applicable_hunks(change: FileDraft) -> list[Hunk]:
 
 
 def patch_of(change: FileDraft, folders: Folders, *, for_git: bool = False) -> str:
-    """Empty if all is in conflict. `for_git` matches the bytes on disk, BOM included."""
+    """One file's change as a patch. Empty if all is in conflict. `for_git` matches the bytes on disk, BOM included."""
     hunks = applicable_hunks(change)
     if not hunks and change.effect == "edit":
         return ""

@@ -68,7 +68,7 @@ def set_mode(path: Path, bits: int | None) -> None:
 
 
 def signature(path: Path) -> tuple[int, int] | None:
-    """Changes whenever the file does."""
+    """The file's time and size, which change whenever the file does."""
     try:
         status = path.stat()
     except OSError:
@@ -78,7 +78,10 @@ def signature(path: Path) -> tuple[int, int] | None:
 
 @contextlib.contextmanager
 def following_writes(path: Path) -> Iterator[Callable[[], str | None]]:
-    """Gives what returns the file's text if it has been written since, even once the file is deleted."""
+    """Watch a file for writes.
+
+    It gives a function that returns the text if it has been written since, even once the file is deleted.
+    """
     if sys.platform == "win32" or not path.is_file():  # Windows deletes no file that is held open.
         yield lambda: None
         return

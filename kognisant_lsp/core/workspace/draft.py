@@ -21,8 +21,10 @@ MOST_HUNKS = 20_000
 
 
 class Layer(Protocol):
+    """A view of the project's files that a draft can lie on."""
+
     def read(self, path: Path) -> Lines | None:
-        """None if there is no such file. Raises `Refusal` for one that is not text."""
+        """The file's lines. None if there is no such file. Raises `Refusal` for one that is not text."""
 
     def paths(self) -> set[Path]:
         """The files that may differ from the disk."""
@@ -50,6 +52,8 @@ class _Still:
 
 
 class Draft:
+    """A private layer of changes over another layer."""
+
     def __init__(self, beneath: Layer, files: Iterable[FileDraft] = ()) -> None:
         self._beneath = beneath
         self._files = {file.path: file for file in files}
@@ -57,7 +61,7 @@ class Draft:
 
     @property
     def files(self) -> list[FileDraft]:
-        """As they were drafted, for storing."""
+        """The files' drafts as they were drafted, for storing."""
         return list(self._files.values())
 
     def restore(self, files: Iterable[FileDraft]) -> None:
@@ -75,7 +79,7 @@ class Draft:
         return self._beneath.paths() | self.own_paths()
 
     def drafted_paths(self) -> set[Path]:
-        """Its own, and those of the drafts beneath it."""
+        """The paths that this draft and the drafts beneath it change."""
         return self.own_paths() | (self._beneath.drafted_paths() if isinstance(self._beneath, Draft) else set())
 
     def own_paths(self) -> set[Path]:
@@ -166,7 +170,7 @@ class Draft:
         self._store(FileDraft.editing(origin, (), ()) if current is None else FileDraft.deleting(origin, current))
 
     def move(self, path: Path, to: Path) -> None:
-        """`path` must exist in the draft, and `to` must not."""
+        """Draft a file's move. `path` must exist in the draft, and `to` must not."""
         origin = self._origin(path)
         current = self._beneath.read(origin)
         if current is None or (to != origin and self._is_taken(to)):
@@ -209,7 +213,7 @@ class Draft:
             self._store(file.without(ids))
 
     def settle(self, path: Path, ids: Collection[str]) -> None:
-        """These hunks are now in the text beneath."""
+        """Record that these hunks are now in the text beneath."""
         if file := self._files.get(path):
             left = file.after_applying(ids)
             self._store(left)
@@ -231,7 +235,7 @@ class Draft:
             self._files[path] = replace(FileDraft.editing(path, lines, ()), mode=mode)
 
     def _mode_changes(self) -> dict[Path, FileDraft]:
-        """Give those with no hunks, by which a fork changes only the mode of a file that is new beneath it."""
+        """The files' drafts with no hunks, by which a fork changes only the mode of a file that is new beneath it."""
         return {file.path: file for file in self.files if not file.all_hunks}
 
     def _hunks_in_all_layers(self) -> int:
@@ -278,7 +282,7 @@ class Draft:
         return path
 
     def _split_move_from(self, path: Path) -> None:
-        """A path that is written after its file was moved away: the move becomes a new file."""
+        """Turn a move away from `path` into a new file, because `path` is being written again."""
         change = self.change(path)
         if change and change.to and change.effect == "move":
             created = FileDraft.creating(change.to, change.text or (), self.mode(change.to))
@@ -292,7 +296,7 @@ class Draft:
         return self._beneath._has_bom(origin) if isinstance(self._beneath, Draft) else disk.has_bom(origin)
 
     def _give_bom(self, path: Path, has_bom: bool) -> None:
-        """Only to a file that is created: no editor can be asked to give one to a file that exists."""
+        """Give a BOM to a file that is created. No editor can be asked to give one to a file that exists."""
         if has_bom and (file := self._files.get(path)) and file.kind == "create":
             self._store(replace(file, has_bom=True))
 

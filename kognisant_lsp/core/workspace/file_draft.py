@@ -31,7 +31,7 @@ class HunkIndex:
 
 
 def same_text(one: Lines | None, other: Lines | None) -> bool:
-    """Equal but for line ends, which editors convert."""
+    """Whether two texts are equal but for line ends, which editors convert."""
     if one is None or other is None:
         return one is other
     return one == other or [*map(content, one)] == [*map(content, other)]
@@ -39,6 +39,8 @@ def same_text(one: Lines | None, other: Lines | None) -> bool:
 
 @dataclass(frozen=True)
 class FileDraft:
+    """The drafted change to one file: an edit, a creation, a deletion or a move."""
+
     path: Path
     kind: ChangeKind
     base: Lines | None
@@ -75,7 +77,10 @@ class FileDraft:
         return replace(self, tasks={hunk.id: (goal,) for hunk in self.all_hunks})
 
     def crediting(self, earlier: "FileDraft | None", later: "FileDraft") -> "FileDraft":
-        """With the tasks of the two drafts that it is the sum of. It starts as one does and ends as the other."""
+        """A copy with the tasks of the two drafts that it is the sum of.
+
+        It starts as one does and ends as the other.
+        """
         known = {**(earlier.tasks if earlier else {}), **later.tasks}
         before = earlier.all_hunks if earlier else ()
         kept = {hunk.id for hunk in before}

@@ -13,6 +13,8 @@ def real_path(path: Path) -> Path:
 
 
 class Folders:
+    """The workspace folders, which turn names into paths and paths into names."""
+
     def __init__(self, paths: Sequence[Path]) -> None:
         self.set(paths)
 
@@ -53,7 +55,7 @@ class Folders:
         return path
 
     def resolve_entry(self, name: str) -> Path:
-        """As `resolve`, for a move or delete, which must not reach through a link to another file."""
+        """The path of a name to move or delete. Unlike `resolve`, it does not reach through a link to another file."""
         path = self.resolve(name)
         if (self.first / name).is_symlink():
             raise Refusal(f"{name} is a symbolic link, which the agent does not move or delete.")

@@ -44,6 +44,6 @@ def ask_git(folder: Path, *arguments: str, given: str = "", success: tuple[int, 
 
 
 def git_names(folder: Path, *arguments: str, given: str = "", success: tuple[int, ...] = (0,)) -> list[str] | None:
-    """As `ask_git`, for a command that ends each name with a NUL."""
+    """The names that a git command prints, each ended by a NUL. It is None where `ask_git` is."""
     output = ask_git(folder, *arguments, given=given, success=success)
     return None if output is None else output.split("\0")[:-1]

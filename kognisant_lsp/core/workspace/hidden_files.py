@@ -40,7 +40,9 @@ _CLINE_INCLUDE = re.compile(rb"^(?:\xef\xbb\xbf)?!include +([^\r\n\0]*[^\s\0])[ 
 
 
 class HiddenFiles:
-    """For one request, and it blocks on the disk. Names are relative to `root`, as in `rule_files`.
+    """Says which files an ignore file hides.
+
+    It serves one request, and blocks on the disk. Names are relative to `root`, as in `rule_files`.
 
     The rules are those on disk, so that the model cannot lift one by an edit in its draft.
     """
@@ -91,7 +93,7 @@ def hidden_by(folders: Folders, path: Path) -> str | None:
 
 
 def refuse_hidden(folders: Folders, name: str) -> None:
-    """A link is refused if it is hidden, or what it leads to."""
+    """Refuse a name that an ignore file hides. A link is refused if it is hidden, or if what it leads to is."""
     for path in dict.fromkeys([folders.resolve(name), Path(os.path.normpath(folders.first / name))]):
         if ignore_file := hidden_by(folders, path):
             raise Refusal(f"The user's {ignore_file} hides {name} from you.")

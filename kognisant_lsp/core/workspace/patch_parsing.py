@@ -28,6 +28,8 @@ _Names = tuple[str | None, str | None]
 
 @dataclass(frozen=True)
 class FilePatch:
+    """One file's part of a patch."""
+
     source: str | None
     """None for a new file."""
     target: str | None
@@ -110,7 +112,10 @@ def _git_names(header: Lines) -> _Names:
 
 
 def _name_given_twice(both: str) -> str:
-    """It may hold spaces. Git's settings choose the prefixes: none, or a first folder such as `a/` or `w/`."""
+    """The name that a `diff --git` line gives for both sides.
+
+    It may hold spaces. Git's settings choose the prefixes: none, or a first folder such as `a/` or `w/`.
+    """
     spaces = re.finditer(" ", both) if len(both) <= _MOST_HEADER_CHARACTERS else ()
     for space in sorted((each.start() for each in spaces), key=lambda at: abs(at - len(both) // 2)):
         sides = both[:space], both[space + 1 :]

@@ -46,13 +46,19 @@ def draft_patch(patch: str, draft: Draft, folders: Folders) -> None:
 
 
 def _path_from_repository_root(folder: Path, names: list[str]) -> str:
-    """Git names files from the repository's root, even in a patch made further down."""
+    """The folder's path in its repository, if all the names start with it.
+
+    Git names files from the repository's root, even in a patch made further down.
+    """
     above = folder.relative_to(repository_root(folder) or folder).as_posix() + "/"
     return above if all(name.startswith(above) for name in names) else ""
 
 
 def _refuse_below_the_top(folder: Path) -> None:
-    """Names from the top cannot be told from those of `diff.relative`, and a namesake here would be changed."""
+    """Refuse the patch in a folder below the repository's top.
+
+    Names from the top cannot be told from those of `diff.relative`, and a namesake here would be changed.
+    """
     if (repository := repository_of(folder)) and repository.top != folder:
         raise Refusal(
             f"To git, the patch names files outside this folder: apply it in {repository.top},"
@@ -100,7 +106,7 @@ def _rows(section: Hunk) -> list[_Row]:
 
 
 def _without_bom(rows: list[_Row], section: Hunk, name: str) -> list[_Row]:
-    """A file's BOM is not part of its text here, and stays as it is."""
+    """The rows without a leading BOM. A file's BOM is not part of its text here, and stays as it is."""
     if section.source_start > 1:
         return rows
     firsts = {next((index for index, row in enumerate(rows) if row[0] != other), None) for other in "+-"} - {None}
@@ -111,14 +117,17 @@ def _without_bom(rows: list[_Row], section: Hunk, name: str) -> list[_Row]:
 
 
 def _has_left_its_edge(rows: list[_Row], lines_above: int, lines_below: int) -> bool:
-    """Lines added at the top or bottom have context on one side only, which still matches once they are there."""
+    """Whether an addition at the file's edge would now land inside it.
+
+    Lines added at the top or bottom have context on one side only, which still matches once they are there.
+    """
     signs = "".join(sign for sign, _ in rows)
     only_adds = " " in signs and "-" not in signs
     return only_adds and ((signs[0] == "+" and lines_above > 0) or (signs[-1] == "+" and lines_below > 0))
 
 
 def _find(lines: Lines, old: Lines, stated: int) -> int | None:
-    """Where the patch says, or else the one other place that has those lines."""
+    """Where the `old` lines are: where the patch says, or else the one other place that has them."""
     if 0 <= stated <= len(lines) and same_text(lines[stated : stated + len(old)], old):
         return stated
     view = View(("\n", *lines))

@@ -93,7 +93,7 @@ class Project:
         return repository_of(self.root)
 
     def files(self, below: str = "") -> list[str]:
-        """All of them, or those below one folder, in no order."""
+        """The project's files, or those below one folder, in no order."""
         if folder := self._inner_folder_of(below):
             return self._inner_files(folder, below) if self._admits(folder) else []
         listed = self._listed_by_git(below) if self.repository else None

@@ -19,6 +19,8 @@ _MOST_PATHSPECS = 40
 
 @dataclass(frozen=True)
 class Repository:
+    """The folders of a git repository."""
+
     top: Path
     git_folder: Path
     common_folder: Path
@@ -26,7 +28,10 @@ class Repository:
 
 
 def repository_of(folder: Path) -> Repository | None:
-    """None where there is none, where git is missing or refuses, and where one further up ignores all of `folder`."""
+    """The repository that holds `folder`.
+
+    None where there is none, where git is missing or refuses, and where one further up ignores all of `folder`.
+    """
     if repository_root(folder) is None or (answer := ask_git(folder, "rev-parse", *_PLACES)) is None:
         return None
     places = answer.split("\n")[:-1]
@@ -46,7 +51,7 @@ def _is_wholly_ignored(folder: Path) -> bool:
 
 
 def tracked_names(folder: Path, names: Collection[str]) -> set[str]:
-    """Those that the index holds. A name that ends in `/` counts if the index holds anything below it."""
+    """Those of the names that the index holds. A name that ends in `/` counts if the index holds anything below it."""
     if not names:
         return set()
     pathspecs = [f":(literal){name}" for name in names] if len(names) <= _MOST_PATHSPECS else []
@@ -59,7 +64,7 @@ def tracked_names(folder: Path, names: Collection[str]) -> set[str]:
 def ignored_names(
     repository: Repository, folder: Path, names: Collection[str], rule_files: Mapping[Path, bytes | None]
 ) -> set[str]:
-    """Those that git's rules ignore, tracked or not, with `rule_files` in place of the files on disk."""
+    """Those of the names that git's rules ignore, tracked or not, with `rule_files` in place of the files on disk."""
     if not names:
         return set()
     # Git refuses a name that leads through a link, which the stand-in does not have.

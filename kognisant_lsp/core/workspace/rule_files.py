@@ -37,7 +37,7 @@ class RuleTree:
         return False
 
     def _patterns_in(self, folder: str) -> list[tuple[int, IgnorePatterns]]:
-        """The nearest file first, each with the length of its folder's name."""
+        """The patterns that hold in a folder: the nearest file first, each with the length of its folder's name."""
         if folder not in self._in_force:
             above = self._patterns_in(folder_of(folder)) if folder else []
             rules = self._read_in(folder)
@@ -53,7 +53,7 @@ def _patterns(rules: bytes, ignore_case: bool) -> IgnorePatterns:
 
 
 def read_rule_file(path: str | Path, *, follow_link: bool = False) -> bytes | None:
-    """None unless it is a plain file. Git follows no link to a `.gitignore`."""
+    """An ignore file's bytes, or None unless it is a plain file. Git follows no link to a `.gitignore`."""
     try:
         if not stat.S_ISREG(os.stat(path, follow_symlinks=follow_link).st_mode):  # noqa: PTH116 - for speed.
             return None

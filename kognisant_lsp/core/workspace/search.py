@@ -31,6 +31,8 @@ _READ_OTHERWISE_BY_RIPGREP = re.compile(r"\\[<>Az]|\\b\{|\[[^\]]*(?:\[|&&|--|~~)
 
 
 class Match(NamedTuple):
+    """A line that a search found."""
+
     path: Path
     line_number: int
     text: str

@@ -22,6 +22,8 @@ class _Listing:
 
 
 class SecretsIndex:
+    """Finds a project's secrets files, and remembers folders' listings between searches."""
+
     def __init__(self) -> None:
         self._listings: dict[str, _Listing] = {}
 
@@ -30,7 +32,10 @@ class SecretsIndex:
         return [path for path in self.find_with_outside_targets(root) if path.is_relative_to(root)]
 
     def find_with_outside_targets(self, root: Path) -> list[Path]:
-        """As `find`, with what links lead to outside `root`. From now on, `is_secret` knows the links' targets."""
+        """What `find` gives, and what links lead to outside `root`.
+
+        From now on, `is_secret` knows the links' targets.
+        """
         named = self._named(root)
         links = {path for path in named if os.path.islink(path)}  # noqa: PTH114 - this one never raises.
         targets = {

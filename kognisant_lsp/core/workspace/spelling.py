@@ -33,7 +33,7 @@ def is_valid(path: PurePath) -> bool:
 
 
 def _name_on_disk(folder: str, name: str) -> str:
-    """The folder is listed only if it answers to another spelling too."""
+    """A name as its folder spells it. The folder is listed only if it answers to another spelling too."""
     others = {name.swapcase(), *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))} - {name}
     if any(os.path.lexists(_joined(folder, each)) for each in others) and os.path.lexists(_joined(folder, name)):
         with contextlib.suppress(OSError):

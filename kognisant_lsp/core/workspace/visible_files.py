@@ -17,10 +17,16 @@ _MOST_ENTRIES_UNASKED = 3000
 
 
 class VisibleFiles:
-    """For one request, and it blocks. Names are relative to `root`, as in `rule_files`."""
+    """Says which files the model may see.
+
+    It serves one request, and it blocks. Names are relative to `root`, as in `rule_files`.
+    """
 
     def __init__(self, root: Path, seconds: float = math.inf) -> None:
-        """A folder with no repository may be as large as a home folder, so its walk ends after `seconds`."""
+        """Look at the files below `root`.
+
+        A folder with no repository may be as large as a home folder, so its walk ends after `seconds`.
+        """
         self.project = Project(root, deadline=time.monotonic() + seconds)
         self.hidden = HiddenFiles(root)
 
@@ -33,12 +39,12 @@ class VisibleFiles:
 
 
 def can_be_named(name: str | Path) -> bool:
-    """A name that is not UTF-8 fits in no message."""
+    """Whether a name is UTF-8. Any other fits in no message."""
     return encodable(str(name)) == str(name)
 
 
 def has_name(path: Path, name: str) -> bool:
-    """In any letter case. `name` may begin with some of the path's folders."""
+    """Whether the path has that name, in any letter case. `name` may begin with some of the path's folders."""
     return path.as_posix().lower().endswith(f"/{name.lower()}")
 
 

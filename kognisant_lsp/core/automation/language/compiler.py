@@ -16,7 +16,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def compile_source(text: str, file_name: str) -> Program:
-    """Raises PipelineError for the first fault. It computes, so call it in a worker thread."""
+    """Compile a `.sov` file's text.
+
+    Raises PipelineError for the first fault. It computes, so call it in a worker thread.
+    """
     try:
         source = _cleaned(text)
         tree, triggers = parse(source)

@@ -7,7 +7,10 @@ _MAX_MESSAGE = 500
 
 
 class PipelineError(KognisantError):
-    """`line` and `column` count from 1, the column in characters. If a host's error is behind it, that is its cause."""
+    """A fault at a place in a pipeline's file.
+
+    `line` and `column` count from 1, the column in characters. If a host's error is behind it, that is its cause.
+    """
 
     def __init__(self, file: str, line: int, column: int, message: str) -> None:
         self.file = file

@@ -41,7 +41,10 @@ def _check_depth(tree: Node) -> None:
 
 
 def _mark(node: Node | Token) -> str:
-    """Strings are written as `ascii` gives them, so none holds a NUL or a line end."""
+    """A marker of the node's place in the source, between NULs.
+
+    Strings are written as `ascii` gives them, so none holds a NUL or a line end.
+    """
     return "\0{}:{}\0".format(*place(node))
 
 

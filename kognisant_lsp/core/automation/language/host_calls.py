@@ -14,8 +14,10 @@ _BUILT_INS = {name for name in vars(Host) if not name.startswith("_")}
 
 
 class HostCalls:
+    """Answers one run's calls of its host, within the run's limits."""
+
     def __init__(self, host: Host, limits: RunLimits, depth: int) -> None:
-        """`depth` counts this run and those that wait for it in `sov_run`."""
+        """Start with no calls made. `depth` counts this run and those that wait for it in `sov_run`."""
         self.output = ""
         self._host = host
         self._limits = limits
@@ -24,7 +26,7 @@ class HostCalls:
         self._prints = 0
 
     async def answer(self, name: str, encoded_arguments: str) -> str:
-        """Raises KognisantError if the call is refused or fails."""
+        """Make a call, and give its result as JSON. Raises KognisantError if the call is refused or fails."""
         arguments = json.loads(encoded_arguments)
         self._admit(name, arguments)
         answer = json.dumps(await getattr(self._host, name)(*arguments), ensure_ascii=False, default=_plain)

@@ -73,7 +73,7 @@ class Layout:
         self._hand_directives_to(self._last)
 
     def _follow_brackets(self, token: Token) -> None:
-        """The parser has taken the token, so a closing bracket matches."""
+        """Keep track of the open brackets. The parser has taken the token, so a closing bracket matches."""
         if token in (")", "]", "}"):
             self.open.pop()
         elif token in ("(", "[", "{"):

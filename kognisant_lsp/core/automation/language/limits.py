@@ -11,6 +11,8 @@ MAX_NAMES = 200
 
 @dataclass(frozen=True)
 class RunLimits:
+    """What one run of a pipeline may use."""
+
     computing_seconds: float = 10
     memory_megabytes: int = 128
     call_depth: int = 250

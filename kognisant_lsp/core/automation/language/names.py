@@ -19,6 +19,8 @@ _FOREIGN = {"True": "true", "False": "false", "None": "null", "nil": "null", "el
 
 @dataclass(frozen=True)
 class Binding:
+    """What a declared name stands for: a variable or a function."""
+
     python: str
     """Numbered, so that no name of the user's reaches Python. Empty for a built-in."""
     level: int
@@ -49,7 +51,10 @@ class Names:
 
     @contextmanager
     def function(self) -> Iterator[set[str]]:
-        """Gives a set that fills with the enclosing functions' variables that this one assigns."""
+        """Enter a function's scope.
+
+        Gives a set that fills with the enclosing functions' variables that this one assigns.
+        """
         if not self._outer:
             self._locals = 0
         self._outer.append(set())
@@ -87,7 +92,7 @@ class Names:
 
 
 def check_method(name: Token, given: int) -> None:
-    """Which kind of value it is called on shows only in the run."""
+    """Refuse a method call that no kind of value takes. Which kind it is called on shows only in the run."""
     problems = [miscount(name, methods[name][0], given) for methods in METHODS.values() if name in methods]
     if not problems:
         known = {known for methods in METHODS.values() for known in methods}

@@ -10,6 +10,9 @@ from kognisant_lsp.core.text.python_source import parse
 
 @cache
 def prelude() -> str:
-    """Without what only ties the modules together: imports from each other, and `if TYPE_CHECKING`."""
+    """The source that runs ahead of every program.
+
+    It leaves out imports between its modules, and `if TYPE_CHECKING`.
+    """
     statements = [node for module in (values, library) for node in parse(inspect.getsource(module)).body]
     return "".join(ast.unparse(node) + "\n" for node in statements if not isinstance(node, ast.ImportFrom | ast.If))

@@ -7,6 +7,8 @@ from kognisant_lsp.core.automation.language.triggers import Trigger
 
 @dataclass(frozen=True)
 class Pipeline:
+    """One pipeline that a file defines."""
+
     name: str
     line: int
     triggers: tuple[Trigger, ...]
@@ -16,6 +18,8 @@ class Pipeline:
 
 @dataclass(frozen=True)
 class Program:
+    """A file's pipelines, with the Python that they were compiled to."""
+
     file: str
     pipelines: tuple[Pipeline, ...]
     python: str

@@ -36,19 +36,26 @@ _callers: ContextVar[frozenset[asyncio.Task[Any] | None]] = ContextVar("callers"
 
 @dataclass(frozen=True)
 class Finished:
+    """What a successful run printed and returned."""
+
     output: str
     """What was printed, with a line end after each `print`."""
     result: Value
 
 
 class Sandbox:
+    """Runs compiled pipelines, each in a process of its own and within limits."""
+
     def __init__(self, limits: RunLimits | None = None) -> None:
         self._limits = limits or RunLimits()
         self._runs: set[asyncio.Task[Finished]] = set()
         self._closed = False
 
     async def run(self, program: Program, name: str, host: Host) -> Finished:
-        """Raises PipelineError if the run fails, and UsageError if the program has no such pipeline."""
+        """Run one pipeline of a program.
+
+        Raises PipelineError if the run fails, and UsageError if the program has no such pipeline.
+        """
         pipeline = next((pipeline for pipeline in program.pipelines if pipeline.name == name), None)
         if pipeline is None:
             raise UsageError(f"{program.file} has no pipeline {name}.")

@@ -13,6 +13,8 @@ _EVENT = re.compile(r"[\w.:-]{1,100}")
 
 @dataclass(frozen=True)
 class Trigger:
+    """The interval or event that starts a pipeline."""
+
     kind: Literal["every", "on"]
     value: str
     """As it was written: `30s`, or the event's name."""
@@ -21,7 +23,7 @@ class Trigger:
 
 
 def make_trigger(kind: str, value: str) -> Trigger:
-    """Raises UsageError for what is not a trigger."""
+    """The trigger of that kind and value. Raises UsageError for what is not a trigger."""
     if kind == "on":
         return Trigger("on", event_name(value))
     if kind != "every":
@@ -33,7 +35,7 @@ def make_trigger(kind: str, value: str) -> Trigger:
 
 
 def event_name(text: str) -> str:
-    """Raises UsageError for what cannot name an event."""
+    """`text` as an event's name. Raises UsageError for what cannot name an event."""
     if not _EVENT.fullmatch(text):
         raise UsageError('An event\'s name is 1 to 100 letters, digits and _ . : -, such as "file_saved".')
     return text

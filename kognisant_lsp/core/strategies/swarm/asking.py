@@ -28,7 +28,7 @@ _LOCAL_TEMPERATURE = 0.1
 
 
 def share(turn: TurnContext, fraction: float) -> int:
-    """That much of a request, in characters."""
+    """A fraction of a request's room, in characters."""
     return int(turn.budget.request * fraction * BYTES_PER_TOKEN)
 
 
@@ -61,7 +61,7 @@ def job_in_context(turn: TurnContext) -> str:
 
 
 async def ask_planner(turn: TurnContext, job: str) -> list[Task]:
-    """Raises `BadPlan`."""
+    """The tasks into which the planner splits the job. Raises `BadPlan`."""
     turn.events.progress("Planning the tasks")
     begun = ", ".join(sorted(map(turn.services.folders.name, turn.draft.own_paths())))
     sections = [await file_list(turn), f"Job: {job}", prompts.BEGUN.format(names=begun) if begun else ""]
@@ -75,7 +75,7 @@ async def ask_planner(turn: TurnContext, job: str) -> list[Task]:
 
 
 async def ask_reviewer(turn: TurnContext, job: str, findings: str, earlier: Sequence[Task]) -> list[Task]:
-    """The tasks that it asks for: none if it finds the job done. Raises `BadPlan`."""
+    """The tasks that the reviewer asks for: none if it finds the job done. Raises `BadPlan`."""
     turn.events.progress("Reviewing the merged draft")
     diff = await asyncio.to_thread(_diff, turn, share(turn, 0.5))
     sections = [f"Job: {clipped(job, share(turn, 0.2))}", fenced(diff, "diff"), clipped(findings, share(turn, 0.2))]
@@ -90,7 +90,10 @@ async def ask_reviewer(turn: TurnContext, job: str, findings: str, earlier: Sequ
 
 
 def _diff(turn: TurnContext, room: int) -> str:
-    """Short patches are whole and long ones share the rest: a file left out would look like a task not done."""
+    """The draft's patches, in `room` characters.
+
+    Short patches are whole and long ones share the rest: a file left out would look like a task not done.
+    """
     folders = turn.services.folders
     patches = [
         f"{one_line(folders.name(change.path))} is changed too, and not shown.\n"

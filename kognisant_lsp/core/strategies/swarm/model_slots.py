@@ -14,6 +14,8 @@ from kognisant_lsp.core.turn.turn_context import TurnContext
 
 
 class ModelSlots:
+    """The models that work for a swarm, and which of their servers' slots are taken."""
+
     def __init__(self, turn: TurnContext) -> None:
         self._turn = turn
         self._models: list[Model] = []
@@ -29,7 +31,7 @@ class ModelSlots:
         return sum({model.server: model.slots for model in self._models}.values())
 
     async def gather(self) -> None:
-        """Those of `swarm_models` that answer, or else the turn's own model."""
+        """Enlist those of `swarm_models` that answer, or else the turn's own model."""
         turn = self._turn
         entries = await turn.services.pool_entries()
         for name in turn.settings.swarm_models:
@@ -44,7 +46,10 @@ class ModelSlots:
 
     @contextlib.asynccontextmanager
     async def seat(self, failed: Sequence[Model]) -> AsyncIterator[Model]:
-        """A slot for the whole of a worker's run, so that its server keeps its prefix. `failed` have let it down."""
+        """Hold a slot for the whole of a worker's run, so that its server keeps its prefix.
+
+        The `failed` models have let it down.
+        """
         while not (free := [model for model in self._fit(failed) if self._seated[model.server] < model.slots]):
             if not self._fit(failed):
                 raise self._last_fault or ModelError("No model is left for it.")
@@ -108,6 +113,6 @@ class ModelSlots:
             turn.events.notice("warning", f"The swarm works without {entry.name}. {error}")
 
     def _fits_in(self, entry: ModelSettings) -> bool:
-        """Starting an embedded model would end the one that is running."""
+        """Whether a model can run beside those in use. Starting an embedded model would end the one that is running."""
         in_use = map(self._turn.services.pool.entry_of, (self._turn.model, *self._models))
         return entry.api != EMBEDDED or all(each.api != EMBEDDED or each == entry for each in in_use)

@@ -20,7 +20,7 @@ _MOST_OBJECTS_TRIED = 50
 
 
 class BadPlan(KognisantError):
-    """Its message is a clause that says what is wrong."""
+    """A model's answer is not a usable plan. Its message is a clause that says what is wrong."""
 
 
 def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -48,7 +48,10 @@ def object_with(key: str, answer: str) -> dict[str, Any]:
 
 
 def tasks_in(listed: object, earlier_ids: Collection[str] = ()) -> list[Task]:
-    """Raises `BadPlan`. A task may wait for one of `earlier_ids`, which has ended, and gets an id that is not one."""
+    """The tasks that a plan lists.
+
+    Raises `BadPlan`. A task may wait for one of `earlier_ids`, which has ended, and gets an id that is not one.
+    """
     if not isinstance(listed, list) or not listed:
         raise BadPlan("it lists no tasks")
     if len(listed) > MOST_TASKS:

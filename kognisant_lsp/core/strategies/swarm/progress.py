@@ -27,6 +27,8 @@ def mark_of(row: WorkerEvent) -> str:
 
 
 class SwarmProgress:
+    """A swarm's rows, its budget, and whether it is paused."""
+
     def __init__(self, turn: TurnContext) -> None:
         self.turn_id = turn.events.turn_id
         self.rows: dict[str, WorkerEvent] = {}
@@ -40,7 +42,7 @@ class SwarmProgress:
 
     @contextlib.contextmanager
     def steerable(self, session: Session) -> Iterator[None]:
-        """Within it, the session's slash commands find this swarm. After it, no row is left running."""
+        """Let the session's slash commands find this swarm within the block. After it, no row is left running."""
         session.swarm = self
         try:
             yield

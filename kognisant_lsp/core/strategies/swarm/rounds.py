@@ -23,7 +23,7 @@ from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 
 
 def open_exchange(turn: TurnContext) -> None:
-    """Say the request. The conversation keeps it and the summary, and nothing of what lies between."""
+    """Put the request into the conversation, which keeps it and the summary, and nothing of what lies between."""
     turn.inbox.close()
     turn.conversation.rise_to(Classification.COMPLEX)
     if not turn.conversation.is_open:
@@ -38,15 +38,17 @@ def close_exchange(turn: TurnContext, summary: str) -> str:
 
 
 class Rounds:
+    """Runs a swarm's tasks, and then its rounds of corrections."""
+
     def __init__(self, swarm: Swarm, agenda: Agenda, checklist: Path | None = None, notes: Sequence[str] = ()) -> None:
-        """`notes` are for every worker to read."""
+        """Prepare to run the agenda. `notes` are for every worker to read."""
         self._swarm, self._turn, self._agenda, self._notes = swarm, swarm.turn, agenda, notes
         self._tasks = TaskScheduler(swarm, agenda, checklist)
         self._remarks: list[str] = []
         self._survived: ModelError | None = None
 
     async def run(self) -> Outcome:
-        """If no task could be done, it raises the first one's failure."""
+        """Run the tasks and the corrections. If no task could be done, it raises the first one's failure."""
         turn, agenda = self._turn, self._agenda
         open_exchange(turn)
         await self._tasks.run(agenda.tasks, self._notes)

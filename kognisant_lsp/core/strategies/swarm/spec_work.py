@@ -33,13 +33,13 @@ _PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
 
 
 def text_of(turn: TurnSetup, spec: str, document: str) -> str:
-    """Empty if there is none. It blocks on the disk."""
+    """The text of one of a spec's documents, or empty if there is none. It blocks on the disk."""
     path = document_path(turn.services.folders, spec, document)
     return "" if is_secret(path) else "\n".join(map(content, turn.draft.read(path) or ())).rstrip()
 
 
 def agenda_of(turn: TurnSetup, spec: str) -> Agenda:
-    """Its open tasks, each waiting for all of the phase before. It blocks on the disk."""
+    """A spec's open tasks, each waiting for all of the phase before. It blocks on the disk."""
     items = open_items(split_lines(text_of(turn, spec, TASKS)))
     if len(items) > MOST_OPEN_TASKS:
         raise UsageError(f"{spec} has more than {MOST_OPEN_TASKS} open tasks; split it into several specs.")
@@ -106,7 +106,10 @@ async def _write(turn: TurnContext, messages: list[Message], spec: str, document
 
 
 def _checklist(answer: str) -> str:
-    """From the JSON that was asked for. A model that writes the checklist itself is taken at its word."""
+    """A spec's checklist, from the JSON that was asked for.
+
+    A model that writes the checklist itself is taken at its word.
+    """
     sections: list[str] = []
     for phase in mappings(object_with("phases", answer).get("phases")):
         listed = phase["tasks"] if isinstance(phase.get("tasks"), list) else []

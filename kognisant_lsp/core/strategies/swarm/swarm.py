@@ -12,6 +12,8 @@ from kognisant_lsp.core.turn.turn_context import TurnContext
 
 @dataclass(frozen=True)
 class Swarm:
+    """The turn, progress and model slots that a swarm's workers share."""
+
     turn: TurnContext
     """Its requests, the planner's and the reviewer's, count against the swarm's budget."""
     progress: SwarmProgress

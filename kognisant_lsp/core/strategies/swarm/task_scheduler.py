@@ -25,8 +25,10 @@ _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
 class TaskScheduler:
+    """Gives a swarm's tasks to workers, and merges their drafts."""
+
     def __init__(self, swarm: Swarm, agenda: Agenda, checklist: Path | None) -> None:
-        """`checklist` is the spec's file in which finished tasks are ticked."""
+        """Prepare to run the agenda's tasks. `checklist` is the spec's file in which finished tasks are ticked."""
         self.errors: list[KognisantError] = []
         self._swarm, self._agenda, self._checklist = swarm, agenda, checklist
         self._turn, self._progress, self._slots = swarm.turn, swarm.progress, swarm.slots
@@ -39,7 +41,7 @@ class TaskScheduler:
         self._run_numbers = itertools.count(1)
 
     async def run(self, tasks: Sequence[Task], notes: Sequence[str]) -> None:
-        """`notes` are for every worker to read."""
+        """Run the tasks that are not yet done. `notes` are for every worker to read."""
         for task in tasks:
             if task.summary is None:
                 self._progress.show(task, "waiting", f"after {', '.join(task.after)}" if task.after else "")

@@ -55,6 +55,8 @@ class _WorkerEvents(TurnEvents):
 
 
 class Worker:
+    """Does one task of a swarm, on a fork of the draft."""
+
     def __init__(self, swarm: Swarm, questions: asyncio.Lock, task: Task, run_number: int) -> None:
         self.task = task
         self.started_from = swarm.turn.draft.copy()
@@ -73,7 +75,10 @@ class Worker:
         )
 
     async def run_on(self, model: Model, briefing: list[str]) -> str:
-        """Gives its answer. After a failure it can be called with another model, and goes on where it was."""
+        """Do the task with `model`, and give its answer.
+
+        After a failure it can be called with another, and goes on where it was.
+        """
         parent, progress, clock = self._swarm.turn, self._swarm.progress, self._swarm.turn.services.clock
         activity, started = Activity(facts=self.facts), clock.monotonic()
         turn = await self._context(model, activity, briefing)

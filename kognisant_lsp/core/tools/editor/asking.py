@@ -61,7 +61,7 @@ class SymbolTool(EditorTool):
 
     @property
     def name(self) -> str:
-        """Models also write `Cart.total` and `total()`."""
+        """The symbol's bare name. Models also write `Cart.total` and `total()`."""
         if not (found := _LAST_NAME.search(self.symbol[-200:])):
             raise Refusal("symbol must be a name.")
         return found[1]

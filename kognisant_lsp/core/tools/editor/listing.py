@@ -17,7 +17,7 @@ _MOST_ROWS, _MOST_LINE_CHARACTERS = 100, 160
 
 
 class Listing:
-    """It blocks on the disk."""
+    """Writes places as rows for the model. It blocks on the disk."""
 
     def __init__(self, context: ToolContext, editor: Editor) -> None:
         self._bench = context
@@ -26,7 +26,7 @@ class Listing:
         self._hidden_by = cache(partial(hidden_by, context.folders))
 
     def row(self, place: Place, text: str | None = None) -> str:
-        """With `text` in place of the line's own."""
+        """The row for a place. `text`, if given, stands in for the line's own."""
         name = self._bench.folders.name(place.path)
         if self._bench.folders.root_of(place.path) is None:
             return f"{name}:{place.line + 1} [outside the workspace]"

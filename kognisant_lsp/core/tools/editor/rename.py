@@ -42,7 +42,10 @@ class RenameSymbol(SymbolTool):
         return await asyncio.to_thread(self._draft, context, editor, renaming)
 
     async def _only_renaming(self, context: ToolContext, editor: Editor) -> tuple[Spot, Renaming]:
-        """Without a line, each spot that the first answer leaves out is tried too: it may be another symbol."""
+        """The one renaming that the call can mean, with its spot.
+
+        Without a line, each spot that the first answer leaves out is tried too: it may be another symbol.
+        """
         spots, is_exact = await self.spots(context, editor)
         found, reason = None, NothingThere(f"The language server cannot rename {self.name} there.")
         for _ in range(MOST_SPOTS):
@@ -65,7 +68,10 @@ class RenameSymbol(SymbolTool):
         return found
 
     def _is_alias(self, spot: Spot, renaming: Renaming) -> bool:
-        """Asked where a name is imported, some servers only import it under another."""
+        """Whether the renaming only adds an alias.
+
+        Asked where a name is imported, some servers only import it under another.
+        """
         alias = f"{self.name} as {self.new_name}"
         return [*renaming.texts] == [spot.path] and any(alias in line for line in renaming.texts[spot.path][1])
 

@@ -23,6 +23,8 @@ _WORD = re.compile(r"[^\W_]+")
 
 @dataclass(frozen=True)
 class McpTool:
+    """A tool as an MCP server lists it."""
+
     server: str
     name: str
     """As its server knows it."""
@@ -43,7 +45,7 @@ class McpTool:
 
     @property
     def path(self) -> str:
-        """As the user knows it."""
+        """`SERVER/TOOL`, the name by which the user knows it."""
         return f"{self.server}/{self.name}"
 
     def schema(self, name: str) -> ToolSchema:
@@ -55,7 +57,10 @@ Catalogue = dict[str, McpTool]
 
 
 def catalogue_of(tools: Iterable[McpTool]) -> Catalogue:
-    """A name that is too long, or that two tools would share, ends in a digest of the real one."""
+    """The tools by the names that the model calls them.
+
+    A name that is too long, or that two tools would share, ends in a digest of the real one.
+    """
     plain = [(_plain_name(tool), tool) for tool in tools]
     uses = Counter(name for name, _ in plain)
     return {
@@ -81,7 +86,10 @@ def best_matches(catalogue: Catalogue, query: str) -> list[str]:
 
 
 def described(name: str, tool: McpTool, most_characters: int) -> str:
-    """The arguments come first when room is short, since no call can be made without them."""
+    """A tool's description and arguments, for the model.
+
+    The arguments come first when room is short, since no call can be made without them.
+    """
     arguments = compact(tool.parameters)
     if len(arguments) > most_characters * 0.7:
         fields = {key: field.get("type", "any") for key, field in tool.parameters["properties"].items()}

@@ -33,6 +33,8 @@ for _name in ("mcp", "client"):  # The SDK's two loggers, which would print a se
 
 
 class Connection:
+    """One run of an MCP server, from its start to its end."""
+
     def __init__(self, name: str, target: McpTarget, log: Callable[[str, str], None]) -> None:
         self._name = name
         self._target = target
@@ -57,7 +59,7 @@ class Connection:
         self._watch.end()
 
     def retire(self, reason: str = "") -> None:
-        """End it once the calls that are under way have their answers."""
+        """End the connection once the calls that are under way have their answers."""
         self._retired_for = self._retired_for or reason
         if not self._requests:
             self._watch.end(self._retired_for)
@@ -89,11 +91,14 @@ class Connection:
         raise Refusal(f"lists over {MOST_TOOLS:,} tools or {_MOST_PAGES} pages of them")
 
     def _read(self, listed: dict[str, Tool]) -> tuple[McpTool, ...]:
-        """In order of name, so that a server which shuffles them does not break the request's prefix."""
+        """The listed tools in order of name, so that a server which shuffles them does not break the request's prefix."""
         return tuple(McpTool.read(self._name, listed[name].model_dump(by_alias=True)) for name in sorted(listed))
 
     async def _request(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
-        """On a task of its own, so that a cancel does not wait while the server is told of it."""
+        """Await a request to the server.
+
+        It has a task of its own, so that a cancel does not wait while the server is told.
+        """
         watch = self._watch
         watch.asked()
         self._requests += 1
@@ -147,7 +152,10 @@ class Connection:
             self._log_output()
 
     async def _follow_changes(self, client: Client) -> None:
-        """Newer servers tell of changes only to those who ask. Older ones refuse this, and tell `_on_message`."""
+        """Listen for changes to the list of tools.
+
+        Newer servers tell of changes only to those who ask. Older ones refuse this, and tell `_on_message`.
+        """
         if (tools := client.server_capabilities.tools) and tools.list_changed:
             with contextlib.suppress(Exception):
                 async with client.listen(tools_list_changed=True) as changes:

@@ -26,7 +26,7 @@ async def over_http(target: McpTarget, watch: Watch) -> AsyncIterator[Any]:
 
 
 def _client(target: McpTarget, watch: Watch) -> httpx2.AsyncClient:
-    """It blocks while certificates load."""
+    """Make the HTTP client for a server. It blocks while certificates load."""
 
     async def on_response(response: httpx2.Response) -> None:
         response.stream = _Counted(cast(httpx2.AsyncByteStream, response.stream), watch)

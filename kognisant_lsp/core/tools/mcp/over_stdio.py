@@ -80,7 +80,10 @@ class _Child(asyncio.SubprocessProtocol):
                 self._input.write(f"{each.message.model_dump_json(by_alias=True, exclude_unset=True)}\n".encode())
 
     async def stop(self) -> None:
-        """Its input is closed and it is asked to end, each with time to tidy up; then its whole group is killed."""
+        """Stop the process.
+
+        Its input is closed and it is asked to end, each with time to tidy up; then its whole group is killed.
+        """
         try:
             self._input.close()
             if self._watch.over.done() and not self._watch.over.result():

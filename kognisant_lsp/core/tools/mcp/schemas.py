@@ -15,7 +15,10 @@ _MOST_NOTE_CHARACTERS = 240
 
 
 def plain_parameters(schema: Schema) -> Schema:
-    """References are written out, since the schema protocol nests this in a document where they would dangle."""
+    """A tool's parameters as a plain schema.
+
+    References are written out, since the schema protocol nests this in a document where they would dangle.
+    """
     plain = _Walk(schema).plain(schema, 0, ())
     return {"type": "object", "properties": {}} | {
         key: plain[key] for key in ("properties", "required") if key in plain
@@ -28,7 +31,10 @@ class _Walk:
         self._nodes = 0
 
     def plain(self, schema: Schema, level: int, within: tuple[str, ...]) -> Schema:
-        """`within` has the references being written out. Past a limit, or in a cycle, only the type is kept."""
+        """The plain form of one schema.
+
+        `within` has the references being written out. Past a limit, or in a cycle, only the type is kept.
+        """
         self._nodes += 1
         if len(parts := mappings(schema.get("allOf"))) == 1:
             schema = parts[0] | schema

@@ -27,6 +27,8 @@ def fingerprint(name: str, settings: McpServerSettings) -> str:
 
 
 class McpServer:
+    """One configured MCP server, which is started when it is needed."""
+
     def __init__(self, name: str, settings: McpServerSettings, around: Surroundings, log: Log) -> None:
         self.name = name
         self.settings = settings
@@ -65,7 +67,10 @@ class McpServer:
         return self._fault or (self._connection.fault if self._connection else None)
 
     def start(self) -> "asyncio.Task[Connection | str]":
-        """Gives the connection, or why there is none. Callers share one start, which outlives a cancelled turn."""
+        """Start the server, and give the connection or why there is none.
+
+        Callers share one start, which outlives a cancelled turn.
+        """
         if self._starting is None or self._starting.done():
             self._starting = asyncio.create_task(self._start(), context=contextvars.Context())
         return self._starting
@@ -83,7 +88,7 @@ class McpServer:
             raise Refusal(f"{self.title} {refusal}. The call may have acted; the next one starts afresh.") from refusal
 
     def drop(self) -> None:
-        """It never starts again, and ends once its calls have."""
+        """Give the server up. It never starts again, and ends once its calls have."""
         self._is_dropped = True
         if self._connection:
             self._connection.retire()
@@ -128,6 +133,8 @@ class McpServer:
 
 
 class McpServers:
+    """The configured MCP servers."""
+
     def __init__(self, log: Log) -> None:
         self._log = log
         self._by_name: dict[str, McpServer] = {}
@@ -140,12 +147,12 @@ class McpServers:
         return self._by_name.get(name)
 
     def catalogue(self, *, read_only: bool = False) -> Catalogue:
-        """Safe in a worker thread."""
+        """The tools of all servers, by name. Safe in a worker thread."""
         named = catalogue_of(tool for server in self for tool in server.tools)
         return {name: tool for name, tool in named.items() if tool.is_read_only or not read_only}
 
     def follow(self, configured: Mapping[str, McpServerSettings], around: Surroundings) -> None:
-        """Make them those that the settings now name. It starts none."""
+        """Make the servers those that the settings now name. It starts none."""
         wanted = {name: settings for name, settings in configured.items() if not settings.disabled}
         self.drop([each.name for each in self if each.settings != wanted.get(each.name)])
         self.drop([each.name for each in self if each.around.folder != around.folder])

@@ -18,6 +18,8 @@ _SHORTEST_SECRET = 6
 
 @dataclass(frozen=True)
 class Surroundings:
+    """The environment and folders from which a server's settings are filled in."""
+
     environ: Mapping[str, str]
     model_keys: Collection[str]
     """The variables that no server may be given."""
@@ -28,6 +30,8 @@ class Surroundings:
 
 @dataclass(frozen=True)
 class McpTarget:
+    """What is started or connected to for a server, with its variables filled in."""
+
     settings: McpServerSettings
     folder: Path
     environ: Mapping[str, str]
@@ -75,7 +79,7 @@ def target_of(settings: McpServerSettings, around: Surroundings) -> McpTarget:
 
 
 def program_of(target: McpTarget) -> str:
-    """It blocks on the disk."""
+    """The path of the server's program. It blocks on the disk."""
     name, search_path = target.settings.command or "", target.settings.env.get("PATH", target.environ.get("PATH"))
     if target.settings.cwd and not os.path.isdir(target.folder):  # noqa: PTH112 - Path.is_dir raises for a long name.
         raise Refusal(target.redacted(f"has no folder {target.folder} to run in"))
@@ -85,12 +89,12 @@ def program_of(target: McpTarget) -> str:
 
 
 def place_of(settings: McpServerSettings) -> str:
-    """For lists: without arguments and query, which may hold a key."""
+    """A server's program or address, for lists. It has no arguments or query, which may hold a key."""
     return Address(settings.url).shown if settings.url else settings.command or ""
 
 
 def spelled_out(settings: McpServerSettings) -> str:
-    """All that a user must see to judge it."""
+    """A server's settings as text, with all that a user must see to judge it."""
     lines = [
         settings.url or shlex.join([settings.command or "", *settings.args]),
         *([f"in {settings.cwd}"] if settings.cwd else []),
@@ -101,7 +105,7 @@ def spelled_out(settings: McpServerSettings) -> str:
 
 
 def escaped(text: str) -> str:
-    """With every character that a reader would not see written as its code."""
+    """`text` with every character that a reader would not see written as its code."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 

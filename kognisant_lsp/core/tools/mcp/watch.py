@@ -15,7 +15,10 @@ class Stalled(Refusal):
 
 
 class Watch:
-    """A flood is counted from the last request, so that a server's age is never held against it."""
+    """Keeps track of a server's output and of its end.
+
+    A flood is counted from the last request, so that a server's age is never held against it.
+    """
 
     def __init__(self) -> None:
         self.over: asyncio.Future[str] = asyncio.get_running_loop().create_future()

@@ -38,7 +38,7 @@ def permit_for(server: McpServer, tool: McpTool) -> str:
 async def run_mcp_call(
     turn: TurnContext, call: ToolCall, begin: Callable[[str], None], most_characters: int
 ) -> ToolResult:
-    """`begin` opens the call's box under a title."""
+    """Carry out a model's call of an MCP tool. `begin` opens the call's box under a title."""
     if call.fault:
         raise Refusal(call.fault)
     is_plan = turn.settings.mode == "plan"
@@ -75,7 +75,10 @@ def _unwrapped(call: ToolCall) -> tuple[str, dict[str, Any]]:
 
 
 def _known_name(catalogue: Catalogue, name: str) -> str:
-    """A name without its server's is forgiven where only one tool has it."""
+    """The catalogue's name for the tool that the model named.
+
+    A name without its server's is forgiven where only one tool has it.
+    """
     if name in catalogue:
         return name
     if len(meant := [each for each, tool in catalogue.items() if name in (tool.name, tool.path)]) == 1:

@@ -12,7 +12,10 @@ from kognisant_lsp.core.turn.turn_context import TurnContext
 
 
 async def start_servers(turn: TurnContext) -> None:
-    """Await it before a prefix is made. It works once a turn, so a broken server costs one wait and one notice."""
+    """Start the MCP servers that the turn may use.
+
+    Await it before a prefix is made. It works once a turn, so a broken server costs one wait and one notice.
+    """
     services = turn.services
     if turn.conversation.level is not Classification.COMPLEX or turn.activity.has_started_mcp:
         return

@@ -9,7 +9,7 @@ from kognisant_lsp.core.tools.mcp.target import place_of, program_of, target_of
 
 
 def server_state(services: Services, name: str, settings: McpServerSettings) -> tuple[bool, str]:
-    """Whether all is well with it as far as is known, and a line that says how it is. It blocks on the disk."""
+    """Whether all is well with a server as far as is known, and a line that says how it is. It blocks on the disk."""
     is_fine, state = _state(services, name, settings)
     return is_fine, one_line(f"MCP server {name} ({place_of(settings)}): {state}")
 

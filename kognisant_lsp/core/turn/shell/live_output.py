@@ -16,6 +16,8 @@ def newest_line(output: str) -> str:
 
 
 class LiveOutput:
+    """Passes a running shell command's output on, at a limited rate."""
+
     def __init__(self, show: Callable[[str], None]) -> None:
         self._show = show
         self._waiting = b""
@@ -24,7 +26,7 @@ class LiveOutput:
         self._pause: asyncio.TimerHandle | None = None
 
     def feed(self, data: bytes) -> None:
-        """No data means that the command has ended."""
+        """Take more output. No data means that the command has ended."""
         room = _MOST_BYTES_AT_ONCE if self._sent < _MOST_BYTES_IN_ALL else _BYTES_AFTER_THAT
         self._has_gap |= len(self._waiting) + len(data) > room
         self._waiting = (self._waiting + data)[-room:]
@@ -37,7 +39,10 @@ class LiveOutput:
             self._send_whole_lines()
 
     def _send_whole_lines(self) -> None:
-        """So that no character and no escape sequence is cut in two. A line that stays open goes after a pause."""
+        """Send only whole lines, so that no character or escape sequence is cut in two.
+
+        A line that stays open goes after a pause.
+        """
         whole = max(self._waiting.rfind(b"\n"), self._waiting.rfind(b"\r", 0, -1)) + 1
         has_more = bool(self._waiting)
         self._send(whole or (len(self._waiting) if self._pause else 0))

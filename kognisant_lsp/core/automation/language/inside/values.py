@@ -28,7 +28,7 @@ def bounded(number: Any) -> Any:
 
 
 def as_json(value: Any) -> str:
-    """Measures first: a few lists that hold each other twice would print without end."""
+    """The value as JSON. It is measured first: a few lists that hold each other twice would print without end."""
     level = [value]
     count = 0
     for _ in range(MAX_VALUE_DEPTH + 1):
@@ -98,7 +98,7 @@ def negative(value: Any) -> Any:
 
 
 def same(left: Any, right: Any) -> bool:
-    """As Python's ==, except that true is not 1."""
+    """Whether two values are equal. It is Python's ==, except that true is not 1."""
     if left != right or kind(left) != kind(right):
         return False
     if type(left) is list:
@@ -157,7 +157,7 @@ def store(holder: Any, key: Any, value: Any) -> None:
 
 
 def each(values: Any) -> list[Any]:
-    """A copy, so that the loop may change the original."""
+    """The items that a `for` loop visits. They are a copy, so that the loop may change the original."""
     if kind(values) not in ("list", "dict", "string"):
         raise ValueError(f"for needs a list, a dict or a string, not {a_kind(values)}.")
     return list(values)
@@ -170,12 +170,15 @@ def callee(value: Any) -> Any:
 
 
 def check_time() -> None:
-    """Monty's own limit, which comes a little later, names no line."""
+    """Raise TimeoutError once the run has computed for too long.
+
+    Monty's own limit, which comes a little later, names no line.
+    """
     if time.process_time() > _computing["seconds"]:
         raise TimeoutError
 
 
 def start(pipeline: Any, seconds: float) -> Any:
-    """The result as JSON, which the pipeline's `return` has made so that an error names that line."""
+    """Run a pipeline, and give its result as JSON. Its `return` makes the JSON, so that an error names that line."""
     _computing["seconds"] = seconds
     return pipeline() or "null"
