@@ -58,7 +58,8 @@ async def _list(engine: AutomationEngine, call: SlashCall) -> str:
     pipelines, health = engine.pipelines(), {each.name: each for each in engine.health()}
     rows = [_row(engine, call, each, None if each.error else health[each.name]) for each in pipelines]
     is_trusted = call.settings.trusted
-    sections = [bullets(rows, f"There are no pipelines in `{FOLDER}`. `/jobs add` offers some." * is_trusted)]
+    if_empty = f"There are no pipelines in `{FOLDER}`. `/jobs add` offers some." if is_trusted else ""
+    sections = [bullets(rows, if_empty)]
     if (why_idle := engine.why_idle()) and (pipelines or not is_trusted):
         sections.append(str(why_idle))
     for each in engine.commands.refused:

@@ -96,7 +96,8 @@ class RunHost:
             self._shared.drafter.note_pass(command)
         if ended.exit_code != 0 or command == self._failed_command:
             self._failed_command = command if ended.exit_code != 0 else None
-        return {"ok": ended.exit_code == 0, "output": ended.output + f"\n[{verdict(ended)}]" * bool(ended.stopped_for)}
+        output = f"{ended.output}\n[{verdict(ended)}]" if ended.stopped_for else ended.output
+        return {"ok": ended.exit_code == 0, "output": output}
 
     async def agent(self, task: str, /) -> Value:
         task = await asyncio.to_thread(self._services.gate.for_storage, task)

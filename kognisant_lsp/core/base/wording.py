@@ -11,7 +11,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def without_middle(text: str, start: int, end: int) -> str:

@@ -127,7 +127,7 @@ def _exactly(view: View, old: str) -> Iterator[_Match]:
 def _ignoring_trailing_space(view: View, old: str) -> Iterator[_Match]:
     wanted = "\n".join(piece.rstrip(" \t") for piece in old.split("\n"))
     to_line_end = old.endswith((" ", "\t"))
-    for offset in view.find(wanted + "\n" * to_line_end):
+    for offset in view.find(wanted + "\n" if to_line_end else wanted):
         line, after = view.line_at(offset), offset + len(wanted)
         start = view.real_end(line) if wanted.startswith("\n") else view.real_offset(offset)
         yield _Match(line, start, view.real_end(view.line_at(after)) if to_line_end else view.real_offset(after))

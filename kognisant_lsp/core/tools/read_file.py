@@ -33,7 +33,9 @@ def page(lines: Lines, wanted: range, most_characters: int) -> tuple[str, SeenLi
     widest = min(_MOST_LINE_CHARACTERS, most_characters)
     for number in wanted:
         text = content(lines[number])
-        row = f"{number + 1}|{text[:widest]}" + f" [{len(text) - widest:,} more characters]" * (len(text) > widest)
+        row = f"{number + 1}|{text[:widest]}"
+        if len(text) > widest:
+            row += f" [{len(text) - widest:,} more characters]"
         most_characters -= len(row) + 1
         if rows and most_characters < 0:
             break

@@ -41,4 +41,5 @@ class Search(BlockingTool):
 
 def _around(match: Match) -> str:
     skipped = max(0, match.column - _MOST_LINE_CHARACTERS // 2) if len(match.text) > _MOST_LINE_CHARACTERS else 0
-    return "…" * bool(skipped) + clipped(match.text[skipped:], _MOST_LINE_CHARACTERS)
+    shown = clipped(match.text[skipped:], _MOST_LINE_CHARACTERS)
+    return f"…{shown}" if skipped else shown

@@ -37,7 +37,7 @@ class WriteFile(FileTool):
         if change is None:
             raise Refusal(f"{self.path} already holds that text.")
         in_conflict = any(hunk.conflict for hunk in change.hunks)
-        warning = " The user has changed some of the same lines, and those stay: read it again." * in_conflict
+        warning = " The user has changed some of the same lines, and those stay: read it again." if in_conflict else ""
         warning += syntax_warning(path, current, lines)
         return ToolResult(
             f"Wrote {self.path}.{warning}", counted(len(lines), "line"), {path: SeenLines.whole(lines)}, 0

@@ -72,4 +72,8 @@ def _wanted(accepted: set[str]) -> str:
     if "_NEWLINE" in accepted:
         return "the end of the line"
     endings = [shown for name, shown in _ENDINGS.items() if name in accepted]
-    return " or ".join(endings + ["}"] * ("RBRACE" in accepted)) or ("=" if "EQUAL" in accepted else "(")
+    if "RBRACE" in accepted:
+        endings.append("}")
+    if endings:
+        return " or ".join(endings)
+    return "=" if "EQUAL" in accepted else "("

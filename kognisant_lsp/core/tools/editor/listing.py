@@ -37,7 +37,9 @@ class Listing:
         shown = _short("".join(seen[place.line : place.line + 1]) if text is None else text)
         if drafted is None:
             return f"{name}:{place.line + 1}: {shown} [moved or deleted in your draft]"
-        return f"{name}:{line + 1}: {shown}" + " [before your edit]" * bool(hunk)
+        if hunk:
+            return f"{name}:{line + 1}: {shown} [before your edit]"
+        return f"{name}:{line + 1}: {shown}"
 
     def drafted_uses(self, name: str) -> Iterator[str]:
         """Rows for the lines with `name` that only the draft has."""

@@ -27,7 +27,8 @@ class _PlacesTool(SymbolTool):
         drafted = fitted(listing.drafted_uses(self.name), context.most_characters // 3)
         rows = fitted(map(listing.row, places), context.most_characters - sum(map(len, drafted)))
         rows += section("[In your draft, which the editor cannot see:]", drafted)
-        rows += [f"[{self.path} has another {self.name} too: give line to choose.]"] * is_in_doubt
+        if is_in_doubt:
+            rows.append(f"[{self.path} has another {self.name} too: give line to choose.]")
         return ToolResult("\n".join(rows), counted(len(places), "place"))
 
 

@@ -95,7 +95,8 @@ class RenameSymbol(SymbolTool):
             merged = draftable("".join(carried(before, after, drafted, self.name, self.new_name)))
             context.draft.revise(path, drafted, merged)
             warnings = warnings or syntax_warning(path, drafted, merged)
-            taken += [name(path)] * bool(whole_word(self.new_name).search("".join(before)))
+            if whole_word(self.new_name).search("".join(before)):
+                taken.append(name(path))
         for source, target in renaming.moves.items():
             context.refuse_unwritable(name(target))
             if exists_in(context.draft, target):
@@ -107,9 +108,8 @@ class RenameSymbol(SymbolTool):
             )
         rows = [f"Renamed {self.name} to {self.new_name} in {listed(files, _MOST_FILES_NAMED)}.{warnings}"]
         rows += [f"Moved {name(source)} to {name(target)}." for source, target in renaming.moves.items()]
-        rows += [f"{self.new_name} was already used in {listed(taken, _MOST_FILES_NAMED)}: check for a clash."] * bool(
-            taken
-        )
+        if taken:
+            rows.append(f"{self.new_name} was already used in {listed(taken, _MOST_FILES_NAMED)}: check for a clash.")
         return ToolResult("\n".join([*rows, *self._left_over(context, editor, renaming)]), counted(len(files), "file"))
 
     def _left_over(self, context: ToolContext, editor: Editor, renaming: Renaming) -> list[str]:

@@ -32,5 +32,6 @@ class Symbols(EditorTool):
         listing, prefix = Listing(context, editor), f"{context.folders.name(path)}:"
         rows = (listing.row(place).removeprefix(prefix) for place in places)
         shown = await asyncio.to_thread(fitted, rows, context.most_characters) or ["[No symbols.]"]
-        shown += ["[What your draft adds is not listed.]"] * (seen != drafted)
+        if seen != drafted:
+            shown.append("[What your draft adds is not listed.]")
         return ToolResult("\n".join(shown), counted(len(places), "symbol"))

@@ -85,7 +85,8 @@ def program_of(target: McpTarget) -> str:
         raise Refusal(target.redacted(f"has no folder {target.folder} to run in"))
     if found := find_program(name if Path(name).name == name else target.folder / _at_home(name), search_path):
         return found
-    raise Refusal(target.redacted(f"has no program {name} to run") + " (its arguments belong in args)" * (" " in name))
+    hint = " (its arguments belong in args)" if " " in name else ""
+    raise Refusal(target.redacted(f"has no program {name} to run") + hint)
 
 
 def place_of(settings: McpServerSettings) -> str:
