@@ -29,7 +29,7 @@ class Admission:
         self._asking: asyncio.Task[None] | None = None
 
     def note_save(self, path: Path, library: Library) -> None:
-        """Approve a pipeline file that the user saved in the editor, unless it builds on a text that awaits approval."""
+        """Approve a pipeline file saved in the editor, unless it builds on a text that awaits approval."""
         services = self._services
         is_in_folder = is_pipeline_file(path) and path.parent == services.folders.first / FOLDER
         buffer = services.buffers.get(path)

@@ -27,7 +27,7 @@ _MOST_REFUSED = 20
 
 
 @dataclass(frozen=True)
-class Refused:
+class RefusedCommand:
     """A pipeline's shell command that waits for the user to allow it."""
 
     number: int
@@ -54,7 +54,7 @@ class BackgroundCommands:
         self._numbers = itertools.count(1)
         self._allowed_here: set[str] = set()
         """With no sandbox, a stored permit is not enough: a command must also have been allowed in this process."""
-        self.refused: list[Refused] = []
+        self.refused: list[RefusedCommand] = []
 
     async def run(self, pipeline: str, command: str) -> Ended:
         """Run a shell command and drop what it writes.
@@ -77,11 +77,11 @@ class BackgroundCommands:
         spec = command_spec(services, settings, command, settings.check_seconds, MOST_OUTPUT_BYTES, lambda _: None)
         return (await services.runner.run_on_draft(spec, Draft(Buffers()), keeps_writes=False)).ended
 
-    def offer(self, pipeline: str, command: str, reach: frozenset[Reach]) -> Refused:
+    def offer(self, pipeline: str, command: str, reach: frozenset[Reach]) -> RefusedCommand:
         """List a refused command for `/jobs`. A pipeline gets one notice while any of its commands waits."""
         if known := next((each for each in self.refused if each.command == command), None):
             return known
-        refused = Refused(next(self._numbers), pipeline, command)
+        refused = RefusedCommand(next(self._numbers), pipeline, command)
         if all(each.pipeline != pipeline for each in self.refused):
             how = f", which can {reach_in_words(reach)}" if reach else ""
             notify(
@@ -92,7 +92,7 @@ class BackgroundCommands:
         self.refused = [*self.refused, refused][-_MOST_REFUSED:]
         return refused
 
-    async def allow(self, number: str) -> Refused:
+    async def allow(self, number: str) -> RefusedCommand:
         refused = next((each for each in self.refused if str(each.number) == number), None)
         if refused is None:
             raise UsageError("Write /jobs allow N, with the number that /jobs shows beside a refused command.")

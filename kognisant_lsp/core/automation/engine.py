@@ -5,7 +5,7 @@ import contextvars
 from pathlib import Path
 from typing import Any
 
-from kognisant_lsp.core.automation.background_commands import BackgroundCommands, Refused
+from kognisant_lsp.core.automation.background_commands import BackgroundCommands, RefusedCommand
 from kognisant_lsp.core.automation.built_in_events import built_in_events
 from kognisant_lsp.core.automation.drafter import Drafter
 from kognisant_lsp.core.automation.errors import HeldElsewhere, NotAllowed, RunFailed, Untrusted
@@ -196,7 +196,7 @@ class AutomationEngine:
         await self._ledger.save()
         return was_quarantined
 
-    async def allow(self, number: str) -> Refused:
+    async def allow(self, number: str) -> RefusedCommand:
         """Let pipelines run the refused command of that number."""
         refused = await self.commands.allow(number)
         self._runs.forget_error(refused.sentence)

@@ -41,7 +41,7 @@ class Loaded:
 
 
 @dataclass(frozen=True)
-class Waiting:
+class UnapprovedFile:
     """A file that compiles, but whose text the user has not approved."""
 
     file: LoadPipelineFile
@@ -55,7 +55,7 @@ class Library:
     listing: Listing = field(default_factory=dict)
     loaded: dict[str, Loaded] = field(default_factory=dict)
     faults: list[PipelineReport] = field(default_factory=list)
-    waiting: dict[str, Waiting] = field(default_factory=dict)
+    waiting: dict[str, UnapprovedFile] = field(default_factory=dict)
     """By the file's name."""
 
     def find(self, name: str) -> Loaded:
@@ -107,7 +107,7 @@ def _load_file(library: Library, project: ProjectState, name: str, may_run: Call
     action = LoadPipelineFile(name, source.removeprefix("\ufeff").replace("\r\n", "\n"), digest_of(source))
     if program.pipelines and not may_run(action):
         reports = [PipelineReport(each.name, file, each.line, [], WAITS) for each in program.pipelines]
-        library.waiting[name] = Waiting(action, reports)
+        library.waiting[name] = UnapprovedFile(action, reports)
         return
     for pipeline in program.pipelines:
         if first := library.loaded.get(pipeline.name):

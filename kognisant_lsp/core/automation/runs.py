@@ -15,7 +15,7 @@ from kognisant_lsp.core.automation.tasks import Tasks
 from kognisant_lsp.core.base.errors import KognisantError, Refusal
 
 if TYPE_CHECKING:
-    from kognisant_lsp.core.automation.language.sandbox import Sandbox
+    from kognisant_lsp.core.automation.language.sandbox import PipelineSandbox
 
 T = TypeVar("T")
 MOST_AT_ONCE = 4
@@ -29,7 +29,7 @@ class Runs:
         self._clock = shared.services.clock
         self._ledger = ledger
         self._tasks = tasks
-        self._sandbox: Sandbox | None = None
+        self._sandbox: PipelineSandbox | None = None
         self._making_sandbox = asyncio.Lock()
         self._started: dict[asyncio.Task[Any], str] = {}
         self.library = Library()
@@ -148,14 +148,14 @@ class Runs:
         # The counts alone are not worth a write at every run.
         self._ledger.is_changed |= before != (health.consecutive_failures, health.last_error)
 
-    async def _loaded_sandbox(self) -> "Sandbox":
+    async def _loaded_sandbox(self) -> "PipelineSandbox":
         async with self._making_sandbox:
             if self._sandbox is None:
                 self._sandbox = (await asyncio.to_thread(_sandbox_class))()
         return self._sandbox
 
 
-def _sandbox_class() -> "type[Sandbox]":
-    from kognisant_lsp.core.automation.language.sandbox import Sandbox
+def _sandbox_class() -> "type[PipelineSandbox]":
+    from kognisant_lsp.core.automation.language.sandbox import PipelineSandbox
 
-    return Sandbox
+    return PipelineSandbox

@@ -52,13 +52,13 @@ def _compiled(patterns: list[str], flags: re.RegexFlag) -> tuple[re.Pattern[str]
         body = pattern.removesuffix("/")
         end = "/" if pattern.endswith("/") else "/?"
         if "/" in body:
-            anchored.append(_path_expression(_services(body.removeprefix("/"))) + end)
+            anchored.append(_path_expression(_split_at_slashes(body.removeprefix("/"))) + end)
         else:
             anywhere.append(_part_expression(body) + end)
     return re.compile("|".join(anchored), flags), re.compile("|".join(anywhere), flags)
 
 
-def _services(pattern: str) -> list[str]:
+def _split_at_slashes(pattern: str) -> list[str]:
     """A pattern split at its slashes. A slash inside brackets does not split it."""
     parts = [""]
     for token in _TOKEN.findall(pattern):

@@ -10,7 +10,7 @@ _USUAL_WIDTH = 4
 _TAB_WIDTHS = (2, 4, 8)
 
 
-class TaskScheduler(NamedTuple):
+class IndentShift(NamedTuple):
     """The indentation to take off the model's lines, and the indentation to put on."""
 
     remove: str = ""
@@ -28,13 +28,13 @@ class TaskScheduler(NamedTuple):
         return self.add + line.removeprefix(self.remove)
 
 
-def shift_between(given: Sequence[str], real: Sequence[str]) -> TaskScheduler | None:
+def shift_between(given: Sequence[str], real: Sequence[str]) -> IndentShift | None:
     """What turns each of the model's indentations into the file's, if one rule does it for all."""
     if (shift := _shift(given[0], real[0])) and all(each == shift for each in map(_shift, given, real)):
         return shift
     levels = (pair for width in _TAB_WIDTHS for pair in ((" " * width, "\t"), ("\t", " " * width)))
     fitting = (pair for pair in levels if all(a.replace(*pair) == b for a, b in zip(given, real, strict=True)))
-    return next((TaskScheduler(*pair, at_every_level=True) for pair in fitting), None)
+    return next((IndentShift(*pair, at_every_level=True) for pair in fitting), None)
 
 
 def indent_step(lines: Lines) -> str:
@@ -53,10 +53,10 @@ def restyled(code: str, like: Lines) -> str:
     return "".join(indent_of(line).replace(given, step) + line.lstrip(" \t") for line in lines)
 
 
-def _shift(given: str, real: str) -> TaskScheduler | None:
+def _shift(given: str, real: str) -> IndentShift | None:
     if real.endswith(given):
-        return TaskScheduler(add=real.removesuffix(given))
-    return TaskScheduler(remove=given.removesuffix(real)) if given.endswith(real) else None
+        return IndentShift(add=real.removesuffix(given))
+    return IndentShift(remove=given.removesuffix(real)) if given.endswith(real) else None
 
 
 def _is_indented(line: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.text.indentation import TaskScheduler, shift_between
+from kognisant_lsp.core.text.indentation import IndentShift, shift_between
 from kognisant_lsp.core.text.line_numbers import refuse_numbered, without_numbers
 from kognisant_lsp.core.text.lines import (
     Lines,
@@ -37,7 +37,7 @@ class _Match(NamedTuple):
     line: int
     start: int
     end: int
-    shift: TaskScheduler = TaskScheduler()
+    shift: IndentShift = IndentShift()
 
 
 class TooLong(Refusal):
@@ -120,7 +120,7 @@ def _exactly(view: View, old: str) -> Iterator[_Match]:
         match = _Match(line, view.real_offset(offset), view.real_offset(offset + len(old)))
         if is_indented_line and column < _DEEPEST_INDENT and not view.lines[line][:column].strip(" \t"):
             # The model has given only part of the line's indentation, and its new lines will lack as much.
-            match = match._replace(start=match.start - column, shift=TaskScheduler(add=view.lines[line][:column]))
+            match = match._replace(start=match.start - column, shift=IndentShift(add=view.lines[line][:column]))
         yield match
 
 
@@ -151,7 +151,7 @@ def _shifted(view: View, old: str) -> Iterator[_Match]:
             yield _Match(first - 1, view.real_start(first) - 1, end - 1, shift)
 
 
-def _refuse_lost_indentation(line: str, old: str, new: str, shift: TaskScheduler) -> None:
+def _refuse_lost_indentation(line: str, old: str, new: str, shift: IndentShift) -> None:
     """Refuse an edit that names one line without its indentation, if the new lines after it seem to lack it too."""
     first, *rest = pieces(new)
     depths, own = [len(indent_of(each)) for each in rest if each.strip()], len(indent_of(line))
@@ -163,7 +163,7 @@ def _refuse_lost_indentation(line: str, old: str, new: str, shift: TaskScheduler
 
 def _spliced(text: str, matches: list[_Match], old: str, new: str, usual: str) -> Iterator[str]:
     @cache
-    def replacement(found: str, shift: TaskScheduler) -> str:
+    def replacement(found: str, shift: IndentShift) -> str:
         return respell(found, old, new, usual, shift.applied_to)
 
     at = 0

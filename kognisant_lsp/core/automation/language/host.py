@@ -7,7 +7,7 @@ Value: TypeAlias = "bool | int | float | str | Sequence[Value] | Mapping[str, Va
 """What JSON can hold. From a pipeline it comes as plain lists and dicts, within the limits of size and depth."""
 
 
-class Host(Protocol):
+class SandboxHost(Protocol):
     """The built-ins that reach outside the sandbox.
 
     Arguments come checked, positional and with their defaults. A KognisantError fails the run at the call's line.

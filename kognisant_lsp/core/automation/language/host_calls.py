@@ -4,19 +4,19 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from kognisant_lsp.core.automation.language.host import Host
+from kognisant_lsp.core.automation.language.host import SandboxHost
 from kognisant_lsp.core.automation.language.limits import RunLimits
 from kognisant_lsp.core.automation.language.triggers import event_name
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.wording import encodable
 
-_BUILT_INS = {name for name in vars(Host) if not name.startswith("_")}
+_BUILT_INS = {name for name in vars(SandboxHost) if not name.startswith("_")}
 
 
 class HostCalls:
     """Answers one run's calls of its host, within the run's limits."""
 
-    def __init__(self, host: Host, limits: RunLimits, depth: int) -> None:
+    def __init__(self, host: SandboxHost, limits: RunLimits, depth: int) -> None:
         """Start with no calls made. `depth` counts this run and those that wait for it in `sov_run`."""
         self.output = ""
         self._host = host

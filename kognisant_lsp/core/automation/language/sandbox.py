@@ -21,7 +21,7 @@ from pydantic_monty import (
 )
 
 from kognisant_lsp.core.automation.language.errors import PipelineError
-from kognisant_lsp.core.automation.language.host import Host, Value
+from kognisant_lsp.core.automation.language.host import SandboxHost, Value
 from kognisant_lsp.core.automation.language.host_calls import HostCalls
 from kognisant_lsp.core.automation.language.limits import RunLimits
 from kognisant_lsp.core.automation.language.prelude import prelude
@@ -43,7 +43,7 @@ class Finished:
     result: Value
 
 
-class Sandbox:
+class PipelineSandbox:
     """Runs compiled pipelines, each in a process of its own and within limits."""
 
     def __init__(self, limits: RunLimits | None = None) -> None:
@@ -51,7 +51,7 @@ class Sandbox:
         self._runs: set[asyncio.Task[Finished]] = set()
         self._closed = False
 
-    async def run(self, program: Program, name: str, host: Host) -> Finished:
+    async def run(self, program: Program, name: str, host: SandboxHost) -> Finished:
         """Run one pipeline of a program.
 
         Raises PipelineError if the run fails, and UsageError if the program has no such pipeline.
@@ -73,7 +73,7 @@ class Sandbox:
             task.cancel()
         await asyncio.gather(*self._runs, return_exceptions=True)
 
-    async def _run(self, program: Program, pipeline: Pipeline, host: Host) -> Finished:
+    async def _run(self, program: Program, pipeline: Pipeline, host: SandboxHost) -> Finished:
         # Tasks inherit the context, and may outlive the run that started them.
         callers = _callers.get() & self._runs | {asyncio.current_task()}
         _callers.set(callers)

@@ -20,15 +20,15 @@ class Listing:
     """Writes places as rows for the model. It blocks on the disk."""
 
     def __init__(self, context: ToolContext, editor: Editor) -> None:
-        self._bench = context
+        self._context = context
         self._editor = editor
         self._sides = cache(self._read_sides)
         self._hidden_by = cache(partial(hidden_by, context.folders))
 
     def row(self, place: Place, text: str | None = None) -> str:
         """The row for a place. `text`, if given, stands in for the line's own."""
-        name = self._bench.folders.name(place.path)
-        if self._bench.folders.root_of(place.path) is None:
+        name = self._context.folders.name(place.path)
+        if self._context.folders.root_of(place.path) is None:
             return f"{name}:{place.line + 1} [outside the workspace]"
         if ignore_file := self._hidden_by(place.path):
             return f"[In a file that {ignore_file} hides.]"
@@ -50,16 +50,16 @@ class Listing:
             for hunk in hunks if drafted else ():
                 for number, line in enumerate(hunk.new, hunk.start + shift + 1):
                     if word.search(line):
-                        yield f"{self._bench.folders.name(path)}:{number}: {_short(line)}"
+                        yield f"{self._context.folders.name(path)}:{number}: {_short(line)}"
                 shift += hunk.growth
 
     def drafted_files(self) -> list[Path]:
-        paths = sorted(self._bench.draft.drafted_paths())
+        paths = sorted(self._context.draft.drafted_paths())
         return [path for path in paths if not is_secret(path) and not self._hidden_by(path) and self._sides(path)[2]]
 
     def _read_sides(self, path: Path) -> tuple[Lines, Lines | None, list[Hunk]]:
         try:
-            seen, drafted = self._editor.text(path) or (), self._bench.draft.read(path)
+            seen, drafted = self._editor.text(path) or (), self._context.draft.read(path)
         except Refusal:
             return (), (), []
         return seen, drafted if seen else drafted or (), diff(seen, drafted or ())

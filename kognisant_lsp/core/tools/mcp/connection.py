@@ -97,7 +97,7 @@ class Connection:
     async def _request(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
         """Await a request to the server.
 
-        It has a task of its own, so that a cancel does not wait while the server is told.
+        It has its own task, so a cancel does not wait while the server is told.
         """
         watch = self._watch
         watch.asked()

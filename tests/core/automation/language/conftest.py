@@ -2,7 +2,7 @@ import pytest
 
 from kognisant_lsp.core.automation.language.compiler import compile_source
 from kognisant_lsp.core.automation.language.limits import RunLimits
-from kognisant_lsp.core.automation.language.sandbox import Sandbox
+from kognisant_lsp.core.automation.language.sandbox import PipelineSandbox
 
 
 class RecordingHost:
@@ -32,6 +32,6 @@ def run(host):
 
     async def run(body, **limits):
         program = compile_source(f"pipeline p {{\n{body}\n}}", "p.sov")
-        return await Sandbox(RunLimits(**limits)).run(program, "p", host)
+        return await PipelineSandbox(RunLimits(**limits)).run(program, "p", host)
 
     return run

@@ -8,7 +8,7 @@ import pytest
 from kognisant_lsp.core.automation.language.compiler import compile_source
 from kognisant_lsp.core.automation.language.errors import PipelineError
 from kognisant_lsp.core.automation.language.inside.library import BUILT_INS, METHODS
-from kognisant_lsp.core.automation.language.sandbox import Sandbox
+from kognisant_lsp.core.automation.language.sandbox import PipelineSandbox
 
 MANUAL = Path(__file__).parents[4] / "docs/pipelines.md"
 
@@ -121,7 +121,7 @@ async def test_the_manuals_note_of_new_todos_reports_each_once(host):
     outputs = []
     for found in ("a.py:1:# TODO: x\n", "a.py:9:# TODO: x\nb.py:2:  # TODO y\n"):
         host.answers = {"run": {"ok": True, "output": found}, "cx_has_seen": has_seen}
-        outputs.append((await Sandbox().run(compile_source(source, "t.sov"), "new_todos", host)).output)
+        outputs.append((await PipelineSandbox().run(compile_source(source, "t.sov"), "new_todos", host)).output)
     assert outputs == ["New TODOs (1):\na.py:1:# TODO: x\n", "New TODOs (1):\nb.py:2:  # TODO y\n"]
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from kognisant_lsp.core.automation.language.compiler import compile_source
 from kognisant_lsp.core.automation.language.errors import PipelineError
 from kognisant_lsp.core.automation.language.inside.library import BUILT_INS, METHODS
-from kognisant_lsp.core.automation.language.sandbox import Sandbox
+from kognisant_lsp.core.automation.language.sandbox import PipelineSandbox
 from tests.core.automation.language.conftest import RecordingHost
 
 SAMPLE = """// @every("1s")
@@ -67,7 +67,7 @@ def test_a_strings_content_changes_one_constant_and_nothing_else(content):
 @settings(max_examples=40)
 @given(CONTENTS)
 def test_a_string_comes_through_the_sandbox_as_it_was(content):
-    assert asyncio.run(Sandbox().run(returning(content), "p", RecordingHost())).result == content
+    assert asyncio.run(PipelineSandbox().run(returning(content), "p", RecordingHost())).result == content
 
 
 def operations(values):
@@ -88,6 +88,6 @@ def operations(values):
 def test_any_operation_gives_a_value_or_a_sentence_of_ours(expression):
     try:
         program = compile_source(f"pipeline p {{\nreturn {expression} }}", "p.sov")
-        asyncio.run(Sandbox().run(program, "p", RecordingHost()))
+        asyncio.run(PipelineSandbox().run(program, "p", RecordingHost()))
     except PipelineError as error:
         assert error.line == 2 and error.message.endswith((".", "?"))

@@ -6,7 +6,7 @@ import pytest
 
 from kognisant_lsp.core.automation.language.compiler import compile_source
 from kognisant_lsp.core.automation.language.errors import PipelineError
-from kognisant_lsp.core.automation.language.sandbox import Sandbox
+from kognisant_lsp.core.automation.language.sandbox import PipelineSandbox
 from kognisant_lsp.core.base.errors import Refusal, UsageError
 
 DOUBLING = "let a = [1]\nlet b = [1]\nfor i in range(45) { a = [a, a]\n b = [b, b] }\n"
@@ -92,7 +92,7 @@ async def test_half_a_surrogate_pair_from_the_host_does_no_harm(run, host):
 
 async def test_pipelines_run_each_other_to_a_depth(host):
     source = "pipeline a { return sov_run('b') + 1 }\npipeline b { return 1 }\npipeline c { sov_run('c') }"
-    sandbox, program = Sandbox(), compile_source(source, "p.sov")
+    sandbox, program = PipelineSandbox(), compile_source(source, "p.sov")
     host.answers["sov_run"] = lambda name: result_of(name)
 
     async def result_of(name):
@@ -109,7 +109,7 @@ async def test_pipelines_run_each_other_to_a_depth(host):
 @pytest.mark.parametrize("ending", ["cancel", "close"])
 async def test_a_run_leaves_the_loop_free_and_can_be_ended(host, body, ending):
     host.answers["run"] = lambda command: asyncio.Event().wait()
-    sandbox, program = Sandbox(), compile_source(f"pipeline p {{ print()\n{body} }}", "p.sov")
+    sandbox, program = PipelineSandbox(), compile_source(f"pipeline p {{ print()\n{body} }}", "p.sov")
     task = asyncio.create_task(sandbox.run(program, "p", host))
     async with asyncio.timeout(8):
         while not host.calls:
@@ -140,7 +140,7 @@ async def test_a_killed_process_is_a_located_error(run, host):
 async def test_python_that_got_past_the_other_checks_reaches_nothing(host, python):
     program = replace(compile_source("pipeline p {}", "p.sov"), python=f"def p0(): return {python}", places=((1, 1),))
     with pytest.raises(PipelineError, match=r"outside its sandbox|not a built-in"):
-        await Sandbox().run(program, "p", host)
+        await PipelineSandbox().run(program, "p", host)
     assert not host.calls
 
 
