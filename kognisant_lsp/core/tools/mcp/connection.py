@@ -91,7 +91,7 @@ class Connection:
         raise Refusal(f"lists over {MOST_TOOLS:,} tools or {_MOST_PAGES} pages of them")
 
     def _read(self, listed: dict[str, Tool]) -> tuple[McpTool, ...]:
-        """Await a request on a task of its own, so that a cancel does not wait while the server is told of it."""
+        """The tools in order of name, so that a server which shuffles them does not break the request's prefix."""
         return tuple(McpTool.read(self._name, listed[name].model_dump(by_alias=True)) for name in sorted(listed))
 
     async def _request(self, work: Coroutine[Any, Any, T], seconds: float) -> T:
