@@ -8,8 +8,8 @@ from benchmarks.faults.model import FAULTS
 from benchmarks.faults.runner import run_seeds
 from kognisant_lsp.core.base.operations import CreateFile
 from kognisant_lsp.core.session.proposals import Proposals
+from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.text import merge
-from kognisant_lsp.core.turn.turn_context import Turn
 from kognisant_lsp.core.workspace import applying, review
 from kognisant_lsp.core.workspace.execution import harvest
 from kognisant_lsp.core.workspace.execution.runner import Runner
@@ -47,8 +47,7 @@ def accepts_every_hunk(patch):
 
 
 def applies_unasked(patch):
-    settings = Turn.settings.fget
-    patch.setattr(Turn, "settings", property(lambda turn: settings(turn).model_copy(update={"autonomy": "full"})))
+    patch.setattr(Session, "settings", lambda _, configured: configured.model_copy(update={"autonomy": "full"}))
 
 
 def never_answers(patch):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
-from kognisant_lsp.core.base.errors import KognisantError, Refusal, TurnFailure
+from kognisant_lsp.core.base.errors import KognisantError, ModelError, Refusal, TurnFailure
 from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.turns import Classification
@@ -72,6 +72,8 @@ async def of_what_is_meant(turn: TurnContext) -> Outcome | None:
     except _AsksForTools:
         pass
     except KognisantError as error:
+        if isinstance(error, ModelError) and "tool_loop" not in turn.activity.strategies:
+            raise  # There is no answer to fall back on, and the next strategy would meet the same fault.
         turn.services.reporter.log(str(error), error.detail)
         turn.draft.restore(())
     turn.events.emit(RetractEvent())

@@ -17,9 +17,9 @@ from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context.budget import Budget, message_tokens, tokens_in, tool_tokens
 from kognisant_lsp.core.context.trimming import Removal
 from kognisant_lsp.core.models.decoding.batching import DeltaBatcher
-from kognisant_lsp.core.turn.trace import StepTrace
 from kognisant_lsp.core.turn.masking import has_masked_calls, recipient_of, with_calls_unmasked
 from kognisant_lsp.core.turn.reply_display import ReplyDisplay
+from kognisant_lsp.core.turn.trace import StepTrace
 from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _SILENCE_SECONDS = {  # Local, hosted.

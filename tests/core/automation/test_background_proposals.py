@@ -111,7 +111,7 @@ async def test_a_pipeline_has_one_task_at_a_time_and_the_newest_waits(agent, cyc
     for count, task in enumerate(("first", "second", "third"), 1):
         await cycle.save("task", task, settles=False)
         await eventually(lambda count=count: cycle.metric("pipelines_executed") == count and agent.model.requests)
-    assert len(agent.model.requests) == len(cycle.engine.turns()) == 1
+    assert len(agent.model.requests) == len(agent.runtime.scheduler.all_running) == 1
     opened.set()
     await cycle.engine.settle()
     assert "Mend third" in agent.sent() and "Mend second" not in str(agent.model.requests)

@@ -71,7 +71,7 @@ async def test_an_unreachable_server_gives_way_to_the_most_reliable_other(agent,
 @pytest.mark.parametrize("allowed", [False, True])
 async def test_a_hosted_model_stands_in_only_if_allowed(agent, closed, monkeypatch, allowed):
     # No test may reach a real host, so the fake is merely counted as one.
-    monkeypatch.setattr("kognisant_lsp.core.turn.bootstrap.is_local", lambda each: each.name == "gone")
+    monkeypatch.setattr("kognisant_lsp.core.turn.model_choice.is_local", lambda each: each.name == "gone")
     await agent.start(models=[entry(closed), entry(agent.model)], allow_cloud_failover=allowed)
     await agent.turn("hi", expect="completed" if allowed else "failed")
     assert len(agent.model.requests) == allowed

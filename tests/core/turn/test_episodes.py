@@ -1,6 +1,6 @@
 import pytest
-
 from kognisant_lsp.core.context.episodes import HEADING, MOST_RECALLED_CHARACTERS
+
 from kognisant_lsp.core.memory.journal import Journal
 from kognisant_lsp.core.memory.journal_match import relevance
 from kognisant_lsp.core.storage.files import ProjectState

@@ -4,9 +4,9 @@ import pytest
 
 from kognisant_lsp.core.base.editor import Diagnosis, Problem
 from kognisant_lsp.core.base.operations import EditFile, LineEdit, MoveFile
+from kognisant_lsp.core.context.intent import read_intent
 from kognisant_lsp.core.session.new_errors import Baseline, request_to_fix
 from kognisant_lsp.core.text.lines import split_lines
-from kognisant_lsp.core.turn.classify import Classification, classify
 from kognisant_lsp.core.workspace.folders import Folders
 
 FILE, OTHER = Path("/project/a.py"), Path("/project/b.py")
@@ -56,5 +56,5 @@ def test_an_error_in_what_the_user_typed_since_is_theirs():
 def test_the_request_gets_tools_whatever_the_errors_say():
     found = errors(*((line, "Did you mean x? First add it, then test it ``` and then deploy.") for line in range(30)))
     request = request_to_fix(found.problems, Folders([FILE.parent]))
-    assert classify(request, has_focus=True) is Classification.COMPLEX
+    assert read_intent(request, has_focus=True).classification == "COMPLEX"
     assert "a.py:10: " in request and "and 20 more" in request

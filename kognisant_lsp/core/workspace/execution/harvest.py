@@ -51,7 +51,7 @@ class Harvester:
         self._started_ns = started_ns
         self._restored = restored
 
-    def take(self, writes: Writes, private: Path, draft: Draft) -> Harvest:
+    def take(self, command: str, writes: Writes, private: Path, draft: Draft) -> Harvest:
         """`private` is the folder that holds what the command wrote outside the project."""
         removed = {file for path in writes.removed for file in self._files_at(path)} - writes.written.keys()
         touched = {path for path in (*writes.written, *removed) if ".git" not in path.parts}
@@ -67,7 +67,7 @@ class Harvester:
         }
         if unusable.isdisjoint(writes.written):
             elsewhere = (writes.written[path] for path in touched - wanted if path in writes.written)
-            held_back = carried_off(deleted, [*elsewhere, *(_files_below(private) if deleted else ())])
+            held_back = carried_off(deleted, [*elsewhere, *(_own_files(private) if deleted else ())], command)
         else:
             held_back = set(deleted)
         for path in sorted(changes.keys() - held_back - set(moves.values())):
@@ -167,6 +167,16 @@ def _is_only_touched(path: Path, location: Path) -> bool:
 
 def _is_program(mode: int | None) -> bool:
     return bool((mode or 0) & stat.S_IXUSR)
+
+
+def _own_files(private: Path) -> Iterable[Path]:
+    """Give what the command wrote outside the project, without what it was given there."""
+    given = (private / "python", private / "home" / ".config" / "git")
+    return (
+        path
+        for path in _files_below(private)
+        if path.parent not in given and not path.is_symlink() and path.stat().st_size
+    )
 
 
 def _files_below(folder: Path) -> Iterable[Path]:

@@ -1,7 +1,8 @@
 """Whether a file that a command deleted may live on in something that is dropped, as after `gzip` or `mv`."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.text.lines import Lines
@@ -16,10 +17,15 @@ _TAR_MARK = slice(257, 262)
 _OPENING_BYTES = 512
 
 
-def carried_off(deleted: Mapping[Path, Lines], dropped: Iterable[Path]) -> set[Path]:
-    """Give the `deleted` files whose name or lines are in one of the `dropped`, or all if one is an archive."""
+def carried_off(deleted: Mapping[Path, Lines], dropped: Sequence[Path], command: str) -> set[Path]:
+    """Give the `deleted` files whose name or lines are in one of the `dropped`, or all if one is an archive.
+
+    So is one that the command names twice, as `base64 a > out/x; rm a` does, if anything at all is dropped.
+    """
     lines = {path: _telling_lines("".join(text).encode()) for path, text in deleted.items()}
-    found: set[Path] = set()
+    found = {
+        path for path in deleted if dropped and len(re.findall(rf"(?<![\w.-]){re.escape(path.name)}\b", command)) > 1
+    }
     for location in dropped if deleted else ():
         found.update(path for path in deleted if location.name.partition(".")[0] == path.name.partition(".")[0] != "")
         with contextlib.suppress(OSError):

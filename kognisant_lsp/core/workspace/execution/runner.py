@@ -106,7 +106,9 @@ class Runner:
             files = Harvest()
             if keeps_writes and not ended.stopped_for:
                 harvester = Harvester(view, self._folders, started_ns, restored)
-                files = await _to_the_end(lambda: harvester.take(stage.writes(), surroundings.private, draft))
+                files = await _to_the_end(
+                    lambda: harvester.take(spec.command, stage.writes(), surroundings.private, draft)
+                )
         return CommandResult(replace(ended, output=restored(ended.output)), files, method, doubt)
 
     async def run_in_project(self, spec: CommandSpec) -> CommandResult:

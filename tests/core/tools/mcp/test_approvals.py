@@ -7,8 +7,8 @@ import pytest
 
 from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.base.settings_sources import load_settings
+from tests.core.strategies.swarm.helpers import JOB, start
 from tests.core.tools.mcp.helpers import SDK, offered, raw, result_of
-from tests.core.turn.swarm.helpers import JOB, start
 from tests.support.agent import eventually
 from tests.support.model_server import calls
 from tests.support.swarm import plans, swarm

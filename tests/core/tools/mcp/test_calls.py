@@ -64,7 +64,8 @@ async def test_a_server_gets_its_own_variables_and_leaves_no_process(agent, home
     agent.environ |= {"KOGNISANT_API_KEY": "model-key", "OTHER": "private", "MY_TOKEN": "sesame-42"}
     await agent.start(mcp_servers={"s": SDK | {"env": {"Token": "${MY_TOKEN}", "PORT": 80, "D": "${UNSET:-usual}"}}})
     about = json.loads(await result_of(agent, "s__about"))
-    assert about["env"].items() >= {"Token": "sesame-42", "PORT": "80", "D": "usual"}.items()
+    masked = agent.runtime.services.gate.for_storage("sesame-42")  # The model reads the server's answer.
+    assert about["env"].items() >= {"Token": masked, "PORT": "80", "D": "usual"}.items()
     assert not {"KOGNISANT_API_KEY", "OTHER", "MY_TOKEN"} & set(about["env"])
     assert about["cwd"] == str((home / "mcp").resolve())
 
@@ -88,7 +89,8 @@ async def test_an_http_server_gets_its_headers_past_no_proxy_and_may_restart(age
         monkeypatch.delenv(name, raising=False)
     agent.environ["TOKEN"] = "sesame-42\n"
     await agent.start(mcp_servers={"s": http_server.settings | {"headers": {"Authorization": "Bearer ${env:TOKEN}"}}})
-    assert json.loads(await result_of(agent, "s__about"))["headers"]["authorization"] == "Bearer sesame-42"
+    sent = json.loads(await result_of(agent, "s__about"))["headers"]["authorization"]
+    assert sent == agent.runtime.services.gate.for_storage("Bearer sesame-42")
     assert "sent over 20 MB" in await result_of(agent, "s__say", text="word ", times=5_000_000)
     assert "broke off the connection" in await result_of(agent, "s__die")
     http_server.start()

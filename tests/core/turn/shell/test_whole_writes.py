@@ -26,6 +26,7 @@ async def changes_after(agent, command, *before):
         "sort data/rows.csv > sorted.log; rm data/rows.csv",
         "mv data/rows.csv $TMPDIR/kept",
         "mv data/rows.csv .env",
+        "base64 data/rows.csv > x.log && rm data/rows.csv",
         "mv data/rows.csv data/.hidden.log; ln -s .hidden.log data/rows.csv",
     ],
 )

@@ -1,7 +1,7 @@
 import pytest
 
 from kognisant_lsp.core.base.errors import NobodyToAsk
-from tests.core.turn.swarm.helpers import BOTH, BOTTOM, PLAN, TOP, WORK, start, tasks_of_hunks
+from tests.core.strategies.swarm.helpers import BOTH, BOTTOM, PLAN, TOP, WORK, start, tasks_of_hunks
 from tests.support.agent import edits
 from tests.support.model_server import calls, refuses, says
 from tests.support.swarm import last_user_message, plans, requests_of, swarm

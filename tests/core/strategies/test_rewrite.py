@@ -170,16 +170,16 @@ def test_instruction_comments(line, instruction):
 
 
 @pytest.mark.parametrize("message", ["fix second_one in a.py", "fix the bug in second_one"])
-async def test_a_claimed_change_with_one_clear_target_is_tried_as_a_rewrite(agent, message):
+async def test_a_printed_change_with_one_clear_target_is_tried_as_a_rewrite(agent, message):
     await agent.start({"src/a.py": SOURCE, "src/b.py": ""})
-    agent.model.will(says("The code has been updated."), code(SECOND.replace("return y", "return -y")))
+    agent.model.will(says("It is updated:\n```\nreturn -y\n```"), code(SECOND.replace("return y", "return -y")))
     await agent.accept(await agent.turn(message))
     assert FIRST not in agent.sent() and agent.read("src/a.py") == SOURCE.replace("return y", "return -y")
 
 
-async def test_a_new_file_that_the_model_only_described_is_written(agent):
+async def test_a_new_file_that_the_model_only_printed_is_written(agent):
     await agent.start()
-    agent.model.will(says("I created it."), code(FIRST))
+    agent.model.will(code(FIRST), code(FIRST))
     await agent.accept(await agent.turn("Create pkg/new.py with a function first"))
     assert agent.read("pkg/new.py") == FIRST
 
@@ -187,7 +187,7 @@ async def test_a_new_file_that_the_model_only_described_is_written(agent):
 async def test_a_function_that_is_only_added_leaves_the_others_alone(agent):
     added = "def third(z):\n    return z\n"
     await agent.start({"a.py": SOURCE})
-    agent.model.will(says("I added it."), code(added))
+    agent.model.will(code(added), code(added))
     await agent.accept(await agent.turn("Add third(z) to a.py"))
     assert "<CURSOR>" in agent.sent() and agent.read("a.py") == f"{SOURCE}\n\n{added}"
 
@@ -196,7 +196,7 @@ async def test_tests_go_to_the_end_of_the_file_that_has_the_others(agent):
     existing = "from a import first\n\n\ndef test_old():\n    assert first(1)\n"
     new = "def test_new():\n    assert first(2) == 2\n"
     await agent.start({"a.py": SOURCE, "checks/test_a.py": existing})
-    agent.model.will(says("Here are some tests."), code(new))
+    agent.model.will(code(new), code(new))
     await agent.accept(await agent.runtime.turn(ACTIONS["tests"].request(agent.focus("a.py", 0))))
     assert "tools" in agent.model.requests[0] and "def test_old" in agent.sent(0) and FIRST in agent.sent(1)
     assert agent.read("checks/test_a.py") == f"{existing}\n\n{new}"
@@ -212,7 +212,7 @@ async def test_an_import_line_that_the_model_extends_adds_only_the_new_name(agen
 async def test_a_new_test_file_imports_what_it_tests(agent):
     new = "def test_new():\n    assert first(2) == 2\n"
     await agent.start({"src/pkg/a.py": SOURCE})
-    agent.model.will(says("Here are some tests."), code(new))
+    agent.model.will(code(new), code(new))
     await agent.accept(await agent.runtime.turn(ACTIONS["tests"].request(agent.focus("src/pkg/a.py", 0))))
     assert agent.read("tests/test_a.py") == f"from pkg.a import first\n\n\n{new}"
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from kognisant_lsp.core.context.intent import only_looks
 from kognisant_lsp.core.strategies.swarm.plans import BadPlan, object_with, tasks_in
-from kognisant_lsp.core.strategies.swarm.worker import asks_for_a_change
 from tests.support.swarm import tasks
 
 
@@ -44,4 +44,4 @@ def test_a_correction_gets_ids_of_its_own():
     [("In README.md, describe the cart", True), ("In cart.py, find the callers", False), ("Run the tests", False)],
 )
 def test_which_goals_are_for_a_change(goal, expected):
-    assert asks_for_a_change(goal, names_a_file="." in goal) is expected
+    assert only_looks(goal) is not expected

@@ -2,7 +2,18 @@ import asyncio
 import json
 import threading
 
-from tests.core.turn.swarm.helpers import BOTH, BOTTOM, JOB, PLAN, TOP, WORK, start, states, tasks_of_hunks, together
+from tests.core.strategies.swarm.helpers import (
+    BOTH,
+    BOTTOM,
+    JOB,
+    PLAN,
+    TOP,
+    WORK,
+    start,
+    states,
+    tasks_of_hunks,
+    together,
+)
 from tests.support.agent import TEN_LINES, edits, eventually
 from tests.support.model_server import calls, event, refuses, says
 from tests.support.swarm import DONE, asks_for, last_user_message, plans, requests_of, swarm
@@ -117,11 +128,9 @@ async def test_a_failed_task_skips_those_that_wait_on_it(agent):
     assert agent.self_model()["model_reliability"]["scripted"]["failures"] == 1
 
 
-async def test_a_worker_that_only_talks_is_tried_as_a_rewrite(agent):
+async def test_a_worker_that_only_prints_its_change_is_tried_as_a_rewrite(agent):
     await start(agent, files={"a.txt": "one\n", "b.txt": "two\n"})
-    work = dict.fromkeys(
-        ("In a.txt, shout.", "In b.txt, shout."), lambda r: says("Sure." if r.get("tools") else "```\nHEY\n```")
-    )
+    work = dict.fromkeys(("In a.txt, shout.", "In b.txt, shout."), says("```\nHEY\n```"))
     agent.model.otherwise = swarm(plans(a="In a.txt, shout.", b="In b.txt, shout."), work)
     await agent.accept(await agent.turn(JOB))
     assert agent.read("a.txt") == agent.read("b.txt") == "HEY\n"

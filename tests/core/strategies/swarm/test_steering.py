@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from tests.core.turn.swarm.helpers import BOTH, BOTTOM, JOB, PLAN, TOP, WORK, start, states, tasks_of_hunks
+from tests.core.strategies.swarm.helpers import BOTH, BOTTOM, JOB, PLAN, TOP, WORK, start, states, tasks_of_hunks
 from tests.support.agent import eventually
 from tests.support.model_server import calls
 from tests.support.swarm import plans, requests_of, swarm
@@ -68,7 +68,7 @@ async def test_a_paused_swarm_sends_nothing_until_it_is_resumed(agent):
     await eventually(lambda: len(agent.model.requests) == 2)
     await agent.turn("/pause")
     release.set()
-    await eventually(lambda: agent.seen("step") and agent.seen("tool"))
+    await eventually(lambda: any(box.state == "done" for box in agent.seen("tool")))
     assert (await agent.turn("/status")).text.startswith("Paused: 1 waiting, 1 running. 2 of 240 steps")
     assert len(agent.model.requests) == 2
     await agent.turn("/resume")

@@ -4,7 +4,7 @@ import pytest
 
 from kognisant_lsp.core.memory.specs import open_items
 from kognisant_lsp.core.text.lines import split_lines
-from tests.core.turn.swarm.helpers import BOTTOM, FILES, TOP, WORK, start, states
+from tests.core.strategies.swarm.helpers import BOTTOM, FILES, TOP, WORK, start, states
 from tests.support.agent import edits, eventually
 from tests.support.model_server import says
 from tests.support.swarm import requests_of, swarm

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from tests.core.turn.swarm.helpers import BOTH, BOTTOM, JOB, PLAN, TOP, WORK, entry, start, states, together
+from tests.core.strategies.swarm.helpers import BOTH, BOTTOM, JOB, PLAN, TOP, WORK, entry, start, states, together
 from tests.support.model_server import event, hang_up, says
 from tests.support.swarm import plans, requests_of, role_of, swarm
 

@@ -1,0 +1,22 @@
+"""The rules of docs/architecture.md that import-linter cannot hold."""
+
+import ast
+from pathlib import Path
+
+import kognisant_lsp
+
+NODES = [
+    (path.name, node)
+    for path in Path(kognisant_lsp.__file__).parent.rglob("*.py")
+    for node in ast.walk(ast.parse(path.read_text("utf-8")))
+]
+
+
+def test_nothing_assigns_to_a_turn():
+    targets = [(name, ast.unparse(node)) for name, node in NODES if isinstance(getattr(node, "ctx", None), ast.Store)]
+    assert len(targets) > 1000
+    assert not [each for each in targets if each[1].startswith(("turn.", "setup.", "self._turn.", "self._setup."))]
+
+
+def test_nothing_forces_a_garbage_collection():
+    assert not [name for name, node in NODES if isinstance(node, ast.Attribute) and ast.unparse(node) == "gc.collect"]
