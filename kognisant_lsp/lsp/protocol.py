@@ -134,7 +134,7 @@ class SessionParams(WireModel):
 
 
 class TranscriptEntry(WireModel):
-    role: Literal["user", "assistant", "tool"]
+    role: Literal["user", "assistant", "tool", "stopped", "error", "denial", "notSent"]
     text: str
     """For a tool, the title of its box."""
 

@@ -476,7 +476,7 @@ export interface Transcript {
 }
 
 export interface TranscriptEntry {
-  role: "user" | "assistant" | "tool";
+  role: "user" | "assistant" | "tool" | "stopped" | "error" | "denial" | "notSent";
   /** For a tool, the title of its box. */
   text: string;
 }
@@ -502,6 +502,8 @@ export interface TurnResult {
   proposal: Proposal | null;
   /** Why the proposal waits for review although the tier would apply it, such as a check that it breaks. */
   heldBack: string | null;
+  /** Messages that were sent during the turn, and that the model never got because it stopped. */
+  notSent: string[];
 }
 
 export interface TurnStarted {
