@@ -11,7 +11,7 @@ from typing import Any
 from kognisant_lsp.cli.terminal import Terminal
 from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.base.events import Event
-from kognisant_lsp.core.base.host import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.turn.model_choice import DOWNLOAD_QUESTION
 from kognisant_lsp.core.workspace.disk import apply_on_disk
@@ -23,7 +23,7 @@ def print_json(record: dict[str, Any]) -> None:
     print(json.dumps(record), flush=True)
 
 
-class TerminalDoor:
+class TerminalDoor(Host):
     def __init__(self, *, as_json: bool = False, may_download: bool = False) -> None:
         self.terminal = Terminal()
         self._as_json = as_json

@@ -8,7 +8,7 @@ from kognisant_lsp.cli import exit_status
 from kognisant_lsp.cli.terminal import Terminal
 from kognisant_lsp.core.base.errors import NobodyToAsk, Refusal, UsageError
 from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalEvent
-from kognisant_lsp.core.base.host import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.workspace.folders import Folders
@@ -18,7 +18,7 @@ _TRUSTED = "This project is trusted, so its approved pipelines run. What they dr
 _UNTRUSTED = "This project is not trusted, so no pipeline runs. To trust it: kognisant-lsp run /trust"
 
 
-class _UnattendedDoor:
+class _UnattendedDoor(Host):
     """Nobody watches a server: it asks nothing, and changes no file."""
 
     def __init__(self, terminal: Terminal) -> None:

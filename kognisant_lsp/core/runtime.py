@@ -27,14 +27,14 @@ class Runtime:
 
     def __init__(
         self,
-        door: Host,
+        host: Host,
         folders: Folders,
         buffers: Buffers | None = None,
         *,
         environ: Mapping[str, str] = os.environ,
         clock: Clock | None = None,
     ) -> None:
-        self.services = Services(door, folders, buffers or Buffers(), environ, clock or Clock())
+        self.services = Services(host, folders, buffers or Buffers(), environ, clock or Clock())
         self.sessions = Sessions(self.services)
         self.commands = SlashCommands()
         self.proposals = Proposals(self.services, self.sessions)

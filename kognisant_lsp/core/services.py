@@ -2,12 +2,11 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from kognisant_lsp.core.base.clock import Clock
-from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.reporter import Reporter
@@ -29,25 +28,22 @@ from kognisant_lsp.core.workspace.folders import Folders
 
 class Services:
     def __init__(
-        self, door: Host, folders: Folders, buffers: Buffers, environ: Mapping[str, str], clock: Clock
+        self, host: Host, folders: Folders, buffers: Buffers, environ: Mapping[str, str], clock: Clock
     ) -> None:
-        self.door = door
+        self.host = host
         self.folders = folders
         self.buffers = buffers
         self.environ = environ
         self.clock = clock
         self.home = home_folder(environ)
         self.gate = SecretsGate(folders, buffers, self.home, MaskSalt(self.home).get)
-        self.reporter = Reporter(door, clock, self.gate.masks.masked)
+        self.reporter = Reporter(host, clock, self.gate.masks.masked)
         self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once, self.gate.for_storage)
         self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
-        self.applier = Applier(buffers, folders, door)
+        self.applier = Applier(buffers, folders, host)
         self.runner = Runner(folders, self.home, environ, self.gate.index)
-        self.tools = list(BUILT_IN_TOOLS)
+        self.tools = [*BUILT_IN_TOOLS, *(editor_tools(host.editor) if host.editor else ())]
         self.mcp = McpServers(self.reporter.log)
-        self.editor: Editor | None = None
-        self.save: Callable[[Sequence[Path]], Awaitable[None]] | None = None
-        """Has the editor save those buffers, where it can."""
         self.count_jobs: Callable[[], int] = int
         """Gives the number of pipelines' triggers, for a turn's first line."""
         self.overrides: dict[str, dict[str, Any]] = {}
@@ -55,11 +51,6 @@ class Services:
         self.loaded = LoadedSettings()
         self.model_name: str | None = None
         """The model of the last turn."""
-
-    def attach(self, editor: Editor) -> None:
-        """Offer the model what this editor knows."""
-        self.editor = editor
-        self.tools += editor_tools(editor)
 
     def configure(self, source: str, values: Mapping[str, Any]) -> None:
         """Set keys above the files and the environment. The source that spoke last wins."""

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.events import Event
-from kognisant_lsp.core.base.host import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.backlog import Backlog
@@ -18,8 +18,9 @@ from kognisant_lsp.lsp.error_watch import ErrorWatch
 from kognisant_lsp.lsp.protocol import SAVE, ApprovalResult, SaveParams
 
 
-class PluginDoor:
-    def __init__(self, connection: Connection, edits: EditSender, editor: Editor | None) -> None:
+class PluginDoor(Host):
+    def __init__(self, connection: Connection, edits: EditSender, editor: Editor | None, *, can_save: bool) -> None:
+        self.editor, self.can_save = editor, can_save
         self._connection = connection
         self._edits = edits
         self._backlog = Backlog(lambda event: connection.tell(names.EVENT, event.to_wire()), connection.is_behind)

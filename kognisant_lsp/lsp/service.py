@@ -39,11 +39,8 @@ class Service:
         edits = EditSender(connection, client, documents, buffers, folders)
         self._plain = None if client.has_plugin else PlainDoor(connection, client, edits, folders.first)
         editor = editor_of(connection, documents, buffers, folders)
-        plugin = PluginDoor(connection, edits, editor)
+        plugin = PluginDoor(connection, edits, editor, can_save=client.saves)
         self._runtime = Runtime(self._plain or plugin, folders, buffers)
-        self._runtime.services.save = plugin.save if client.saves else None
-        if editor:
-            self._runtime.services.attach(editor)
         self._documents = documents
         reader = FocusReader(documents, folders)
         self._methods = Methods(self._runtime, reader)

@@ -5,6 +5,7 @@ import inspect
 import json
 import os
 
+from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines
@@ -27,7 +28,7 @@ async def eventually(condition):
     return value
 
 
-class Agent:
+class Agent(Host):
     def __init__(self, root, home):
         self.root, self.home = root, home
         self.model = ModelServer()

@@ -58,7 +58,7 @@ class Admission:
     async def _ask(self, file: LoadPipelineFile, on_answer: Callable[[], None]) -> None:
         services = self._services
         asker = Asker(
-            services.loaded.settings, services.stores.permits, services.door.approve, services.reporter.warn_once
+            services.loaded.settings, services.stores.permits, services.host.approve, services.reporter.warn_once
         )
         try:
             if not await asker.allows(file):

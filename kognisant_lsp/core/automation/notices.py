@@ -18,4 +18,4 @@ class BackgroundNotice(NoticeEvent):
 def notify(services: Services, level: Level, text: str) -> None:
     line = one_line(clipped(text, _MOST_CHARACTERS))
     services.reporter.log(line)
-    services.door.emit(BackgroundNotice(level=level, text=line))
+    services.host.emit(BackgroundNotice(level=level, text=line))

@@ -20,7 +20,7 @@ class PipelineHost(Unattended):
 
     def emit(self, event: Event) -> None:
         if isinstance(event, ProposalEvent | ProposalClosedEvent):
-            self._services.door.emit(event.model_copy(update={"turn_id": None}))
+            self._services.host.emit(event.model_copy(update={"turn_id": None}))
         elif isinstance(event, NoticeEvent) and event.level != "info":
             self._services.reporter.log(f"{self._pipeline}: {event.text}")
 

@@ -1,7 +1,10 @@
 """All that the core asks of whoever is in front of it: an editor or a terminal."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, Protocol
 
+from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.operations import Operation
@@ -24,6 +27,13 @@ class Approval(WireModel):
 
 
 class Host(Protocol):
+    """A front door, as the core sees it. One that inherits from this has no editor and saves nothing."""
+
+    editor: Editor | None = None
+    """What the editor's other language servers know, if they can be asked."""
+    can_save: bool = False
+    """Whether `save` does anything."""
+
     def emit(self, event: Event) -> None:
         """Show an event. It must not block."""
 
@@ -33,8 +43,12 @@ class Host(Protocol):
     async def apply(self, operation: Operation) -> None:
         """Carry out an accepted change, or raise `Refusal`. The core checks afterwards that it happened."""
 
+    async def save(self, paths: Sequence[Path]) -> None:
+        """Have the editor save the buffers of these files, as the user has agreed."""
+        return
 
-class Unattended:
+
+class Unattended(Host):
     """The front door of work that no user is watching: it shows nothing, and agrees to nothing."""
 
     def emit(self, event: Event) -> None:

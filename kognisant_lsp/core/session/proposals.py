@@ -230,7 +230,7 @@ class Proposals:
             return True
         detail = f"These changes were made on the branch {review.branch}, and another is checked out now."
         approval = Approval(turn_id=None, kind="question", title=f"{verb} on this branch?", detail=detail)
-        return await self._services.door.approve(approval) in ("once", "always")
+        return await self._services.host.approve(approval) in ("once", "always")
 
     def _report(self, refusals: Sequence[str]) -> None:
         for sentence in refusals:

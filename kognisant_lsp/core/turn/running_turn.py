@@ -43,7 +43,7 @@ class RunningTurn:
     def __init__(self, request: TurnRequest, session: Session, services: Services) -> None:
         self.id = request.turn_id or secrets.token_hex(6)
         self.request, self.session = request, session
-        host = request.background or services.door
+        host = request.background or services.host
         self.events = TurnEvents(self.id, session.id, host, services.reporter, Trace(services.clock))
         self.inbox = Inbox()
         self.joined_ids: set[str | None] = set()

@@ -82,7 +82,7 @@ class _Step:
         if path and not await may_read(turn, path):
             raise Refusal(f"The user does not allow access to {tool.file}.")
         shell = partial(run_for_model, turn, partial(self.boxes.update, call))
-        seen, editor = turn.conversation.seen, turn.services.editor
+        seen, editor = turn.conversation.seen, turn.services.host.editor
         context = ToolContext(turn.draft.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
         outcome = await tool.run(context)
         await take_if_allowed(turn, context.draft, title)

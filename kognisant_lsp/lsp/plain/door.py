@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from kognisant_lsp.core.automation.notices import BackgroundNotice
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
-from kognisant_lsp.core.base.host import Approval, Decision
+from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.turns import TurnResult
@@ -41,7 +41,7 @@ def choices_of(approval: Approval) -> dict[Decision, str]:
     return {"once": "Allow", **always, "deny": "Deny"}
 
 
-class PlainDoor:
+class PlainDoor(Host):
     def __init__(self, connection: Connection, client: Client, edits: EditSender, project: Path) -> None:
         self._connection = connection
         self._client = client

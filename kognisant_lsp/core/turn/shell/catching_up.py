@@ -33,7 +33,7 @@ async def _offer_to_catch_up(setup: TurnSetup, proposals: Proposals) -> None:
     if not (names := await _unseen_files(setup)):
         return
     diff, shown = await asyncio.to_thread(_pending_diff, setup), review.proposal_id
-    if not await setup.approvals.allows(AcceptBeforeCommand(names, diff, can_save=services.save is not None)):
+    if not await setup.approvals.allows(AcceptBeforeCommand(names, diff, can_save=services.host.can_save)):
         return
     async with setup.session.changing(setup.events.could_not_save):
         if review.proposal_id != shown or _changed_lines(
@@ -44,8 +44,8 @@ async def _offer_to_catch_up(setup: TurnSetup, proposals: Proposals) -> None:
         setup.draft.restore(())
     if diff:
         setup.activity.accepted_hunks.extend((await proposals.accept(review.proposal_id, None)).applied)
-    if services.save:
-        await services.save(list(await asyncio.to_thread(overrides_of, Draft(services.buffers), services.folders)))
+    if services.host.can_save:
+        await services.host.save(list(await asyncio.to_thread(overrides_of, Draft(services.buffers), services.folders)))
 
 
 def _pending_diff(setup: TurnSetup) -> str:
