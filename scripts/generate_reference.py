@@ -16,7 +16,7 @@ from kognisant_lsp.cli.main import extend
 from kognisant_lsp.core.base.events import BaseEvent, Event
 from kognisant_lsp.core.base.settings import ActionSettings, ModelSettings, Settings
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.slash.command import Command
+from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.lsp.protocol import METHODS
 
@@ -88,7 +88,7 @@ def protocol_tables() -> dict[str, str]:
     }
 
 
-async def slash_commands() -> list[Command]:
+async def slash_commands() -> list[SlashCommand]:
     """Those of a language server's runtime, once every layer has registered its own."""
     with tempfile.TemporaryDirectory() as folder:
         runtime = Runtime(TerminalDoor(), Folders([Path(folder)]), environ={"KOGNISANT_HOME": folder})

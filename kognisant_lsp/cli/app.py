@@ -87,9 +87,9 @@ def apply(patch: Annotated[str, Parameter(allow_leading_hyphen=True)], /) -> int
 @app.command
 def doctor() -> int:
     """Check the settings and the models, and say what to do about anything wrong."""
-    from kognisant_lsp.cli.doctor import examine
+    from kognisant_lsp.cli.doctor import print_findings
 
-    return asyncio.run(examine())
+    return asyncio.run(print_findings())
 
 
 @app.command

@@ -13,8 +13,8 @@ from kognisant_lsp.core.base.errors import NobodyToAsk
 from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
-from kognisant_lsp.core.turn.model_choice import DOWNLOAD_QUESTION
-from kognisant_lsp.core.workspace.disk import apply_on_disk
+from kognisant_lsp.core.facade.disk_changes import write_change
+from kognisant_lsp.core.runtime import asks_to_download
 
 _DECISIONS: dict[str, Decision] = {"y": "once", "yes": "once", "a": "always", "always": "always"}
 
@@ -40,10 +40,10 @@ class TerminalDoor(Host):
             return await self._ask(approval)
 
     async def apply(self, operation: Operation) -> None:
-        await asyncio.to_thread(apply_on_disk, operation)
+        await asyncio.to_thread(write_change, operation)
 
     async def _ask(self, approval: Approval) -> Decision:
-        is_download = approval.title == DOWNLOAD_QUESTION
+        is_download = asks_to_download(approval)
         self.terminal.line(approval.detail.rstrip("\n"))
         if is_download and self._may_download:
             self.terminal.line("Yes (--download).", "dim")
@@ -61,7 +61,7 @@ class TerminalDoor(Host):
 
 
 async def _read_line() -> str:
-    """On a thread that nothing waits for, so that Ctrl-C need not be followed by Enter."""
+    """Read a line on a thread that nothing waits for, so that Ctrl-C need not be followed by Enter."""
     line: Future[bytes] = Future()
     line.set_running_or_notify_cancel()
     threading.Thread(target=lambda: line.set_result(os.read(sys.stdin.fileno(), 200)), daemon=True).start()

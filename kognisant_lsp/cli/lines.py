@@ -6,7 +6,7 @@ from rich.text import Text
 
 from kognisant_lsp.core.base.events import Level, ToolEvent
 from kognisant_lsp.core.base.wording import printable
-from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.facade.editor_text import clipped
 
 LEVEL_STYLES: dict[Level, str] = {"info": "", "warning": "yellow", "error": "red"}
 _FIRST_OUTPUT_LINES, _LAST_OUTPUT_LINES = 30, 10
@@ -38,5 +38,6 @@ class CommandOutput:
 
     def flush(self) -> list[str]:
         lines = self.feed("\n") if self._unfinished.strip() else []
-        is_cut = self._count > _FIRST_OUTPUT_LINES + _LAST_OUTPUT_LINES
-        return [*lines, *["│ …"] * is_cut, *self._last]
+        if self._count > _FIRST_OUTPUT_LINES + _LAST_OUTPUT_LINES:
+            lines.append("│ …")
+        return [*lines, *self._last]

@@ -9,17 +9,12 @@ from typing import Any
 
 from kognisant_lsp.cli import exit_status
 from kognisant_lsp.cli.door import TerminalDoor, print_json
-from kognisant_lsp.core.base.errors import Refusal, UsageError
+from kognisant_lsp.core.base.errors import KognisantError, Refusal, UsageError
 from kognisant_lsp.core.base.proposal import Proposal
-from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest, is_session_id
+from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest, TurnResult, is_session_id
 from kognisant_lsp.core.base.wording import counted, printable
+from kognisant_lsp.core.facade.editor_text import Folders, saved_lines
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.session.session import Session
-from kognisant_lsp.core.turn.running_turn import Ending
-from kognisant_lsp.core.workspace.branch import repository_root
-from kognisant_lsp.core.workspace.describe import patch_of
-from kognisant_lsp.core.workspace.disk import read_lines
-from kognisant_lsp.core.workspace.folders import Folders
 
 _LINES = re.compile(r"\s*(\d{1,9})\s*(?:[-:,]\s*(\d{1,9})\s*)?")
 
@@ -43,8 +38,8 @@ async def run_turn(options: RunOptions) -> int:
     focus = _focus(options, folders)
     door = TerminalDoor(as_json=options.as_json, may_download=options.may_download)
     runtime = Runtime(door, folders)
-    runtime.services.configure("a flag", options.flags)
-    session_id = runtime.sessions.get(options.session).id
+    runtime.override("a flag", options.flags)
+    session_id = runtime.open_session(options.session)
     steering: list[asyncio.Task[object]] = []  # Held, since the loop does not keep a task alive.
     door.terminal.workers.steer = lambda command: steering.append(
         asyncio.create_task(runtime.turn(TurnRequest(command, session_id)))
@@ -52,29 +47,31 @@ async def run_turn(options: RunOptions) -> int:
     try:
         style: Style = "inline" if focus else "chat"
         request = TurnRequest(options.message, session_id, focus=focus, style=style, applies_proposal=options.apply)
-        return await _finish(options, runtime, door, await runtime.scheduler.submit(request))
+        return await _finish(options, runtime, door, *await runtime.turn_with_error(request))
     finally:
         door.terminal.workers.close()
         await runtime.close()
 
 
-async def _finish(options: RunOptions, runtime: Runtime, door: TerminalDoor, ending: Ending) -> int:
-    result, terminal = ending.result, door.terminal
-    session = runtime.sessions.get(result.session_id)
-    status = exit_status.COMPLETED if result.status == "completed" else exit_status.of_error(ending.error)
+async def _finish(
+    options: RunOptions, runtime: Runtime, door: TerminalDoor, result: TurnResult, error: KognisantError | None
+) -> int:
+    terminal = door.terminal
+    status = exit_status.COMPLETED if result.status == "completed" else exit_status.of_error(error)
     if status:
         terminal.line(result.error or "Cancelled.", "red")
     elif result.text and not terminal.has_answered and not options.as_json:
         terminal.line(result.text)
+    for message in result.not_sent:
+        terminal.line(f"Not sent: {message}", "yellow")
     if result.proposal and not options.as_json:
-        _print_patch(session, runtime.services.folders)
+        _print_patch(runtime.review.patch(result.session_id))
     if result.held_back:
         status = exit_status.FAILED
     elif result.proposal:
         status = await _settle(options, runtime, door, result.proposal)
-    if options.session is None and any(review.draft.files for review in session.reviews):
-        async with session.changing():  # The patch is the proposal now: no editor should offer it again.
-            session.reviews[-1].draft.restore(())
+    if options.session is None:  # The patch is the proposal now: no editor should offer it again.
+        await runtime.review.discard(result.session_id)
     if options.as_json:
         print_json({"type": "result", **result.to_wire()})
     return status
@@ -84,17 +81,14 @@ async def _settle(options: RunOptions, runtime: Runtime, door: TerminalDoor, pro
     if not options.apply:
         door.terminal.line(f"Proposed: {proposal.line}. Nothing is written without --apply.", "dim")
         return exit_status.COMPLETED
-    outcome = await asyncio.shield(runtime.proposals.accept(proposal.id, None))
+    outcome = await runtime.review.accept(proposal.id)
     door.terminal.line(f"Applied {counted(len(outcome.applied), 'hunk')}.")
     if outcome.conflicts:
         door.terminal.line(f"{counted(len(outcome.conflicts), 'hunk')} could not be applied.", "red")
     return exit_status.FAILED if outcome.conflicts else exit_status.COMPLETED
 
 
-def _print_patch(session: Session, folders: Folders) -> None:
-    # Git passes over files that are not named from the repository's root, without a word.
-    from_root = Folders([repository_root(folders.first) or folders.first])
-    patch = "".join(patch_of(change, from_root, for_git=True) for change in session.reviews[-1].draft.changes())
+def _print_patch(patch: str) -> None:
     sys.stdout.buffer.write((printable(patch) if sys.stdout.isatty() else patch).encode(errors="surrogateescape"))
     sys.stdout.buffer.flush()
 
@@ -108,7 +102,7 @@ def _focus(options: RunOptions, folders: Folders) -> Focus | None:
         path = folders.resolve(options.file)
     except Refusal as refusal:
         raise UsageError(str(refusal)) from refusal
-    if (lines := read_lines(path)) is None:
+    if (lines := saved_lines(path)) is None:
         raise UsageError(f"{options.file} does not exist.")
     if options.lines is None:
         return Focus(path)

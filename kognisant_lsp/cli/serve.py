@@ -10,8 +10,8 @@ from kognisant_lsp.core.base.errors import NobodyToAsk, Refusal, UsageError
 from kognisant_lsp.core.base.events import Event, NoticeEvent, ProposalEvent
 from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
+from kognisant_lsp.core.facade.editor_text import Folders
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.web.server import WebServer
 
 _TRUSTED = "This project is trusted, so its approved pipelines run. What they draft waits, and is never applied."
@@ -19,7 +19,7 @@ _UNTRUSTED = "This project is not trusted, so no pipeline runs. To trust it: kog
 
 
 class _UnattendedDoor(Host):
-    """Nobody watches a server: it asks nothing, and changes no file."""
+    """The front door of a server that nobody watches: it asks nothing, and changes no file."""
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
@@ -48,10 +48,10 @@ async def serve_http(port: int) -> int:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(ended.set))
     runtime = Runtime(_UnattendedDoor(terminal), Folders([Path.cwd()]))
     try:
-        await asyncio.to_thread(runtime.services.reload_settings)
+        await runtime.configure("a flag", {})
         server = WebServer(runtime, port)  # First, so that nothing has run if the port is taken.
         runtime.closers.append(server.close)
-        await runtime.automation.start()
+        await runtime.pipelines.start()
         terminal.line(_TRUSTED if runtime.settings.trusted else _UNTRUSTED)
         terminal.line(f"{server.token.advice} Ctrl-C stops the server.", "dim")
         print(server.page_address, flush=True)

@@ -13,8 +13,8 @@ from kognisant_lsp.cli.keys import DOWN, UP, has_keyboard, reading_keys
 from kognisant_lsp.cli.lines import LEVEL_STYLES, box_line
 from kognisant_lsp.core.base import events
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.strategies.swarm.progress import mark_of
 
+_MARKS = {"waiting": "·", "running": "▸", "done": "✓", "failed": "✗", "skipped": "–"}
 _STYLES = {"waiting": "dim", "running": "cyan", "done": "green", "failed": "red", "skipped": "yellow"}
 _MOST_ENTRIES = 200
 _MOST_ANSWER_CHARACTERS = 200
@@ -32,7 +32,7 @@ class _Row:
     is_open: bool = False
 
     def take(self, event: events.Event) -> list[Text]:
-        """Gives the lines that are final now."""
+        """Take in an event, and give the lines that are final now."""
         final: list[Text] = []
         match event:
             case events.ReasoningEvent(steps=steps):
@@ -62,7 +62,7 @@ class _Row:
         detail = " · ".join(filter(None, [event.detail, one_line(self.activity)]))
         goal = Text(event.goal)
         goal.truncate(max(width // 2, width - len(detail) - len(event.id) - 8), overflow="ellipsis")
-        return Text.assemble((f"{mark_of(event)} {event.id} ", _STYLES[event.state]), goal, (f"  {detail}", "dim"))
+        return Text.assemble((f"{_MARKS[event.state]} {event.id} ", _STYLES[event.state]), goal, (f"  {detail}", "dim"))
 
     def _numbered(self, steps: list[str]) -> list[Text]:
         first, self.steps = self.steps + 1, self.steps + len(steps)
@@ -98,8 +98,9 @@ class Workers:
             earlier = self._rows.get(event.id)
             row = self._rows[event.id] = earlier or _Row(event)
             row.event, row.activity = event, ""
-            lines = [Text(": ".join(filter(None, [f"{mark_of(event)} {event.state}", event.detail])))]
-            lines = lines if earlier else [Text(event.goal)] + lines * bool(event.detail)
+            lines = [Text(": ".join(filter(None, [f"{_MARKS[event.state]} {event.state}", event.detail])))]
+            if not earlier:
+                lines = [Text(event.goal), *lines] if event.detail else [Text(event.goal)]
         elif found := self._rows.get(event.worker_id or ""):
             row, lines = found, found.take(event)
         else:

@@ -27,8 +27,16 @@ from kognisant_lsp.core.workspace.folders import Folders
 
 
 class Services:
+    """The parts of one project. With `scratch`, the masks' salt and commands' files go there, not in the home."""
+
     def __init__(
-        self, host: Host, folders: Folders, buffers: Buffers, environ: Mapping[str, str], clock: Clock
+        self,
+        host: Host,
+        folders: Folders,
+        buffers: Buffers,
+        environ: Mapping[str, str],
+        clock: Clock,
+        scratch: Path | None = None,
     ) -> None:
         self.host = host
         self.folders = folders
@@ -36,12 +44,12 @@ class Services:
         self.environ = environ
         self.clock = clock
         self.home = home_folder(environ)
-        self.gate = SecretsGate(folders, buffers, self.home, MaskSalt(self.home).get)
+        self.gate = SecretsGate(folders, buffers, self.home, MaskSalt(scratch or self.home).get)
         self.reporter = Reporter(host, clock, self.gate.masks.masked)
         self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once, self.gate.for_storage)
         self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
         self.applier = Applier(buffers, folders, host)
-        self.runner = Runner(folders, self.home, environ, self.gate.index)
+        self.runner = Runner(folders, scratch or self.home, environ, self.gate.index)
         self.tools = [*BUILT_IN_TOOLS, *(editor_tools(host.editor) if host.editor else ())]
         self.mcp = McpServers(self.reporter.log)
         self.count_jobs: Callable[[], int] = int
@@ -58,7 +66,7 @@ class Services:
         self.overrides = {**others, source: {**self.overrides.get(source, {}), **values}}
 
     def reload_settings(self) -> LoadedSettings:
-        """Read them afresh, so that an edited file counts from the next turn. It blocks on the disk."""
+        """Read the settings afresh, so that an edited file counts from the next turn. It blocks on the disk."""
         trusted = self._is_trusted()
         loaded = load_settings(self.home, self._project_settings(trusted), self.environ, self.overrides)
         loaded.settings = loaded.settings.model_copy(update={"trusted": trusted})

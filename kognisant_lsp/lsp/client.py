@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
-from kognisant_lsp.core.text.positions import Encoding
+from kognisant_lsp.core.facade.editor_text import Encoding
 
 _ENCODINGS: tuple[Encoding, ...] = ("utf-8", "utf-16", "utf-32")
 _DRIVE = re.compile(r"^/+([a-z]:)(?:[/\\]|$)", re.IGNORECASE)

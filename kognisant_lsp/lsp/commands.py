@@ -16,14 +16,9 @@ from kognisant_lsp.core.base.host import Decision
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
 from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.context.code_actions import all_actions
-from kognisant_lsp.core.context.instruction_comment import instruction_in
-from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.session.revision import revision_request
-from kognisant_lsp.core.slash.table import parse_command
-from kognisant_lsp.core.workspace.secret_files import is_secret
+from kognisant_lsp.core.facade.code_actions import COMMENT_ACTION, action_request
+from kognisant_lsp.core.runtime import Runtime, command_in
 from kognisant_lsp.lsp import names
-from kognisant_lsp.lsp.code_actions import COMMENT_ACTION
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.focus import FocusReader
@@ -51,7 +46,7 @@ class Commands:
         self._reader = reader
         self._plain = plain
         self._tasks: set[asyncio.Task[None]] = set()
-        self._last_session: str | None = None
+        self.session_in_use: str | None = None
         self._handlers: dict[str, Callable[..., None]] = {
             names.ASK: self._ask,
             names.ACT: self._act,
@@ -72,32 +67,28 @@ class Commands:
             raise UsageError(f"The arguments of {command} are not valid, {first_fault(error)}.") from error
 
     def _ask(self, message: str, focus: FocusParams | None = None) -> None:
-        """Free text. It goes on with the last session, so that it can revise a proposal or be a slash command."""
+        """Send free text, in the session in use, so that it can revise a proposal or be a slash command."""
         if focus and self._plain and (path := self._documents.path(focus.uri)) and self._plain.files.holds(path):
             focus = None  # Asked from inside a shown diff or answer, it is about the project all the same.
         where = self._reader.focus(focus) if focus else self._file_in_use()
-        if parse_command(message) or not (focus and focus.range):
-            self._start(TurnRequest(message, self._last_session, focus=where))
+        if command_in(message) or not (focus and focus.range):
+            self._start(TurnRequest(message, self.session_in_use, focus=where))
         else:
             self._start(TurnRequest(message, self._session_with_proposal_for(focus.uri), focus=where, style="inline"))
 
     def _act(self, action_id: str, place: FocusParams, *problems: str) -> None:
-        focus = self._reader.focus(place)
+        request = action_request(self._runtime.settings, action_id, self._reader.focus(place), problems)
         if action_id == COMMENT_ACTION:
-            line = "".join(focus.lines[focus.span.start :][:1]) if focus.lines and focus.span is not None else ""
-            if (instruction := instruction_in(line)) is None:
-                raise UsageError("There is no kognisant: comment on that line any more.")
-            session = self._last_session if parse_command(instruction) else self._session_with_proposal_for(place.uri)
-            self._start(TurnRequest(instruction, session, focus=focus, style="inline", instruction_line=line))
-        elif action := next((each for each in all_actions(self._runtime.settings) if each.id == action_id), None):
-            self._start(action.request(focus, problems))
-        else:
-            raise UsageError(f"There is no action {action_id}.")
+            is_command = command_in(request.message) is not None
+            session_id = self.session_in_use if is_command else self._session_with_proposal_for(place.uri)
+            request = replace(request, session_id=session_id)
+        self._start(request)
 
     def _accept(self, proposal_id: str | None = None, hunk_ids: list[str] | None = None) -> None:
         async def accept(chosen: str) -> None:
-            await asyncio.sleep(_EGLOT_PAUSE_SECONDS * self._documents.client.is_eglot)
-            outcome = await self._runtime.proposals.accept(chosen, hunk_ids)
+            if self._documents.client.is_eglot:
+                await asyncio.sleep(_EGLOT_PAUSE_SECONDS)
+            outcome = await self._runtime.review.accept(chosen, hunk_ids)
             applied = f"Applied {counted(len(outcome.applied), 'hunk')}"
             # A hunk that failed for another reason has had its own warning, which a later message would cover.
             if outcome.conflicts and set(outcome.conflicts) <= self._conflicts_in(chosen):
@@ -109,8 +100,8 @@ class Commands:
 
     def _reject(self, proposal_id: str | None = None, hunk_ids: list[str] | None = None) -> None:
         async def reject(chosen: str) -> None:
-            was_pending = any(proposal.id == chosen for proposal in self._runtime.proposals.pending)
-            await self._runtime.proposals.reject(chosen, hunk_ids)
+            was_pending = any(proposal.id == chosen for proposal in self._runtime.review.pending)
+            await self._runtime.review.reject(chosen, hunk_ids)
             if was_pending:
                 self._notice("info", f"Rejected {counted(len(hunk_ids), 'hunk') if hunk_ids else 'the proposal'}.")
 
@@ -118,13 +109,13 @@ class Commands:
 
     def _redo(self, proposal_id: str, hunk_id: str) -> None:
         async def redo() -> None:
-            self._start(await revision_request(self._runtime.proposals, proposal_id, hunk_id, None))
+            self._start(await self._runtime.review.revision(proposal_id, hunk_id))
 
         self._behind(redo())
 
     def _show(self, proposal_id: str | None = None) -> None:
         chosen = proposal_id or self._newest_proposal()
-        for proposal in self._runtime.proposals.pending:
+        for proposal in self._runtime.review.pending:
             if self._plain and proposal.id == chosen:
                 self._behind(self._plain.show_proposal(proposal))
 
@@ -136,19 +127,21 @@ class Commands:
             question[1].set_result(decision)
 
     def _stop(self) -> None:
-        for turn in self._runtime.scheduler.running:
-            turn.cancel()
+        for turn_id in self._runtime.running_turns:
+            self._runtime.cancel(turn_id)
 
     def _start(self, request: TurnRequest) -> None:
         turn_id = secrets.token_hex(6)
-        self._last_session = self._runtime.sessions.get(request.session_id).id
-        request = replace(request, turn_id=turn_id, session_id=self._last_session)
+        # With no plugin the user cannot see a session start, so the mode that they chose must not end with one.
+        earlier = self.session_in_use if self._plain else None
+        self.session_in_use = self._runtime.open_session(request.session_id, choices_from=earlier)
+        request = replace(request, turn_id=turn_id, session_id=self.session_in_use)
         self._behind(
             self._run_plain(self._plain, request, turn_id) if self._plain else self._run_for_plugin(request, turn_id)
         )
 
     async def _run_plain(self, plain: PlainDoor, request: TurnRequest, turn_id: str) -> None:
-        earlier = {proposal.id for proposal in self._runtime.proposals.pending}
+        earlier = {proposal.id for proposal in self._runtime.review.pending}
         plain.begin_turn(turn_id)
         result = None
         try:
@@ -158,7 +151,7 @@ class Commands:
             await plain.end_turn(turn_id, result if result and result.turn_id == turn_id else None, earlier)
 
     async def _run_for_plugin(self, request: TurnRequest, turn_id: str) -> None:
-        uri = self._runtime.services.folders.uri(request.focus.path) if request.focus else None
+        uri = self._runtime.folders.uri(request.focus.path) if request.focus else None
         span = request.focus.span if request.focus else None
         started = TurnStarted(
             turn_id=turn_id,
@@ -189,24 +182,24 @@ class Commands:
         task.add_done_callback(done)
 
     def _notice(self, level: Level, text: str) -> None:
-        self._runtime.services.reporter.notice(level, text)
+        self._runtime.notice(level, text)
 
     def _newest_proposal(self) -> str:
-        if not self._runtime.proposals.pending:
+        if not self._runtime.review.pending:
             raise UsageError("No proposal is pending.")
-        return self._runtime.proposals.pending[0].id
+        return self._runtime.review.pending[0].id
 
     def _conflicts_in(self, proposal_id: str) -> set[str]:
-        files = (file for each in self._runtime.proposals.pending if each.id == proposal_id for file in each.files)
+        files = (file for each in self._runtime.review.pending if each.id == proposal_id for file in each.files)
         return {hunk.id for file in files for hunk in file.hunks if hunk.conflict}
 
     def _session_with_proposal_for(self, uri: str) -> str | None:
-        pending = (each for each in self._runtime.proposals.pending if not each.pipeline)
+        pending = (each for each in self._runtime.review.pending if not each.pipeline)
         return next((each.session_id for each in pending if any(file.uri == uri for file in each.files)), None)
 
     def _file_in_use(self) -> Focus | None:
         for uri in reversed(self._documents.recently_used):
             with contextlib.suppress(KognisantError):
-                if not self._runtime.services.folders.is_ours(path := self._reader.path(uri)) and not is_secret(path):
+                if self._runtime.may_attach_unasked(path := self._reader.path(uri)):
                     return Focus(path)
         return None

@@ -16,13 +16,22 @@ from lsprotocol import types
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.operations import LineEdit
-from kognisant_lsp.core.text.lines import Lines, content, split_at_newlines, split_lines, usual_line_end
-from kognisant_lsp.core.text.positions import Position, around, width
-from kognisant_lsp.core.workspace import disk
-from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
-from kognisant_lsp.core.workspace.folders import real_path
+from kognisant_lsp.core.facade.editor_text import (
+    Buffer,
+    Buffers,
+    FileDocuments,
+    Lines,
+    Position,
+    around,
+    content,
+    real_path,
+    saved_lines,
+    split_at_newlines,
+    split_lines,
+    usual_line_end,
+    width,
+)
 from kognisant_lsp.lsp.client import Client, path_of
-from kognisant_lsp.lsp.file_documents import FileDocuments
 
 _ONE_EXPRESSION = re.compile(r"""\S+|\(.*\)|\[.*\]|\{.*\}|".*"|'.*'""")
 _WORD = re.compile(r"\w+|.?")
@@ -64,7 +73,7 @@ class Documents:
         uri = self._as_opened(uri)
         if document := _AT_ARRIVAL.get().get(uri):
             return document.text_lines(path)
-        return disk.read_lines(path) if uri in self._open else self._buffers.read(path)
+        return saved_lines(path) if uri in self._open else self._buffers.read(path)
 
     def note_use(self, uri: str) -> None:
         if uri in self._open:

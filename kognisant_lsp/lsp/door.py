@@ -10,12 +10,12 @@ from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
+from kognisant_lsp.core.facade.error_watch import ErrorWatch
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.backlog import Backlog
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.edits import EditSender
-from kognisant_lsp.lsp.error_watch import ErrorWatch
-from kognisant_lsp.lsp.protocol import SAVE, ApprovalResult, SaveParams
+from kognisant_lsp.lsp.protocol import NEW_ERRORS, SAVE, ApprovalResult, NewErrors, SaveParams
 
 
 class PluginDoor(Host):
@@ -26,7 +26,7 @@ class PluginDoor(Host):
         self._backlog = Backlog(lambda event: connection.tell(names.EVENT, event.to_wire()), connection.is_behind)
         self._errors: ErrorWatch | None = None
         if editor and "diagnostics" in editor.abilities:
-            self._errors = ErrorWatch(connection, editor, edits.buffers, edits.folders)
+            self._errors = ErrorWatch(self._offer_to_fix, editor, edits.buffers, edits.folders)
 
     def emit(self, event: Event) -> None:
         self._backlog.add(event)
@@ -46,3 +46,6 @@ class PluginDoor(Host):
     async def apply(self, operation: Operation) -> None:
         async with self._errors.around(operation) if self._errors else contextlib.nullcontext():
             await self._edits.apply(operation)
+
+    def _offer_to_fix(self, summary: str, message: str) -> None:
+        self._connection.tell(NEW_ERRORS, NewErrors(summary=summary, message=message).to_wire())

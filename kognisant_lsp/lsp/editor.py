@@ -12,18 +12,13 @@ from pydantic import ValidationError
 from kognisant_lsp.core.base.editor import Ability, Diagnosis, Editor, NothingThere, Place, Problem, Renaming, Spot
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.core.text.lines import Lines, clipped
-from kognisant_lsp.core.text.positions import width
-from kognisant_lsp.core.workspace import disk
-from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.file_draft import same_text
-from kognisant_lsp.core.workspace.folders import Folders
-from kognisant_lsp.core.workspace.secret_files import is_secret
+from kognisant_lsp.core.facade import editor_text
+from kognisant_lsp.core.facade import renaming as renames
+from kognisant_lsp.core.facade.editor_text import Buffers, Folders, Lines, clipped, width
 from kognisant_lsp.lsp.client import path_of
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
-from kognisant_lsp.lsp.protocol import LOOK_UP, Finding, LookedUp, LookUp, Position
-from kognisant_lsp.lsp.renaming import renaming_of
+from kognisant_lsp.lsp.protocol import LOOK_UP, Finding, LookedUp, LookUp, Position, TextEdit
 
 PATIENCE_SECONDS = 30.0
 # Editors hold typing back from their language servers for a moment.
@@ -58,48 +53,14 @@ class PluginEditor:
         return await asyncio.to_thread(self._places, (await self._ask("symbols", path)).findings)
 
     async def rename(self, spot: Spot, old: str, new: str) -> Renaming:
+        async def ask() -> renames.WorkspaceEdit:
+            return await asyncio.to_thread(_workspace_edit, await self._ask("rename", spot.path, spot, new))
+
         for _ in range(_RENAME_ATTEMPTS):
             await asyncio.sleep(max(0, self._documents.changed_at + _TYPING_PAUSE_SECONDS - time.monotonic()))
-            if renaming := await self._rename_on_still_text(spot, old, new):
+            if renaming := await renames.rename_on_still_text(ask, spot, old, new, self._buffers, self._folders):
                 return renaming
         raise Refusal("Nothing was renamed, as the files changed while the editor was answering: try again.")
-
-    async def _rename_on_still_text(self, spot: Spot, old: str, new: str) -> Renaming | None:
-        """None if a file changed meanwhile: there is then no telling which text the answer counts in."""
-        held: dict[Path, list[Lines]] = {}
-        started = time.time_ns()
-
-        def note(path: Path) -> None:
-            if buffer := self._buffers.get(path):
-                held.setdefault(path, []).append(buffer.lines)
-
-        def read(path: Path) -> Lines | None:
-            lines, signature = self._buffers.read(path), disk.signature(path)
-            was_saved = not self._buffers.get(path) and signature and started <= signature[0] <= time.time_ns()
-            if was_saved or not all(same_text(lines, each) for each in held.get(path, ())):
-                raise _Changed
-            return lines
-
-        def checked(answer: LookedUp) -> Renaming:
-            if not "".join((read(spot.path) or ())[spot.line : spot.line + 1]).startswith(spot.before + old):
-                raise _Changed
-            try:
-                return renaming_of(answer, old, new, self._folders, read)
-            except Refusal as refusal:
-                raise Refusal(f"The language server's rename was not used: {str(refusal).rstrip('.')}.") from refusal
-
-        for path in self._buffers.paths():
-            note(path)
-        self._buffers.watchers.append(note)
-        try:
-            renaming = await asyncio.to_thread(checked, await self._ask("rename", spot.path, spot, new))
-        except _Changed:
-            return None
-        finally:
-            self._buffers.watchers.remove(note)
-        if not renaming.texts and not renaming.moves:
-            raise NothingThere(f"The language server cannot rename {old} there.")
-        return renaming
 
     async def _ask(
         self, ability: Ability, path: Path | None, spot: Spot | None = None, new_name: str | None = None
@@ -140,15 +101,27 @@ class PluginEditor:
         return Diagnosis(sorted(problems), frozenset(filter(None, map(shown, answer.checked))))
 
     def _shown_path(self, uri: str) -> Path | None:
-        """None for what the model may not hear of. It may hear that a file outside the workspace exists."""
+        """Give the file behind a URI, or None if the model may not hear of it."""
         try:
             spelled, path = path_of(uri), self._documents.path(uri)
-            if not spelled or not path or is_secret(spelled) or is_secret(path):
-                return None
-            return self._folders.resolve(path) if self._folders.root_of(path) else path
+            return renames.path_for_the_model(spelled, path, self._folders) if spelled and path else None
         except (Refusal, ValueError):
             return None
 
 
-class _Changed(Exception):
-    pass
+def _workspace_edit(answer: LookedUp) -> renames.WorkspaceEdit:
+    def path(uri: str | None) -> Path | None:
+        try:
+            return path_of(uri or "")
+        except ValueError:
+            return None
+
+    def edit(each: TextEdit) -> renames.RangeEdit:
+        start, end = (editor_text.Position(at.line, at.character) for at in (each.range.start, each.range.end))
+        return renames.RangeEdit(start, end, each.new_text)
+
+    steps = [
+        renames.WorkspaceStep(step.kind, path(step.uri), [*map(edit, step.edits)], path(step.new_uri))
+        for step in answer.steps
+    ]
+    return renames.WorkspaceEdit(steps, answer.encoding)

@@ -1,7 +1,6 @@
 """Accepted changes as workspace edits: one file a request, versioned, with no change annotations."""
 
 import asyncio
-import os
 import stat
 from pathlib import Path
 
@@ -11,15 +10,13 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.operations import (
     CreateFile,
     DeleteFile,
-    DeleteUnchanged,
     EditFile,
     LineEdit,
     MoveFile,
     Operation,
 )
-from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines, set_mode
-from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.facade.disk_changes import finish_creation, refuse_if_stale, write_change
+from kognisant_lsp.core.facade.editor_text import Buffers, Folders
 from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
@@ -54,7 +51,7 @@ class EditSender:
             reason = str(reply.get("failureReason") or "accept it again").rstrip(".")
             raise Refusal(f"The editor did not change {operation.path.name}: {reason}.")
         if isinstance(operation, CreateFile):
-            set_mode(operation.path, operation.mode)
+            finish_creation(operation)
 
     def _belongs_on_disk(self, operation: Operation) -> bool:
         """Whether the editor cannot carry it out, or might do so over text that the server has not seen."""
@@ -66,22 +63,12 @@ class EditSender:
         return self._client.hides_some_buffers
 
     def _refuse_if_stale(self, operation: Operation) -> None:
-        """Nothing is awaited between this and the change: Neovim says yes to a stale edit, and creates over a file."""
-        if obstacle := self.buffers.obstacle(operation.path):
-            raise Refusal(obstacle)
-        match operation:
-            case EditFile(path, before) | DeleteUnchanged(path, before) if self.buffers.read(path) != before:
-                raise Refusal(f"{path.name} changed just now: accept again.")
-            case CreateFile(path) | MoveFile(_, path) if os.path.lexists(path) or self.buffers.get(path):
-                raise Refusal(f"{path.name} already exists.")
+        """Refuse a stale change, with no wait before it is made: Neovim takes a stale edit, and creates over a file."""
+        refuse_if_stale(operation, self.buffers)
 
     def _apply_on_disk(self, operation: Operation) -> None:
         self._refuse_if_stale(operation)
-        held = self.buffers.read(operation.path) if isinstance(operation, MoveFile) else None
-        apply_on_disk(operation)
-        # The editor may hold more than the disk does, even in a buffer that it has not announced yet.
-        if isinstance(operation, MoveFile) and held is not None and held != (on_disk := read_lines(operation.to) or ()):
-            apply_on_disk(EditFile(operation.to, on_disk, [LineEdit(0, len(on_disk), "".join(held))]))
+        write_change(operation, self.buffers)
 
     def _workspace_edit(self, operation: Operation) -> types.WorkspaceEdit:
         uri = self._uri(operation.path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
+from kognisant_lsp.core.facade.editor_text import Buffer, Buffers
 from kognisant_lsp.lsp.connection import Connection
 
 _MOST_WAITING_SECONDS = 8.0

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.turns import Focus
-from kognisant_lsp.core.text.positions import Position
-from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.facade.editor_text import Folders, Position
 from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.protocol import FocusParams
 

@@ -13,7 +13,7 @@ OWN_METHODS = [
     for name in (
         *("turn", "inline", "revise", "cancel", "prefill"),
         *("apply", "reject", "preview", "amend"),
-        *("status", "sessions", "session", "models", "complete"),
+        *("status", "sessions", "session", "models", "complete", "inspector"),
     )
 ]
 SERVED_BY_THE_CORE = [
@@ -22,7 +22,6 @@ SERVED_BY_THE_CORE = [
     types.TEXT_DOCUMENT_DID_SAVE,
     types.WORKSPACE_EXECUTE_COMMAND,
     types.WORKSPACE_DID_CHANGE_CONFIGURATION,
-    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
     types.WINDOW_WORK_DONE_PROGRESS_CANCEL,
 ]
 

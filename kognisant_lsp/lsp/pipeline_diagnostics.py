@@ -1,14 +1,14 @@
 """The compile error of each open `.sov` file, as a diagnostic, once the typing pauses."""
 
 import asyncio
+import contextlib
 import contextvars
 from pathlib import Path
 
 from lsprotocol import types
 
-from kognisant_lsp.core.automation.language.errors import PipelineError
-from kognisant_lsp.core.automation.library import is_pipeline_file
-from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
+from kognisant_lsp.core.facade.editor_text import Buffer, Buffers
+from kognisant_lsp.core.facade.pipelines import compile_fault, holds_pipelines
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
 
@@ -29,11 +29,13 @@ class PipelineDiagnostics:
             self._on_change(path)
 
     def close(self) -> None:
+        with contextlib.suppress(ValueError):  # It may not have started, or may be closed already.
+            self._buffers.watchers.remove(self._on_change)
         for task in self._checking.values():
             task.cancel()
 
     def _on_change(self, path: Path) -> None:
-        if is_pipeline_file(path) and path not in self._checking:
+        if holds_pipelines(path) and path not in self._checking:
             self._checking[path] = asyncio.create_task(self._check(path), context=contextvars.Context())
 
     async def _check(self, path: Path) -> None:
@@ -52,14 +54,10 @@ class PipelineDiagnostics:
             del self._checking[path]
 
     def _diagnose(self, buffer: Buffer, name: str) -> list[types.Diagnostic]:
-        from kognisant_lsp.core.automation.language.compiler import compile_source  # It loads the parser.
-
-        try:
-            compile_source("".join(buffer.lines), name)
-        except PipelineError as error:
-            span = self._documents.word_at(buffer.lines, error.line - 1, error.column - 1)
-            return [types.Diagnostic(span, error.message, types.DiagnosticSeverity.Error, source="kognisant")]
-        return []
+        if (fault := compile_fault("".join(buffer.lines), name)) is None:
+            return []
+        span = self._documents.word_at(buffer.lines, fault.line, fault.column)
+        return [types.Diagnostic(span, fault.message, types.DiagnosticSeverity.Error, source="kognisant")]
 
     def _publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:
         params = types.PublishDiagnosticsParams(uri=uri, diagnostics=diagnostics, version=version)

@@ -1,19 +1,18 @@
 """The params and results of the `kognisant/` methods. The reference and the TypeScript types are made from these."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from kognisant_lsp.core.base.completions import Completions
 from kognisant_lsp.core.base.editor import Ability, Severity
 from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.proposal import Applied, Proposal
-from kognisant_lsp.core.base.settings import Autonomy, Mode
-from kognisant_lsp.core.base.turns import SESSION_ID_PATTERN, TurnResult
+from kognisant_lsp.core.base.turns import SESSION_ID_PATTERN
 from kognisant_lsp.core.base.wire import WireModel
-from kognisant_lsp.core.slash.completion import Completions
-from kognisant_lsp.core.slash.models import ModelChoice
-from kognisant_lsp.core.text.positions import Encoding
+from kognisant_lsp.core.facade.answers import Models, Preview, Sessions, Status, Transcript, TurnReport
+from kognisant_lsp.core.facade.editor_text import Encoding
 
 LOOK_UP = "kognisant/lookUp"
 NEW_ERRORS = "kognisant/newErrors"
@@ -79,13 +78,6 @@ class PreviewParams(WireModel):
     uri: str
 
 
-class Preview(WireModel):
-    current: str | None
-    """The file as it is now, or null if there is none."""
-    proposed: str | None
-    """The file with every hunk that is not in conflict, or null if it would be deleted."""
-
-
 class AmendParams(PreviewParams):
     text: str
     """The proposed side as the user has edited it."""
@@ -101,51 +93,18 @@ class NoParams(WireModel):
     pass
 
 
-class Status(WireModel):
-    model: str | None
-    """Null until one is set or has been used."""
-    valence: int
-    metrics: dict[str, Any]
-    """The tick cycle's metrics. The keys are in snake case."""
-    mode: Mode
-    autonomy: Autonomy
-    trusted: bool
-    log_count: int
-    """Entries in the event log, which `/log` shows."""
-    running_turns: list[str]
-    proposals: list[Proposal]
-    """All that are pending, newest first, including those from before a restart."""
-    version: str
+class StatusParams(WireModel):
+    session_id: SessionId | None = None
+    """The session whose mode and autonomy to give. It need not have had a message yet."""
 
 
-class SessionInfo(WireModel):
-    id: str
-    title: str
-    updated_at: str
-
-
-class Sessions(WireModel):
-    sessions: list[SessionInfo]
-    """Newest first."""
+class Inspector(WireModel):
+    url: str
+    """The page's address. It may hold the token, so keep it out of transcripts."""
 
 
 class SessionParams(WireModel):
     session_id: SessionId
-
-
-class TranscriptEntry(WireModel):
-    role: Literal["user", "assistant", "tool", "stopped", "error", "denial", "notSent"]
-    text: str
-    """For a tool, the title of its box."""
-
-
-class Transcript(WireModel):
-    entries: list[TranscriptEntry]
-    proposal: Proposal | None
-
-
-class Models(WireModel):
-    models: list[ModelChoice]
 
 
 class CompleteParams(WireModel):
@@ -238,18 +197,18 @@ METHODS = (
     Method(
         "kognisant/turn",
         TurnParams,
-        TurnResult,
+        TurnReport,
         "A chat message or slash command. It answers once the turn is saved; "
         "a message that joins a running turn gets that turn's result.",
     ),
     Method(
         "kognisant/inline",
         TurnParams,
-        TurnResult,
+        TurnReport,
         "Inline chat: a question is answered, a change to the focus is a rewrite, and anything wider gets tools. "
         "Send the same `sessionId` to refine.",
     ),
-    Method("kognisant/revise", ReviseParams, TurnResult, "A turn that revises one hunk, or redoes one in conflict."),
+    Method("kognisant/revise", ReviseParams, TurnReport, "A turn that revises one hunk, or redoes one in conflict."),
     Method(
         "kognisant/cancel",
         CancelParams,
@@ -278,12 +237,13 @@ METHODS = (
         Amended,
         "Replace a file's proposed side with the user's edit of it. The proposal gets a new id.",
     ),
-    Method("kognisant/status", NoParams, Status, "What a status bar shows, and the pending proposals."),
+    Method("kognisant/status", StatusParams, Status, "What a status bar shows, and the pending proposals."),
     Method("kognisant/sessions", NoParams, Sessions, "The project's recent sessions."),
     Method(
         "kognisant/session", SessionParams, Transcript, "A session's transcript and pending proposal, to resume it."
     ),
     Method("kognisant/models", NoParams, Models, "The pool, for a picker."),
+    Method("kognisant/inspector", NoParams, Inspector, "Serve the inspector, as `/inspector` does, and say where."),
     Method("kognisant/complete", CompleteParams, Completions, "Completion of slash commands and `@files`."),
     Method(
         "kognisant/turnStarted",
@@ -292,7 +252,7 @@ METHODS = (
         "A code action or command has started a turn.",
         "server's notification",
     ),
-    Method("kognisant/turnEnded", TurnResult, None, "That turn has ended.", "server's notification"),
+    Method("kognisant/turnEnded", TurnReport, None, "That turn has ended.", "server's notification"),
     Method(
         "kognisant/approve",
         Approval,

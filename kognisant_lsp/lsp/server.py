@@ -10,6 +10,7 @@ import importlib
 import os
 import signal
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -17,8 +18,7 @@ from lsprotocol import types
 
 from kognisant_lsp import __version__
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.facade.editor_text import Buffers, Folders
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.client import Client, path_of
 from kognisant_lsp.lsp.connection import Connection
@@ -33,6 +33,8 @@ Extension = Callable[["Runtime"], None]
 """Lets another front door register with the runtime. It is called on a thread, so it may import."""
 
 _CLOSING_SECONDS = 1.2
+_SERVICE_AT_ARRIVAL: ContextVar["asyncio.Task[Service]"] = ContextVar("service_at_arrival")
+"""The project that a message was sent to, which may have been left by the time its handler starts."""
 
 
 class Server:
@@ -69,33 +71,49 @@ class Server:
         uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or ""]
         folders = Folders([path for uri in uris if (path := path_of(uri))] or [Path(params.root_path or Path.cwd())])
 
-        async def load() -> "Service":
+        async def load(folders: Folders, earlier: "asyncio.Task[Service] | None") -> "Service":
             await asyncio.to_thread(importlib.import_module, "kognisant_lsp.lsp.service")
             from kognisant_lsp.lsp.service import Service
 
+            settings = await (await earlier).leave_project() if earlier else params.initialization_options
             service = Service(self._connection, documents, buffers, folders)
-            await service.start(params.initialization_options, self._extend)
-            gc.freeze()  # Or every full collection would stop the loop to go through all that was imported.
+            await service.start(settings, self._extend)
+            if earlier is None:
+                gc.freeze()  # Or every full collection would stop the loop to go through all that was imported.
             return service
+
+        def change_folders(change: types.DidChangeWorkspaceFoldersParams) -> None:
+            nonlocal folders
+            removed = {path_of(folder.uri) for folder in change.event.removed}
+            added = [path for folder in change.event.added if (path := path_of(folder.uri))]
+            paths = [*(path for path in folders.spelled if path not in removed), *added] or folders.spelled
+            if Folders(paths).first == folders.first:
+                folders.set(paths)
+            else:  # A runtime belongs to a project, with its trust, settings, sessions and pipelines.
+                folders = Folders(paths)
+                self._service = asyncio.create_task(load(folders, self._service))
 
         def at_arrival(params: object) -> None:
             if isinstance(params, types.DidSaveTextDocumentParams):
                 documents.did_save(params)
             documents.note_arrival()
+            if self._service:
+                _SERVICE_AT_ARRIVAL.set(self._service)
 
-        self._service = asyncio.create_task(load())
+        self._service = asyncio.create_task(load(folders, None))
         self._connection.on(types.TEXT_DOCUMENT_DID_OPEN, documents.did_open)
         self._connection.on(types.TEXT_DOCUMENT_DID_CHANGE, documents.did_change)
         self._connection.on(types.TEXT_DOCUMENT_DID_CLOSE, documents.did_close)
+        self._connection.on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, change_folders)
         for method in names.SERVED_BY_THE_CORE:
-            self._connection.on(method, _once_loaded(self._service, method), at_arrival)
+            self._connection.on(method, _once_loaded(method), at_arrival)
         self._connection.ready = True
         return types.InitializeResult(_capabilities(client), types.ServerInfo("kognisant-lsp", __version__))
 
 
-def _once_loaded(service: "asyncio.Task[Service]", method: str) -> Callable[[Any], Any]:
+def _once_loaded(method: str) -> Callable[[Any], Any]:
     async def handle(params: object) -> object:
-        return await (await asyncio.shield(service)).handle(method, params)
+        return await (await asyncio.shield(_SERVICE_AT_ARRIVAL.get())).handle(method, params)
 
     return handle
 

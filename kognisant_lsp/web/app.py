@@ -33,7 +33,7 @@ def make_app(runtime: Runtime, token: Token) -> ASGIApp:
             return refusal(error.status_code, _sentence(request, error), error.headers)
         if isinstance(error, KognisantError):
             return refusal(status_of(error), str(error))
-        runtime.services.reporter.log("An HTTP request failed", "".join(traceback.format_exception(error)))
+        runtime.log("An HTTP request failed", "".join(traceback.format_exception(error)))
         return refusal(500, f"The request hit an internal error ({type(error).__name__}); the log has the detail.")
 
     routes = [*engine_routes(runtime), *inspector_routes(runtime), *(Route(path, _page_file) for path in _PAGE_FILES)]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.slash.command import SlashCall, SlashCommand
 
 if TYPE_CHECKING:
     from kognisant_lsp.web.server import WebServer
@@ -15,7 +14,8 @@ if TYPE_CHECKING:
 def add_inspector(runtime: Runtime) -> None:
     summary = "Serve the page that shows each turn's timing and requests, or stop serving it."
     inspector = _Inspector(runtime)
-    runtime.commands.all.append(SlashCommand("inspector", "[off]", summary, inspector.answer, ("off",)))
+    runtime.add_command("inspector", "[off]", summary, inspector.answer, ("off",))
+    runtime.serve_inspector = inspector.address
     runtime.closers.append(inspector.close)
 
 
@@ -25,18 +25,25 @@ class _Inspector:
         self._server: WebServer | None = None
         self._changing = asyncio.Lock()
 
-    async def answer(self, call: SlashCall) -> str:
-        if call.argument.lower() == "off":
+    async def answer(self, argument: str) -> str:
+        if argument.lower() == "off":
             await self.close()
             return "The inspector is off."
-        if call.argument:
+        if argument:
             raise UsageError("Write /inspector, or /inspector off.")
+        server = await self._started()
+        return f"The inspector is at {server.page_address}\n\n{server.token.advice}"
+
+    async def address(self) -> str:
+        return (await self._started()).page_address
+
+    async def _started(self) -> "WebServer":
         async with self._changing:
             await asyncio.to_thread(importlib.import_module, "kognisant_lsp.web.server")
             from kognisant_lsp.web.server import WebServer
 
-            server = self._server = self._server or WebServer(self._runtime, port=0)
-        return f"The inspector is at {server.page_address}\n\n{server.token.advice}"
+            self._server = self._server or WebServer(self._runtime, port=0)
+            return self._server
 
     async def close(self) -> None:
         async with self._changing:

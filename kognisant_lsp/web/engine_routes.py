@@ -1,14 +1,13 @@
 """`/engine`: the public API of the tick cycle."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from kognisant_lsp.core.automation.reports import TriggerType
+from kognisant_lsp.core.facade.pipelines import LIST_NAMES, Pipelines
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.web.replies import body_of, reply
 
@@ -21,7 +20,7 @@ class _Body(BaseModel):
 
 class _Reflex(_Body):
     pipeline_name: Name
-    trigger_type: TriggerType
+    trigger_type: Literal["every", "on"]
     trigger_value: Name
 
 
@@ -34,19 +33,8 @@ class _Run(_Body):
     name: Name
 
 
-def engine_lists(runtime: Runtime) -> dict[str, Callable[[], Sequence[object]]]:
-    engine = runtime.automation
-    return {
-        "pipelines": engine.pipelines,
-        "reflexes": engine.reflexes,
-        "events": engine.events,
-        "health": engine.health,
-        "decisions": engine.decisions,
-    }
-
-
 def engine_routes(runtime: Runtime) -> list[Route]:
-    engine = runtime.automation
+    engine = runtime.pipelines
 
     async def status(_: Request) -> Response:
         return reply(engine.metrics())
@@ -64,15 +52,15 @@ def engine_routes(runtime: Runtime) -> list[Route]:
 
     return [
         Route("/engine/status", status),
-        *(_list_route(name, read) for name, read in engine_lists(runtime).items()),
+        *(_list_route(name, engine) for name in LIST_NAMES),
         Route("/engine/reflex", reflex, methods=["POST"]),
         Route("/engine/emit", emit, methods=["POST"]),
         Route("/engine/run", run, methods=["POST"]),
     ]
 
 
-def _list_route(name: str, read: Callable[[], Sequence[object]]) -> Route:
+def _list_route(name: str, engine: Pipelines) -> Route:
     async def listed(_: Request) -> Response:
-        return reply({name: read()})
+        return reply({name: engine.lists()[name]})
 
     return Route(f"/engine/{name}", listed)

@@ -11,20 +11,20 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from kognisant_lsp.core.automation import errors
 from kognisant_lsp.core.base.errors import KognisantError, UsageError
 from kognisant_lsp.core.base.wire import first_fault
+from kognisant_lsp.core.facade.pipelines import RefusalKind, refusal_kind
 
 MOST_BODY_BYTES = 65_536
-_STATUSES = {
-    UsageError: 400,
-    errors.DoesNotCompile: 400,
-    errors.Untrusted: 403,
-    errors.UnknownPipeline: 404,
-    errors.HeldElsewhere: 409,
-    errors.RunFailed: 422,
-    errors.Quarantined: 423,
-    errors.QueueFull: 429,
+_STATUSES: dict[RefusalKind | None, int] = {
+    "does_not_compile": 400,
+    "untrusted": 403,
+    "unknown": 404,
+    "held_elsewhere": 409,
+    "failed": 422,
+    "quarantined": 423,
+    "full": 429,
+    None: 500,
 }
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -40,7 +40,7 @@ def refusal(status: int, sentence: str, headers: Mapping[str, str] | None = None
 
 
 def status_of(error: KognisantError) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    return 400 if isinstance(error, UsageError) else _STATUSES[refusal_kind(error)]
 
 
 async def body_of(request: Request, shape: type[Body]) -> Body:
@@ -60,7 +60,7 @@ async def body_of(request: Request, shape: type[Body]) -> Body:
 
 
 def _plain(value: object) -> object:
-    """Dataclasses become objects. An infinity becomes null, since JSON has no word for it."""
+    """Make a value fit for JSON: dataclasses become objects, and an infinity becomes null."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if is_dataclass(value):

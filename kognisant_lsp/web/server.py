@@ -17,10 +17,10 @@ _HOST = "127.0.0.1"
 
 
 class WebServer:
-    """It takes connections as soon as it is made. Port 0 is any free one."""
+    """The API and the inspector, served from the moment it is made. Port 0 is any free one."""
 
     def __init__(self, runtime: Runtime, port: int) -> None:
-        self.token = Token(runtime.services.environ)
+        self.token = Token(runtime.environ)
         config = uvicorn.Config(
             make_app(runtime, self.token),
             http="h11",
@@ -47,7 +47,7 @@ class WebServer:
 
 
 class _Guest(uvicorn.Server):
-    """It leaves the signals to its host, and does not wake ten times a second to see whether it should end."""
+    """A uvicorn server that leaves the signals to its host, and does not poll to see whether it should end."""
 
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)

@@ -1,6 +1,8 @@
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -140,6 +142,50 @@ def test_a_folder_that_is_added_opens_to_the_tools(client, model, project):
         client.call("kognisant/turn", {"message": TASK})
         assert ("BADGER" in str(model.requests[-1])) == is_open
         client.notify("workspace/didChangeWorkspaceFolders", {"event": added})
+
+
+def test_another_first_folder_gets_the_editors_settings_but_nothing_of_the_last_project(client, model, project):
+    (other := project.parent / "other").mkdir()
+    client.notify("workspace/didChangeConfiguration", {"settings": {"trusted": True}})
+    model.will(edits("a.txt", "one", "two"))
+    proposal = client.call("kognisant/turn", {"message": TASK})["proposal"]
+    added, removed = ([{"uri": each.as_uri(), "name": each.name}] for each in (other, project))
+    client.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": added, "removed": removed}})
+    status = client.call("kognisant/status", {})
+    assert (status["model"], status["trusted"], status["proposals"]) == ("scripted", False, [])
+    assert client.params_of("kognisant/event")[-1]["proposalId"] == proposal["id"]
+    client.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": removed, "removed": added}})
+    assert [each["id"] for each in client.call("kognisant/status", {})["proposals"]] == [proposal["id"]]
+
+
+def test_the_mode_is_that_of_the_session_asked_about(client):
+    result = client.call("kognisant/turn", {"message": "/Mode plan", "sessionId": "one"})
+    assert (result["command"], result["mode"], result["autonomy"]) == ("mode", "plan", "draft")
+    modes = [client.call("kognisant/status", {"sessionId": each})["mode"] for each in ("one", "two", None)]
+    assert modes == ["plan", "execute", "execute"]
+
+
+def test_a_check_is_in_the_result_only_if_it_ran(client, model):
+    client.notify("workspace/didChangeConfiguration", {"settings": {"allow_commands": ["false"]}})
+    model.will(edits("a.txt", "one", "two"))
+    session = {"sessionId": client.call("kognisant/turn", {"message": TASK})["sessionId"]}
+    check = client.call("kognisant/turn", {"message": "/check false", **session})["check"]
+    assert (check["command"], check["passed"]) == ("false", False)
+    assert client.call("kognisant/turn", {"message": "/mode", **session})["check"] is None
+
+
+def test_the_inspector_method_gives_the_address_that_its_command_shows(client):
+    url = client.call("kognisant/inspector", {})["url"]
+    assert (
+        url.startswith("http://127.0.0.1:") and url in client.call("kognisant/turn", {"message": "/inspector"})["text"]
+    )
+
+
+def test_no_front_door_reaches_through_the_facade():
+    reaching = re.compile(r"runtime\.(services|sessions|commands|proposals|scheduler|prefiller|automation)\b")
+    package = Path(names.__file__).parents[1]
+    files = [path for door in ("lsp", "cli", "web") for path in (package / door).rglob("*.py")]
+    assert files and [path.name for path in files if reaching.search(path.read_text("utf-8"))] == []
 
 
 def test_an_approval_that_the_client_cannot_answer_is_a_no(client, model):

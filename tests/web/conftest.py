@@ -8,6 +8,8 @@ from kognisant_lsp.core.storage.trust import project_digest
 from kognisant_lsp.web.server import WebServer
 from tests.support.pipelines import approve_pipelines
 
+FIRST_RELEASE_TRACE = min((Path(__file__).parents[2] / "fixtures/release_1/home/traces").glob("*/*.json"))
+
 
 class Site:
     """The real server over an agent's runtime, and a client that has its token."""
@@ -47,7 +49,7 @@ class Site:
 
     def store_first_release_trace(self):
         """It was written by that release's own code, in a scripted turn."""
-        shutil.copy(Path(__file__).parent / "stored" / "first_release.json", self.traces_folder / "00000001.json")
+        shutil.copy(FIRST_RELEASE_TRACE, self.traces_folder / "00000001.json")
 
 
 @pytest.fixture

@@ -40,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const decisions = new Decisions(server, turns, proposals, saving, checks, workspaceState);
   const approvals = new Approvals(server, turns);
   const session = new ChatSession(server, turns, workspaceState);
+  status.follow(session);
   const sources = { server, turns, status, models, proposals, approvals, session };
   const chat = new ChatView(sources, vscode.Uri.joinPath(extensionUri, "dist"));
   const inline = new InlineChat(server, turns, proposals, vscode.Uri.joinPath(extensionUri, "media"));
@@ -58,7 +59,7 @@ export function activate(context: vscode.ExtensionContext): void {
     "chat.showLog": () => say("/log"),
     "chat.fixTests": () => say("/fix"),
     "jobs.show": () => say("/jobs"),
-    "inspector.open": () => openInspector(turns),
+    "inspector.open": () => openInspector(server),
     "turn.stop": () => turns.stop(),
     "inline.open": () => inline.open(),
     "inline.send": (reply) => inline.send(reply as vscode.CommentReply),

@@ -138,6 +138,11 @@ export interface FocusParams {
   range?: Range | null;
 }
 
+export interface Inspector {
+  /** The page's address. It may hold the token, so keep it out of transcripts. */
+  url: string;
+}
+
 export interface LookUp {
   ability: "diagnostics" | "definition" | "references" | "symbols" | "rename";
   /** The file, which may not be open. Null for the diagnostics of all files. */
@@ -398,6 +403,7 @@ export interface Status {
   valence: number;
   /** The tick cycle's metrics. The keys are in snake case. */
   metrics: Record<string, unknown>;
+  /** That of the session asked about, as is `autonomy`. With no session, it is the setting. */
   mode: "execute" | "plan";
   autonomy: "ask" | "draft" | "full";
   trusted: boolean;
@@ -407,6 +413,11 @@ export interface Status {
   /** All that are pending, newest first, including those from before a restart. */
   proposals: Proposal[];
   version: string;
+}
+
+export interface StatusParams {
+  /** The session whose mode and autonomy to give. It need not have had a message yet. */
+  sessionId?: string | null;
 }
 
 /** Another model request begins. The text shown so far stands, and what follows is a new paragraph. */
@@ -476,6 +487,7 @@ export interface Transcript {
 }
 
 export interface TranscriptEntry {
+  /** `stopped` is an answer that was cut short, and `notSent` a message that the model never got. */
   role: "user" | "assistant" | "tool" | "stopped" | "error" | "denial" | "notSent";
   /** For a tool, the title of its box. */
   text: string;
@@ -490,7 +502,8 @@ export interface TurnParams {
   focus?: FocusParams | null;
 }
 
-export interface TurnResult {
+/** How a turn ended, and how its session stands after it. */
+export interface TurnReport {
   turnId: string;
   sessionId: string;
   status: "completed" | "failed" | "cancelled";
@@ -504,6 +517,12 @@ export interface TurnResult {
   heldBack: string | null;
   /** Messages that were sent during the turn, and that the model never got because it stopped. */
   notSent: string[];
+  mode: "execute" | "plan";
+  autonomy: "ask" | "draft" | "full";
+  /** The slash command that the message was, in lower case and without its slash. */
+  command: string | null;
+  /** The result of `/check`, if it ran. A failure's output is in `text`. */
+  check: ProposedCheck | null;
 }
 
 export interface TurnStarted {
@@ -547,12 +566,12 @@ export type Event =
 export interface Requests {
   /** A chat message or slash command. It answers once the turn is saved; a message that joins a running turn gets
    * that turn's result. */
-  "kognisant/turn": { params: TurnParams; result: TurnResult };
+  "kognisant/turn": { params: TurnParams; result: TurnReport };
   /** Inline chat: a question is answered, a change to the focus is a rewrite, and anything wider gets tools. Send
    * the same `sessionId` to refine. */
-  "kognisant/inline": { params: TurnParams; result: TurnResult };
+  "kognisant/inline": { params: TurnParams; result: TurnReport };
   /** A turn that revises one hunk, or redoes one in conflict. */
-  "kognisant/revise": { params: ReviseParams; result: TurnResult };
+  "kognisant/revise": { params: ReviseParams; result: TurnReport };
   /** Accept hunks. It answers after the server's `workspace/applyEdit`. An outdated `proposalId` applies nothing. */
   "kognisant/apply": { params: DecideParams; result: Applied };
   /** Reject hunks. */
@@ -562,13 +581,15 @@ export interface Requests {
   /** Replace a file's proposed side with the user's edit of it. The proposal gets a new id. */
   "kognisant/amend": { params: AmendParams; result: Amended };
   /** What a status bar shows, and the pending proposals. */
-  "kognisant/status": { params: NoParams; result: Status };
+  "kognisant/status": { params: StatusParams; result: Status };
   /** The project's recent sessions. */
   "kognisant/sessions": { params: NoParams; result: Sessions };
   /** A session's transcript and pending proposal, to resume it. */
   "kognisant/session": { params: SessionParams; result: Transcript };
   /** The pool, for a picker. */
   "kognisant/models": { params: NoParams; result: Models };
+  /** Serve the inspector, as `/inspector` does, and say where. */
+  "kognisant/inspector": { params: NoParams; result: Inspector };
   /** Completion of slash commands and `@files`. */
   "kognisant/complete": { params: CompleteParams; result: Completions };
 }
@@ -594,7 +615,7 @@ export interface ServerNotifications {
   /** A code action or command has started a turn. */
   "kognisant/turnStarted": { params: TurnStarted; result: null };
   /** That turn has ended. */
-  "kognisant/turnEnded": { params: TurnResult; result: null };
+  "kognisant/turnEnded": { params: TurnReport; result: null };
   /** Errors have appeared since an accept. Offer to fix them, without taking the focus. */
   "kognisant/newErrors": { params: NewErrors; result: null };
   "kognisant/event": { params: Event; result: null };

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { ChatSession } from "./chat/session";
 import type * as wire from "./protocol";
 import type { Server } from "./server/server";
 import type { Turns } from "./turns";
@@ -9,6 +10,7 @@ export class Status {
   readonly fetched = new vscode.EventEmitter<wire.Status>();
   latest: wire.Status | undefined;
   phase: wire.PhaseEvent["phase"] | undefined;
+  private session: ChatSession | undefined;
 
   constructor(
     private readonly server: Server,
@@ -33,10 +35,18 @@ export class Status {
     });
   }
 
+  /** The mode and autonomy are this session's. */
+  follow(session: ChatSession): void {
+    this.session = session;
+    session.replaced.event(() => this.refresh());
+  }
+
   private refresh(): void {
     this.changed.fire();
     if (this.server.state.kind !== "running") return;
-    this.server.request("kognisant/status", {}).then((status) => {
+    const sessionId = this.session?.id;
+    this.server.request("kognisant/status", { sessionId }).then((status) => {
+      if (sessionId !== this.session?.id) return;
       this.latest = status;
       this.fetched.fire(status);
       this.changed.fire();

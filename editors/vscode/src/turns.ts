@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
+import type { Ending } from "./ending";
 import { notify, sentenceOf } from "./messages";
 import type * as wire from "./protocol";
 import { SERVER_LOST, type Server } from "./server/server";
@@ -25,7 +26,7 @@ export function focusOf(uri: vscode.Uri, range?: vscode.Range): wire.FocusParams
 export class Turns {
   readonly running = new Map<string, Turn>();
   readonly started = new vscode.EventEmitter<Turn>();
-  readonly ended = new vscode.EventEmitter<{ turn: Turn; result: wire.TurnResult }>();
+  readonly ended = new vscode.EventEmitter<{ turn: Turn; result: Ending }>();
 
   constructor(private readonly server: Server) {
     server.actionEnded.event((result) => this.end(result.turnId, result));
@@ -66,14 +67,14 @@ export class Turns {
     }
   }
 
-  private async run(sessionId: string, message: string, request: (turnId: string) => Promise<wire.TurnResult>) {
+  private async run(sessionId: string, message: string, request: (turnId: string) => Promise<wire.TurnReport>) {
     const turn = this.begin(newId(), sessionId, message);
     const result = await request(turn.id).catch((error: unknown) => failure(turn, sentenceOf(error)));
     this.end(turn.id, result);
     return result;
   }
 
-  private end(id: string, result: wire.TurnResult): void {
+  private end(id: string, result: Ending): void {
     const turn = this.running.get(id);
     if (!turn) return;
     this.running.delete(id);
@@ -82,7 +83,7 @@ export class Turns {
   }
 }
 
-function failure(turn: Turn, error: string): wire.TurnResult {
+function failure(turn: Turn, error: string): Ending {
   return {
     turnId: turn.id,
     sessionId: turn.sessionId,
@@ -91,5 +92,8 @@ function failure(turn: Turn, error: string): wire.TurnResult {
     error,
     proposal: null,
     heldBack: null,
+    notSent: [],
+    command: null,
+    check: null,
   };
 }

@@ -10,11 +10,16 @@ export function withoutEmoji(line: string): string {
   return line.replace(/^\p{Extended_Pictographic}\ufe0f?\s*/u, "");
 }
 
-export function statusLine(phase: PhaseEvent["phase"], line: string): HTMLElement {
+export function statusLine({ phase, valence }: PhaseEvent, line: string): HTMLElement {
   const text = withoutEmoji(line).replaceAll(" | ", " · ");
-  const [before, valence, after] = text.split(/(?<=valence: )([+-]\d+)/);
-  const sign = Number(valence) > 0 ? "positive" : Number(valence) < 0 ? "negative" : "";
-  const words = element("span", "", before, valence && element("span", `valence ${sign}`, valence), after);
+  const words = element("span", "", text);
+  if (valence !== null) {
+    const number = `${valence < 0 ? "" : "+"}${valence}`;
+    const label = `valence: ${number}`;
+    const end = text.lastIndexOf(label) + label.length;
+    const coloured = element("span", `valence ${valence > 0 ? "positive" : valence < 0 ? "negative" : ""}`, number);
+    if (text.includes(label)) words.replaceChildren(text.slice(0, end - number.length), coloured, text.slice(end));
+  }
   return withAttributes(element("div", `status ${phase}`, icon(PHASE_ICONS[phase]), words), { title: text });
 }
 
@@ -24,4 +29,9 @@ export function noticeLine(level: NoticeEvent["level"], text: string): HTMLEleme
 
 export function userMessage(text: string): HTMLElement {
   return element("div", "user", element("h2", "for-screen-readers", "You"), text);
+}
+
+/** A message that the model never got. Its text stays, to be sent again. */
+export function notSentMessage(text: string): HTMLElement {
+  return element("div", "user not-sent", noticeLine("warning", "Not sent"), text);
 }

@@ -1,7 +1,7 @@
 import type { Entry } from "../src/chat/bridge";
 import type { TranscriptEntry } from "../src/protocol";
 import { announce, element, withAttributes } from "./dom";
-import { userMessage } from "./lines";
+import { noticeLine, notSentMessage, userMessage } from "./lines";
 import { renderMarkdown } from "./markdown";
 import { toolCard } from "./tool-box";
 import { TurnView } from "./turn";
@@ -71,7 +71,20 @@ export class Transcript {
 }
 
 function storedRow({ role, text }: TranscriptEntry): HTMLElement {
-  if (role === "user") return userMessage(text);
-  if (role === "assistant") return element("div", "markdown", renderMarkdown(text));
-  return toolCard({ state: "stored", title: text, detail: "", uri: null, line: null });
+  switch (role) {
+    case "user":
+      return userMessage(text);
+    case "assistant":
+      return element("div", "markdown", renderMarkdown(text));
+    case "tool":
+      return toolCard({ state: "stored", title: text, detail: "", uri: null, line: null });
+    case "stopped":
+      return element("div", "", element("div", "markdown", renderMarkdown(text)), noticeLine("info", "Stopped."));
+    case "error":
+      return noticeLine("error", text);
+    case "denial":
+      return noticeLine("warning", `Denied: ${text}`);
+    case "notSent":
+      return notSentMessage(text);
+  }
 }

@@ -1,6 +1,7 @@
-import type { Event, TurnResult, WorkerEvent } from "../src/protocol";
+import type { Ending } from "../src/ending";
+import type { Event, WorkerEvent } from "../src/protocol";
 import { element, icon } from "./dom";
-import { noticeLine, statusLine } from "./lines";
+import { noticeLine, notSentMessage, statusLine } from "./lines";
 import { StreamedMarkdown } from "./streamed-markdown";
 import { Thought } from "./thought";
 import { ToolBox } from "./tool-box";
@@ -27,19 +28,20 @@ export class TurnView {
     worker?.view.showOwn(event);
   }
 
-  end(result: TurnResult): void {
+  end(result: Ending): void {
     // A slash command's output comes only with its result.
     if (!this.hasAnswered && result.text) this.write(result.text);
     this.settle();
     if (result.error) this.rows.append(noticeLine("error", result.error));
     if (result.status === "cancelled") this.rows.append(noticeLine("info", "Stopped. /retry goes on from here."));
+    this.rows.append(...result.notSent.map(notSentMessage));
   }
 
   private showOwn(event: Event): void {
     this.progress?.remove();
     switch (event.type) {
       case "phase":
-        if (event.line) this.rows.append(statusLine(event.phase, event.line));
+        if (event.line) this.rows.append(statusLine(event, event.line));
         break;
       case "reasoning":
         this.currentThought().add(event);

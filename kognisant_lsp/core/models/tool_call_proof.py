@@ -15,10 +15,14 @@ _ASKING = (Message("system", "You are a coding agent."), Message("user", "Call r
 _TRIES = 2
 
 
+class NoToolCall(ModelError):
+    """The model answers, but made no usable tool call."""
+
+
 async def prove_tool_call(model: Model) -> str:
     """Run one call and its result through `model`, and give a phrase that says what was shown.
 
-    Raises a `ModelError` for a wrong key or name, or a model that makes no call. Nothing is read or run.
+    Raises a `ModelError` for a wrong key or name, and `NoToolCall` if it makes none. Nothing is read or run.
     """
     await model.prepare()
     request = ChatRequest(_ASKING, max_tokens=512, silence_seconds=120, tools=[_TOOL], skip_reasoning=True)
@@ -33,7 +37,7 @@ async def prove_tool_call(model: Model) -> str:
             going_on = replace(request, messages=[*_ASKING, message, *results], max_tokens=16)
             await model.complete(going_on, lambda _: None, attempts=1)
             return f"it made a {model.tool_protocol} tool call and took the result"
-    raise ModelError(
+    raise NoToolCall(
         f"{model.name} answers, but made no usable {model.tool_protocol} tool call when asked for one; "
         'try another tool_protocol, set its profile to "small", or choose another model.'
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.base.completions import CompletionItem, Completions
 from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
@@ -15,19 +15,8 @@ _MENTION = re.compile(r"(?:^|\s)@(\S*)\Z")
 _MOST_ITEMS, _MOST_WALK_SECONDS = 50, 0.5
 
 
-class CompletionItem(WireModel):
-    text: str
-    detail: str = ""
-
-
-class Completions(WireModel):
-    replaces: str = ""
-    """The end of the prompt that an item takes the place of."""
-    items: list[CompletionItem] = []
-
-
 def complete(text: str, commands: Sequence[SlashCommand], folders: Folders) -> Completions:
-    """`text` is the prompt up to the cursor. It may block on the disk."""
+    """Complete `text`, which is the prompt up to the cursor. It may block on the disk."""
     if found := _COMMAND_NAME.fullmatch(text):
         fitting = [command for command in commands if command.name.startswith(found[1].lower())]
         return Completions(

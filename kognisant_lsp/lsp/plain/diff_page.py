@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.base.proposal import Proposal, ProposedFile, ProposedHunk
 from kognisant_lsp.core.base.wording import one_line, printable
-from kognisant_lsp.core.text.lines import split_at_newlines
+from kognisant_lsp.core.facade.editor_text import split_at_newlines
 
 _SECTION = re.compile(r"@@ -(\d+),(\d+) ")
 

@@ -6,20 +6,19 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from kognisant_lsp.core.automation.notices import BackgroundNotice
 from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
 from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.base.wording import one_line, printable
-from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.facade.editor_text import clipped
+from kognisant_lsp.core.facade.pipelines import is_from_the_background
 from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.plain.diff_page import DiffPage
-from kognisant_lsp.lsp.plain.markdown import inert
+from kognisant_lsp.lsp.plain.markdown import code_block, inert
 from kognisant_lsp.lsp.plain.progress import Progress
 from kognisant_lsp.lsp.plain.shown_files import ShownFiles
 
@@ -55,11 +54,11 @@ class PlainDoor(Host):
         self.diff_pages: dict[Path, DiffPage] = {}
         self.questions: dict[str, tuple[Approval, asyncio.Future[Decision]]] = {}
         self.unopened_questions: dict[str, asyncio.Event] = {}
-        """Those about a pipeline, which come while the user types and so wait until they are asked for."""
+        """The questions about a pipeline, which come while the user types and so wait to be asked for."""
 
     def emit(self, event: Event) -> None:
         if isinstance(event, NoticeEvent):
-            self.say(event.level, event.text, is_unasked=isinstance(event, BackgroundNotice))
+            self.say(event.level, event.text, is_unasked=is_from_the_background(event))
         elif isinstance(event, ProposalEvent) and event.proposal.pipeline:
             if event.session_id not in self._said_to_wait:
                 self._said_to_wait.add(event.session_id)
@@ -80,7 +79,7 @@ class PlainDoor(Host):
         self.questions[key] = approval, answer
         labels = "".join(f"\n- {inert(label)}" for label in choices_of(approval).values())
         how = f"Answer with a code action:\n{labels}"
-        detail = fenced(printable(approval.detail), "diff" if approval.kind in ("edit", "accept") else "")
+        detail = code_block(printable(approval.detail), "diff" if approval.kind in ("edit", "accept") else "")
         try:
             await self._show(key, "question.md", f"# {inert(one_line(approval.title))}\n\n{detail}\n\n{how}\n")
             verbs = "answer" if approval.accept else "Allow or Deny"
@@ -121,6 +120,9 @@ class PlainDoor(Host):
             self.say("info", "Accept or reject with a code action.")
         else:
             self.say("info", "Done." if result.status == "completed" else "Stopped.")
+        if result.not_sent:
+            texts = "\n\n".join(code_block(printable(each)) for each in result.not_sent)
+            await self._show("not sent", "message.md", f"# Not sent\n\n{texts}\n")
         reasoning = [
             f"{each.line}\n\n" + "".join(f"{n}. {step}\n" for n, step in enumerate(each.steps, 1)) for each in thoughts
         ]
@@ -142,7 +144,7 @@ class PlainDoor(Host):
             del self.unopened_questions[key]
 
     async def _show(self, slot: str, name: str, text: str, page: DiffPage | None = None) -> None:
-        """It takes the place of what was last shown in `slot`."""
+        """Show a text as a file, in place of what was last shown in `slot`."""
         stem, suffix = Path(name).stem, Path(name).suffix
         try:
             path = await self.files.write(stem, suffix, text)

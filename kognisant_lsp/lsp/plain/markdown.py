@@ -16,8 +16,15 @@ _LIVE = re.compile(
 )
 
 
+def code_block(text: str, language: str = "") -> str:
+    """Put text in a fence that nothing in it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    body = text.removesuffix("\n")
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
 def inert(text: str) -> str:
-    """Without raw HTML, images, or links other than to the web. Code stays as it is."""
+    """Disarm raw HTML, images, and links other than to the web. Code stays as it is."""
     rows = []
     fence = ""
     for row in printable(text).split("\n"):
@@ -36,5 +43,5 @@ def inert(text: str) -> str:
 def _escaped(found: re.Match[str]) -> str:
     word = found.string[found.string.rfind(" ", 0, found.start()) + 1 : found.start()].lower()
     # A renderer that links bare addresses would take the backslash or backtick for the end of one.
-    gap = " " * (found[0][0] in "`<\\" and ("://" in word or "www." in word))
+    gap = " " if found[0][0] in "`<\\" and ("://" in word or "www." in word) else ""
     return gap + ("\\" if found["live"] else "") + found[0]

@@ -19,7 +19,7 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
     for key, (approval, _) in door.questions.items():
         for decision, label in choices_of(approval).items():
             yield command_of(f"{label}: {one_line(approval.title)}", names.DECIDE, [key, decision])
-    pending = runtime.proposals.pending
+    pending = runtime.review.pending
     if page := door.diff_pages.get(path):
         yield from _in_diff_page(pending, page.proposal, page.place_at(lines.start))
     else:
@@ -29,23 +29,23 @@ def review_commands(door: PlainDoor, runtime: Runtime, path: Path, uri: str, lin
             touched = [hunk for hunk in (file.hunks if file else ()) if _touches(hunk, lines)]
             show = command_of("Show the proposal", names.SHOW, [proposal.id])
             for command in (*_decisions(proposal, file, touched), show):
-                command.title += f" from {proposal.pipeline}" * bool(proposal.pipeline)
-                # Eglot tells actions apart by their titles alone.
-                command.title += f" [proposal {number}]" * (len(here) > 1)
+                if proposal.pipeline:
+                    command.title += f" from {proposal.pipeline}"
+                if len(here) > 1:  # Eglot tells actions apart by their titles alone.
+                    command.title += f" [proposal {number}]"
                 yield command
     for key in door.unopened_questions:
         yield command_of("Review the new or changed pipeline", names.DECIDE, [key, "show"])
-    for refused in runtime.automation.commands.refused[-1:]:
-        title = f"Let {refused.pipeline} run: {refused.on_one_line}"
-        yield command_of(title, names.ASK, [f"/jobs allow {refused.number}"])
-    if running := len(runtime.scheduler.running):
+    if refused := runtime.pipelines.last_refused():
+        yield command_of(f"Let {refused.pipeline} run: {refused.command}", names.ASK, [refused.allowing])
+    if running := len(runtime.running_turns):
         yield command_of("Stop the running turn" if running == 1 else f"Stop the {running} running turns", names.STOP)
 
 
 def _in_diff_page(
     pending: Sequence[Proposal], shown: Proposal, place: tuple[ProposedFile, ProposedHunk | None] | None
 ) -> Iterator[types.Command]:
-    """A page speaks only for the revision that it shows, and only for hunks that are still pending."""
+    """Offer a page's decisions, only for the revision that it shows and for hunks that are still pending."""
     for proposal in (each for each in pending if each.session_id == shown.session_id):
         if proposal.id != shown.id:
             yield command_of("Show the revised proposal", names.SHOW, [proposal.id])

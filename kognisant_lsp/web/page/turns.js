@@ -12,7 +12,6 @@ import { badge, card, code, empty, facts, inOrder, legend, stack, stateMark } fr
 /** @type {Record<string, string>} */
 const CAUSES = {
   wait: "waiting: for a queue, a retry or a download",
-  unsplit: "waiting for the model's server, and then for its first token",
   prompt: "waiting for the first token, while the model read the request",
   reasoning: "the model's reasoning",
   output: "generating replies",
@@ -144,7 +143,6 @@ function timeCard(turn, chosen) {
     most ? `${most.share} went on ${CAUSES[most.kind] ?? most.name}.` : "",
     h("div.meter", {}, stack(parts, turn.duration_ms), legend(parts)),
     waterfall(turn, chosen),
-    turn.is_inferred && h("p.faint", {}, "An earlier release wrote this trace: its steps are timed by their events."),
   );
 }
 

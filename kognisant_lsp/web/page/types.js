@@ -40,7 +40,6 @@
  * @property {number | null} input_tokens
  * @property {number | null} output_tokens
  * @property {boolean} is_estimate
- * @property {boolean} is_inferred
  * @property {Row[]} phases
  * @property {{ worker_id: string | null, head: Row | null, rows: Row[] }[]} lanes
  * @property {{ ms: number, level: string, text: string }[]} notices

@@ -8,7 +8,6 @@ import { duration, percent } from "./format.js";
 /** What time is spent on, in the order in which a step goes through it. @type {Record<string, string>} */
 export const KINDS = {
   wait: "Waiting",
-  unsplit: "Waiting, then first token",
   prompt: "Time to first token",
   reasoning: "Reasoning",
   output: "Generation",

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from kognisant_lsp.core.base.messages import ChatRequest, Message, OpaquePart, TextPart, ToolCall
+from kognisant_lsp.core.facade.traces.records import TracedTurn
+from kognisant_lsp.core.facade.traces.requests import step_view
 from kognisant_lsp.core.storage.files import ProjectState
 from kognisant_lsp.core.storage.history import HistoryLine, SessionHistory, conversation
 from kognisant_lsp.core.turn.trace import Trace
-from kognisant_lsp.web.traces.records import TracedTurn
-from kognisant_lsp.web.traces.requests import step_view
 from tests.core.models.helpers import IMAGE, READ_FILE, WITH_IMAGES, ask, be_ollama
 
 CALL = {"id": "c1", "name": "f", "arguments": {"a": 1}, "fault": None}

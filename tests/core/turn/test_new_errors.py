@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-from kognisant_lsp.core.turn.classify import Classification, classify
 
 from kognisant_lsp.core.base.editor import Diagnosis, Problem
 from kognisant_lsp.core.base.operations import EditFile, LineEdit, MoveFile

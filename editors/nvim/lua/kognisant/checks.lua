@@ -35,11 +35,19 @@ end
 ---@param proposal kognisant.Proposal
 ---@return string # Its summary, for where the check has a line of its own.
 function M.left_out_of(proposal)
-  local line = proposal.line
-  for _, check in ipairs(proposal.checks) do
-    line = line:gsub(', ' .. vim.pesc(check.line), '')
+  local added, removed, conflicts = 0, 0, 0
+  for _, file in ipairs(proposal.files) do
+    added, removed = added + file.added, removed + file.removed
+    for _, hunk in ipairs(file.hunks) do
+      conflicts = conflicts + (hunk.conflict and 1 or 0)
+    end
   end
-  return text.one_line(line)
+  local subject = #proposal.files == 1 and proposal.files[1].path or text.counted(#proposal.files, 'file')
+  local line = ('%s, +%d -%d'):format(subject, added, removed)
+  if conflicts > 0 then
+    line = line .. ', ' .. text.counted(conflicts, 'conflict')
+  end
+  return text.one_line(proposal.incomplete and line .. ' (incomplete)' or line)
 end
 
 ---@param command? string

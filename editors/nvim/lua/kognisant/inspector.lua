@@ -5,11 +5,8 @@ local M = {}
 
 function M.open()
   local project = require('kognisant.projects').current()
-  project.connection:ask('kognisant/turn', { message = '/inspector' }, function(result)
-    local address = result.text:match('http://%S+')
-    if not address then
-      notify.error(result.error or result.text)
-    elseif select(2, vim.ui.open(address)) then
+  project.connection:ask('kognisant/inspector', {}, function(inspector)
+    if select(2, vim.ui.open(inspector.url)) then
       -- Nothing here opens a browser, and the transcript is where an address can be copied from.
       require('kognisant.chat').of(project):send('/inspector')
     else

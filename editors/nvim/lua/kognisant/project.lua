@@ -126,7 +126,10 @@ function Project:fetch_status(on_status)
   if not self.connection.client_id then
     return
   end
-  self.connection:request('kognisant/status', {}, function(status)
+  local function params() -- The mode is that of the chat's session.
+    return { sessionId = self.chat and self.chat.session_id }
+  end
+  self.connection:request('kognisant/status', params, function(status)
     if status then
       self.status = status
       if on_status then

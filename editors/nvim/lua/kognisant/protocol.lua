@@ -34,15 +34,19 @@
 ---@field sessionId string
 ---@field files kognisant.File[]
 ---@field line string
+---@field incomplete boolean
 ---@field checks kognisant.Check[]
 ---@field pipeline? string The one that drafted it in the background.
 
----@class kognisant.TurnResult
+---@class kognisant.TurnReport
 ---@field turnId string
 ---@field status 'completed'|'failed'|'cancelled'
 ---@field text string
 ---@field error? string
 ---@field proposal? kognisant.Proposal
+---@field notSent? string[] Messages sent during the turn that the model never got.
+---@field command? string The slash command that the message was.
+---@field check? kognisant.Check The result of `/check`, if it ran.
 
 ---@class kognisant.TurnStarted
 ---@field turnId string

@@ -10,7 +10,7 @@ local FRAMES, FRAME_MS = { '⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧
 ---@field on_event fun(self, event: kognisant.Event)
 ---@field on_worker fun(self, event: kognisant.Event) A worker's row, or what that worker does.
 ---@field on_tick fun(self, turn: kognisant.Turn)
----@field on_end fun(self, result: kognisant.TurnResult, turn: kognisant.Turn)
+---@field on_end fun(self, result: kognisant.TurnReport, turn: kognisant.Turn)
 
 ---@class kognisant.Turn
 ---@field id string
@@ -65,7 +65,7 @@ end
 
 ---@param project kognisant.Project
 ---@param id string
----@param result kognisant.TurnResult
+---@param result kognisant.TurnReport
 local function finish(project, id, result)
   local turn = project.turns[id]
   if not turn then
@@ -82,7 +82,7 @@ end
 
 ---@param id string
 ---@param reason? string
----@return kognisant.TurnResult
+---@return kognisant.TurnReport
 local function failure_of(id, reason)
   return { turnId = id, status = 'failed', text = '', error = reason }
 end
@@ -104,7 +104,7 @@ function M.run(project, method, params, view, place)
 end
 
 ---@param project kognisant.Project
----@param result kognisant.TurnResult
+---@param result kognisant.TurnReport
 function M.on_ended(project, result)
   finish(project, result.turnId, result)
 end

@@ -1,5 +1,6 @@
 /** The messages between the extension and the chat's page. Both sides import this. */
 
+import type { Ending } from "../ending";
 import type * as wire from "../protocol";
 import type { Target } from "../review/target";
 import type { ServerState } from "../server/state";
@@ -8,7 +9,7 @@ export type Entry =
   | { kind: "stored"; entry: wire.TranscriptEntry }
   | { kind: "started"; turnId: string; message: string }
   | { kind: "event"; event: wire.Event }
-  | { kind: "ended"; turnId: string; result: wire.TurnResult };
+  | { kind: "ended"; turnId: string; result: Ending };
 
 export interface WaitingApproval extends wire.Approval {
   id: string;

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
+import type { Ending } from "../ending";
 import { fenced, hunkAsDiff } from "../markdown";
-import type { Event, Proposal, ProposedHunk, TurnResult, WorkerEvent } from "../protocol";
+import type { Event, Proposal, ProposedHunk, WorkerEvent } from "../protocol";
 
 /** One message in an inline chat, and what has come back so far. */
 export class Exchange {
@@ -57,7 +58,7 @@ export class Exchange {
     }
   }
 
-  end(result: TurnResult): void {
+  end(result: Ending): void {
     this.isRunning = false;
     this.activity = result.status === "cancelled" ? "Stopped" : result.status === "failed" ? "Failed" : "";
     // The diff says all that a rewrite's reply does.

@@ -24,8 +24,8 @@ export class Models {
       if ("model" in changes || "models" in changes) void memory.update(PICKED, undefined);
       if ("model" in changes || "models" in changes || "discover" in changes) this.search().catch(server.log);
     });
-    turns.ended.event(({ turn }) => {
-      if (turn.message.startsWith("/model") || this.choices?.length === 0) this.search().catch(server.log);
+    turns.ended.event(({ result }) => {
+      if (result.command === "model" || this.choices?.length === 0) this.search().catch(server.log);
     });
   }
 

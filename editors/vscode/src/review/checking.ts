@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { Ending } from "../ending";
 import { notify } from "../messages";
 import type { Turns } from "../turns";
 
@@ -12,7 +13,7 @@ export class Checks {
 
   constructor(private readonly turns: Turns) {
     turns.ended.event(({ turn, result }) => {
-      if (turn.message === CHECK && !turn.isShown && result.text) void this.report(result.text);
+      if (result.command === "check" && !turn.isShown && result.text) void this.report(result);
     });
   }
 
@@ -29,13 +30,10 @@ export class Checks {
     this.output?.dispose();
   }
 
-  /** Only a failure has more than one line. */
-  private async report(text: string): Promise<void> {
-    const [verdict = "", ...rest] = text.split("\n");
-    const sentence = verdict.replaceAll("`", "").replace(/:$/, ".");
-    if (!rest.length) {
-      notify("info", sentence);
-    } else if ((await notify("warning", sentence, SHOW)) === SHOW) {
+  private async report({ check, text }: Ending): Promise<void> {
+    if (check?.passed !== false) {
+      notify("info", text.replaceAll("`", ""));
+    } else if ((await notify("warning", `${check.command} fails.`, SHOW)) === SHOW) {
       this.output ??= vscode.window.createOutputChannel("Kognisant Check");
       this.output.replace(text);
       this.output.show(true);

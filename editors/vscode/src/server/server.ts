@@ -26,7 +26,7 @@ export class Server {
   readonly configured = new vscode.EventEmitter<Settings>();
   readonly events = new vscode.EventEmitter<wire.Event>();
   readonly actionStarted = new vscode.EventEmitter<wire.TurnStarted>();
-  readonly actionEnded = new vscode.EventEmitter<wire.TurnResult>();
+  readonly actionEnded = new vscode.EventEmitter<wire.TurnReport>();
   readonly newErrors = new vscode.EventEmitter<wire.NewErrors>();
   state: ServerState = { kind: "starting" };
   approve: (approval: wire.Approval) => Promise<wire.ApprovalResult> = () => Promise.resolve({ decision: "deny" });

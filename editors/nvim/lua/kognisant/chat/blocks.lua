@@ -58,10 +58,12 @@ end
 ---@return kognisant.Line
 function M.status(event)
   local line = text.one_line(event.line)
-  local before, valence, after = line:match('^(.*valence: )([+-]%d+)(.*)$')
-  if not (before and event.valence) then
+  local valence = ('%+d'):format(event.valence or 0)
+  local _, last = line:find('valence: ' .. valence, 1, true)
+  if not (last and event.valence) then
     return { { line, 'KognisantMuted' } }
   end
+  local before, after = line:sub(1, last - #valence), line:sub(last + 1)
   return { { before, 'KognisantMuted' }, { valence, M.valence_group(event.valence) }, { after, 'KognisantMuted' } }
 end
 
@@ -152,10 +154,33 @@ function M.worker(row, activity, is_open, room)
   return { heading, { { '  ' .. detail, row.state == 'failed' and 'KognisantNegative' or 'KognisantMuted' } } }
 end
 
----@param title string
+---A message that the model never got. Its text stays, to be sent again.
+---@param message string
 ---@return kognisant.Line[]
-function M.past_tool(title)
-  return { { { '── ', 'KognisantBorder' }, { text.one_line(title), 'KognisantTool' } } }
+function M.not_sent(message)
+  local lines = { {}, { { '⚠ Not sent', 'KognisantWarning' } } }
+  for _, line in ipairs(text.lines(message)) do
+    table.insert(lines, { { '┆ ', 'KognisantWarning' }, { line } })
+  end
+  return lines
+end
+
+---A row of a stored transcript. Of a stopped answer, it is the mark that follows the text.
+---@param entry { role: 'user'|'tool'|'stopped'|'error'|'denial'|'notSent', text: string }
+---@return kognisant.Line[]
+function M.past_entry(entry)
+  if entry.role == 'user' then
+    return M.user(entry.text)
+  elseif entry.role == 'notSent' then
+    return M.not_sent(entry.text)
+  elseif entry.role == 'stopped' then
+    return M.notice('info', 'Stopped.')
+  elseif entry.role == 'error' then
+    return M.notice('error', entry.text)
+  elseif entry.role == 'denial' then
+    return M.notice('warning', 'Denied: ' .. entry.text)
+  end
+  return { { { '── ', 'KognisantBorder' }, { text.one_line(entry.text), 'KognisantTool' } } }
 end
 
 ---@param level kognisant.Level

@@ -50,6 +50,7 @@ function M.new_session()
   local chat = M.of(projects.current())
   chat.session_id = require('kognisant.turns').new_id()
   chat:clear()
+  chat.project:fetch_status()
   M.open()
 end
 

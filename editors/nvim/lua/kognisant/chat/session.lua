@@ -66,15 +66,17 @@ end
 function Chat:resume(session_id)
   self.session_id = session_id
   self:clear()
+  self.project:fetch_status()
   self.project.connection:ask('kognisant/session', { sessionId = session_id }, function(transcript)
     if self.session_id ~= session_id then
       return
     end
     for _, entry in ipairs(transcript.entries) do
-      if entry.role == 'assistant' then
+      if entry.role == 'assistant' or entry.role == 'stopped' then
         Stream.write(self.page, entry.text, true)
-      else
-        self.page:add(entry.role == 'user' and blocks.user(entry.text) or blocks.past_tool(entry.text))
+      end
+      if entry.role ~= 'assistant' then
+        self.page:add(blocks.past_entry(entry))
       end
     end
     self:show_proposal()
@@ -127,7 +129,7 @@ function Chat:send(message)
   self.selection = nil
   self.panel:open()
   local params = { message = message, sessionId = self.session_id, focus = focus }
-  turns.run(self.project, 'kognisant/turn', params, ChatTurn.new(self, message), selection)
+  turns.run(self.project, 'kognisant/turn', params, ChatTurn.new(self), selection)
 end
 
 function Chat:stop()

@@ -7,7 +7,6 @@ local blocks = require('kognisant.chat.blocks')
 ---@class kognisant.ChatTurn: kognisant.TurnView
 ---@field chat kognisant.Chat
 ---@field session_id string
----@field private message string
 ---@field private page kognisant.Page
 ---@field private last_kind? string A blank line parts blocks of different kinds.
 ---@field private has_answered? boolean
@@ -19,11 +18,9 @@ local ChatTurn = {}
 ChatTurn.__index = ChatTurn
 
 ---@param chat kognisant.Chat
----@param message string
 ---@return kognisant.ChatTurn
-function ChatTurn.new(chat, message)
-  local fields =
-    { chat = chat, page = chat.page, session_id = chat.session_id, message = message, boxes = {}, workers = {} }
+function ChatTurn.new(chat)
+  local fields = { chat = chat, page = chat.page, session_id = chat.session_id, boxes = {}, workers = {} }
   return setmetatable(fields, ChatTurn)
 end
 
@@ -151,7 +148,7 @@ function ChatTurn:on_tick()
   self.chat:show_status()
 end
 
----@param result kognisant.TurnResult
+---@param result kognisant.TurnReport
 ---@param turn kognisant.Turn
 function ChatTurn:on_end(result, turn)
   local has_joined_another = result.turnId ~= turn.id
@@ -165,12 +162,15 @@ function ChatTurn:on_end(result, turn)
   elseif result.status == 'cancelled' then
     self.page:add(after({ {} }, blocks.notice('info', 'Stopped. /retry goes on from here.')))
   elseif not self.has_answered then
-    if self.message:lower() == '/clear' then
+    if result.command == 'clear' then
       self.chat:clear()
     end
     Stream.write(self.page, result.text, true)
   end
-  self.chat:show_proposal(self.message:find('^/check') ~= nil)
+  for _, message in ipairs(result.notSent or {}) do
+    self.page:add(blocks.not_sent(message))
+  end
+  self.chat:show_proposal(result.command == 'check')
   if not self.chat.panel:is_open() then
     local outcome = result.error
       or result.proposal and 'Proposed: ' .. result.proposal.line

@@ -135,15 +135,7 @@ function InlineTurn:point_to(proposal)
   end
 end
 
----@private
----@return boolean # Whether this was a `/check` whose good result the proposal now shows.
-function InlineTurn:has_passed()
-  local proposal = require('kognisant.proposals').of_session(self.thread.project, self.thread.session_id)
-  local check = self.message:find('^/check') and proposal and proposal.checks[1]
-  return check and check.passed or false
-end
-
----@param result kognisant.TurnResult
+---@param result kognisant.TurnReport
 function InlineTurn:on_end(result)
   local place, proposal = self.thread.place, result.proposal
   keys.bind(place.buf, tostring(self))
@@ -162,7 +154,7 @@ function InlineTurn:on_end(result)
   elseif proposal and proposal.id ~= self.earlier_proposal then
     self:drop_float()
     self:point_to(proposal)
-  elseif self:has_passed() then
+  elseif result.check and result.check.passed then
     notify.info(result.text)
   elseif self.answer then
     self.answer:finish()

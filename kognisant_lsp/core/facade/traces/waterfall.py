@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from kognisant_lsp.core.base.wording import one_line
-from kognisant_lsp.web.traces.records import Mark, TracedEvent, TracedStep, TracedTurn
+from kognisant_lsp.core.facade.traces.records import Mark, TracedEvent, TracedStep, TracedTurn
 
 _OUTPUT = {"reasoning": "reasoning", "answer": "output", "call": "output"}
-_OUTPUT_EVENTS = {"reasoning": "reasoning", "text": "answer", "writing": "call"}
 # Where workers overlap, a moment counts for the first of these that is going on.
-_PRECEDENCE = ("output", "reasoning", "prompt", "tool", "unsplit", "wait")
+_PRECEDENCE = ("output", "reasoning", "prompt", "tool", "wait")
 _SHORTEST_WAIT_MS = 250
 _MOST_CAPTION_CHARACTERS = 100
 
@@ -49,7 +48,7 @@ class Lane:
 
 
 def phase_rows(trace: TracedTurn) -> list[Row]:
-    """`bootstrap`, `plan` and `reflect` are announced as they end, and the other two as they begin."""
+    """Time the phases. `bootstrap`, `plan` and `reflect` are announced as they end, the others as they begin."""
     names = ("bootstrap", "plan", "execute", "reflect", "persist")
     shown = [trace.phase(name) for name in names]
     bootstrap, _, execute, reflect, _ = (event.ms if event else None for event in shown)
@@ -83,7 +82,7 @@ def lanes_of(trace: TracedTurn) -> list[Lane]:
 
 
 def shares_of(lanes: Sequence[Lane], duration_ms: int) -> dict[str, int]:
-    """Milliseconds by kind, which add up to the duration. What is left over is the `runtime`'s own."""
+    """Split the duration into milliseconds by kind. What is left over is the `runtime`'s own."""
     segments = [segment for lane in lanes for row in lane.rows for segment in row.segments]
     edges = sorted(
         [*((each.start, 1, each.kind) for each in segments), *((each.end, -1, each.kind) for each in segments)]
@@ -97,36 +96,20 @@ def shares_of(lanes: Sequence[Lane], duration_ms: int) -> dict[str, int]:
 
 
 def step_segments(trace: TracedTurn, step: TracedStep) -> list[Segment]:
-    marks, end = _inferred_marks(trace, step) if step.marks is None else (step.marks, step.end_ms)
-    last = Mark(ms=trace.duration_ms if end is None else end)
+    last = Mark(ms=trace.duration_ms if step.end_ms is None else step.end_ms)
     segments: list[Segment] = []
-    for mark, following in pairwise([Mark(ms=step.ms, activity="sent"), *marks, last]):
-        if mark.activity in ("waiting", "retry"):
-            # With no mark for the sending, the wait cannot be told from the time to the first token.
-            kind = "unsplit" if following.activity in _OUTPUT else "wait"
-        else:
-            kind = _OUTPUT.get(mark.activity, "prompt")
+    for mark, following in pairwise([Mark(ms=step.ms, activity="sent"), *step.marks, last]):
+        kind = "wait" if mark.activity in ("waiting", "retry") else _OUTPUT.get(mark.activity, "prompt")
         line = f"Retrying: {mark.line}" if mark.activity == "retry" else mark.line
         start = segments.pop().start if segments and (segments[-1].kind, segments[-1].line) == (kind, line) else mark.ms
         segments.append(Segment(kind, start, max(start, following.ms), line))
     return segments
 
 
-def _inferred_marks(trace: TracedTurn, step: TracedStep) -> tuple[list[Mark], int | None]:
-    """The first release timed only a step's start, so the events that follow it stand in."""
-    marks: list[Mark] = []
-    for event in (each for each in trace.events if each.ms > step.ms):
-        if event.type in ("tool", "step", "phase"):
-            return marks, event.ms
-        if event.type in _OUTPUT_EVENTS or event.type == "progress":
-            marks.append(Mark(ms=event.ms, activity=_OUTPUT_EVENTS.get(event.type, "waiting")))
-    return marks, None
-
-
 def _step_row(trace: TracedTurn, number: int, step: TracedStep) -> Row:
     segments = step_segments(trace, step)
     state = "failed" if step.error else "running" if trace.is_running and step.end_ms is None else "done"
-    about = "~" * step.is_estimate
+    about = "~" if step.is_estimate else ""
     tokens = f"{about}{step.input_tokens or 0:,} tokens in, {about}{step.output_tokens or 0:,} out"
     detail = step.error or (tokens if step.reply else "")
     return Row("step", f"Step {number}", step.ms, segments[-1].end, segments, state, detail, number, _caption(step))
@@ -175,7 +158,7 @@ def _worker_row(trace: TracedTurn, worker_id: str, rows: Sequence[Row]) -> Row:
 
 
 def _end_of_work(trace: TracedTurn) -> int | None:
-    """Nothing marks the end of `execute`, so it is the last thing that happened before `reflect` was announced."""
+    """Find the end of `execute`, which nothing marks: the last thing that happened before `reflect`."""
     if (reflect := trace.phase("reflect")) is None:
         return None
     before = trace.events[: next(index for index, each in enumerate(trace.events) if each is reflect)]

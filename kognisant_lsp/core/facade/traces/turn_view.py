@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.facade.traces.records import TracedTurn
+from kognisant_lsp.core.facade.traces.requests import prefix_of, requests_of
+from kognisant_lsp.core.facade.traces.waterfall import lanes_of, phase_rows, shares_of
 from kognisant_lsp.core.storage.files import Json
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.web.traces.records import TracedTurn
-from kognisant_lsp.web.traces.requests import prefix_of, requests_of
-from kognisant_lsp.web.traces.waterfall import lanes_of, phase_rows, shares_of
 
 _MOST_TITLE_CHARACTERS = 200
 
@@ -35,7 +35,7 @@ def summary_of(trace: TracedTurn) -> Summary:
     return Summary(
         key=trace.key,
         session_id=trace.session_id,
-        title=clipped(one_line(_message_of(trace)[: 4 * _MOST_TITLE_CHARACTERS]), _MOST_TITLE_CHARACTERS),
+        title=clipped(one_line(trace.message[: 4 * _MOST_TITLE_CHARACTERS]), _MOST_TITLE_CHARACTERS),
         status=trace.status,
         model=trace.model,
         started=trace.started_at.timestamp() if trace.started_at else 0,
@@ -63,16 +63,9 @@ def turn_view(trace: TracedTurn, earlier: TracedTurn | None) -> Json:
         "input_tokens": sum(step.input_tokens or 0 for step in answered) if answered else None,
         "output_tokens": sum(step.output_tokens or 0 for step in answered) if answered else None,
         "is_estimate": any(step.is_estimate for step in answered),
-        "is_inferred": any(step.marks is None for step in trace.steps),
         "phases": phase_rows(trace),
         "lanes": lanes,
         "notices": [
             {"ms": each.ms, "level": each.level, "text": each.text} for each in trace.events if each.type == "notice"
         ],
     }
-
-
-def _message_of(trace: TracedTurn) -> str:
-    """The first release kept the message only as part of the first request."""
-    asked = [each.content for step in trace.steps[:1] for each in step.messages if each.role == "user"]
-    return trace.message or (asked[-1] if asked else "")

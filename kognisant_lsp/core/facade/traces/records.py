@@ -1,4 +1,4 @@
-"""A trace as any release wrote it. What an earlier one left out has a default."""
+"""A stored trace. Every field has a default, so that a damaged one costs only itself."""
 
 import hashlib
 from typing import Any
@@ -52,9 +52,8 @@ class TracedStep(Record):
     max_tokens: Count = 0
     messages: list[TracedMessage] = []
     tools: list[TracedTool] | None = None
-    """None if they are those of the step before."""
-    # The first release wrote none of what follows.
-    marks: list[Mark] | None = None
+    """The tools on offer, or None if they are those of the step before."""
+    marks: list[Mark] = []
     end_ms: Count | None = None
     worker_id: str | None = None
     model: str | None = None
@@ -102,15 +101,15 @@ class TracedTurn(Record):
     duration_ms: Count = 0
     events: list[TracedEvent] = []
     steps: list[TracedStep] = []
-    message: str | None = None
+    message: str = ""
     error: str | None = None
     is_background: bool = False
     reliability: Amount | None = None
-    """Its model's, before the turn."""
+    """Its model's reliability before the turn."""
 
     @property
     def key(self) -> str:
-        """The same while it runs and once it is stored. An editor may use a turn's id again."""
+        """Name the turn, alike while it runs and once it is stored. An editor may use a turn's id again."""
         return hashlib.sha256(repr((self.turn_id, str(self.started_at))).encode()).hexdigest()[:12]
 
     @property

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from kognisant_lsp.core.base.messages import Message, ToolSchema
 from kognisant_lsp.core.context.budget import message_tokens, tool_tokens
+from kognisant_lsp.core.facade.traces.records import TracedTurn
+from kognisant_lsp.core.facade.traces.waterfall import step_segments
 from kognisant_lsp.core.models.tool_protocols.schema import as_json_steps
 from kognisant_lsp.core.models.tool_protocols.text import as_text
 from kognisant_lsp.core.storage.files import Json
 from kognisant_lsp.core.turn.trace import shared_start
-from kognisant_lsp.web.traces.records import TracedTurn
-from kognisant_lsp.web.traces.waterfall import step_segments
 
 _CHARACTERS_BEFORE, _CHARACTERS_AFTER = 80, 240
 
@@ -25,7 +25,7 @@ class Sent:
     tools: Sequence[ToolSchema]
 
     def as_the_model_saw_it(self) -> "Sent":
-        """Without native calls, the tools and their results are written into the messages."""
+        """Give the request as it was sent: without native calls, tools and results are written into messages."""
         if self.protocol in (None, "native"):
             return self
         render = as_json_steps if self.protocol == "schema" and self.tools else as_text

@@ -1,21 +1,39 @@
-"""Which document stands for a file that the editor has open several times, as through a symbolic link."""
+"""The text that an editor holds: its buffers and folders, and the lines and positions that they are counted in.
+
+A language server needs this before it answers `initialize`, so nothing here may load pydantic.
+"""
 
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.text.lines import Lines, content
+from kognisant_lsp.core.text.lines import Lines, clipped, content, split_at_newlines, split_lines, usual_line_end
+from kognisant_lsp.core.text.positions import Encoding, Position, around, width
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
+from kognisant_lsp.core.workspace.folders import Folders, real_path
+
+__all__ = [
+    "Buffer", "Buffers", "Encoding", "FileDocuments", "Folders", "Lines", "Position", "around", "clipped", "content",
+    "real_path", "saved_lines", "split_at_newlines", "split_lines", "usual_line_end", "width",
+]  # fmt: skip
+
+
+def saved_lines(path: Path) -> Lines | None:
+    """Read a file as it is on the disk, or give None if there is none. Raises `Refusal` if it holds no text."""
+    return disk.read_lines(path)
 
 
 class FileDocuments:
-    """The open documents of one file. The one with unsaved text is its buffer, and else one that matches the disk."""
+    """The documents under which one file is open, as through a symbolic link.
+
+    The one with unsaved text is its buffer, and else one that matches the disk.
+    """
 
     def __init__(self, path: Path, buffers: Buffers) -> None:
         self._path = path
         self._buffers = buffers
         self.by_uri: dict[str, Buffer] = {}
-        """The last changed last."""
+        """The documents, with the last changed last."""
         self._saved: dict[str, Lines] = {}
         """What each held when it was last known to have nothing unsaved."""
         self._on_disk: tuple[object, Lines | None] = None, None
@@ -59,7 +77,7 @@ class FileDocuments:
             self._buffers.update(self._path, None, obstacle)
 
     def _read_disk(self) -> Lines | None:
-        """None if it holds no text. This runs at each keystroke, so a file is read again only once it has changed."""
+        """Give the saved text, if it is text. This runs at each keystroke, so only a changed file is read again."""
         if (signature := disk.signature(self._path)) != self._on_disk[0]:
             try:
                 self._on_disk = signature, disk.read_lines(self._path)
@@ -69,5 +87,5 @@ class FileDocuments:
 
 
 def _holds(document: Buffer, lines: Lines) -> bool:
-    """Line ends do not count, since editors convert them."""
+    """Whether a document has these lines. Line ends do not count, since editors convert them."""
     return document.lines == lines or [*map(content, document.lines)] == [*map(content, lines)]

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kognisant_lsp.core.runtime import Runtime
-from kognisant_lsp.core.slash.table import parse_command
+from kognisant_lsp.core.facade.traces.records import TracedTurn
+from kognisant_lsp.core.facade.traces.turn_view import Summary, summary_of
 from kognisant_lsp.core.storage.files import Json
 from kognisant_lsp.core.storage.traces import TURNS_KEPT, Traces
-from kognisant_lsp.web.traces.records import TracedTurn
-from kognisant_lsp.web.traces.turn_view import Summary, summary_of
 
 
 @dataclass(frozen=True)
@@ -19,31 +17,15 @@ class Opened:
     """The session's last turn before it that asked a model."""
 
 
-def running_traces(runtime: Runtime) -> list[Json]:
-    """On the event loop, and before the stored ones are listed, so that a turn that ends meanwhile is not missed."""
-    return [
-        turn.events.trace.document(
-            turn_id=turn.id,
-            session_id=turn.session.id,
-            model=turn.events.model_name,
-            status="running",
-            message=turn.request.message,
-            is_background=turn.request.background is not None,
-        )
-        for turn in runtime.scheduler.all_running
-        if turn.events.model_name or not parse_command(turn.request.message)
-    ]
-
-
 class Catalogue:
-    """Its methods block on the disk."""
+    """The stored traces, with a summary of each kept in memory. Its methods block on the disk."""
 
     def __init__(self, traces: Traces) -> None:
         self._traces = traces
         self._summaries: dict[tuple[Path, int], Summary | None] = {}
 
     def summaries(self, running: Sequence[Json]) -> list[Summary]:
-        """Those that are running, then the newest."""
+        """List the running turns, then the newest."""
         live = [summary_of(TracedTurn.read(each)) for each in running]
         by_key = {each.key: each for each in (*live, *reversed(self._stored().values()))}
         ordered = sorted(by_key.values(), key=lambda each: (each.status == "running", each.started), reverse=True)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from kognisant_lsp.core.base.editor import Editor, Problem
@@ -15,8 +15,6 @@ from kognisant_lsp.core.session.new_errors import Baseline, request_to_fix, summ
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
-from kognisant_lsp.lsp.connection import Connection
-from kognisant_lsp.lsp.protocol import NEW_ERRORS, NewErrors
 
 LOOK_EVERY_SECONDS = 1.0
 _MOST_LOOKS = 15
@@ -25,8 +23,10 @@ _MOST_TEXTS_REMEMBERED = 200
 
 
 class ErrorWatch:
-    def __init__(self, connection: Connection, editor: Editor, buffers: Buffers, folders: Folders) -> None:
-        self._connection = connection
+    """Calls `offer` with a sentence for the user and a message for the model, if an accept has brought errors."""
+
+    def __init__(self, offer: Callable[[str, str], None], editor: Editor, buffers: Buffers, folders: Folders) -> None:
+        self._offer = offer
         self._editor = editor
         self._buffers = buffers
         self._folders = folders
@@ -35,7 +35,7 @@ class ErrorWatch:
         self._pending: dict[str, set[str]] = {}
         """The files of each session's proposal."""
         self._half_accepted: set[str] = set()
-        """Half a rename is full of errors, so the watch begins only once these sessions' proposals are settled."""
+        """The sessions whose proposals must be settled before the watch begins: half a rename is full of errors."""
         self._replaced: deque[int] = deque(maxlen=_MOST_TEXTS_REMEMBERED)
         self._is_blind = False
 
@@ -57,7 +57,7 @@ class ErrorWatch:
             self._begin()
 
     async def _before(self, operation: Operation) -> None:
-        """The first change of a run asks what the errors are without it. If that fails, the run gets no offer."""
+        """Note the errors that precede the first change of a run. If that fails, the run gets no offer."""
         self._stop()
         name = self._folders.name(operation.path)
         self._half_accepted.update(session for session, files in self._pending.items() if name in files)
@@ -84,7 +84,7 @@ class ErrorWatch:
             self._watching.cancel()
 
     def _is_undo(self, edit: EditFile) -> bool:
-        """The errors that an undo brings back are old ones."""
+        """Whether an edit brings back an earlier text, whose errors are old ones."""
         lines = list(edit.before)
         for each in reversed(edit.edits):
             lines[each.start : each.end] = [each.text]
@@ -95,12 +95,11 @@ class ErrorWatch:
         await asyncio.sleep(LOOK_EVERY_SECONDS)
         with contextlib.suppress(Refusal):
             if self._baseline and (errors := await self._settled_errors(self._baseline)):
-                summary, message = summary_of(errors, self._folders), request_to_fix(errors, self._folders)
-                self._connection.tell(NEW_ERRORS, NewErrors(summary=summary, message=message).to_wire())
+                self._offer(summary_of(errors, self._folders), request_to_fix(errors, self._folders))
         self._baseline, self._is_blind = None, False
 
     async def _settled_errors(self, baseline: Baseline) -> list[Problem]:
-        """Those seen twice in a row: a language server goes through the files of an accept one by one."""
+        """Give the new errors once two looks agree: a language server checks the files of an accept one by one."""
         last: list[Problem] = []
         for _ in range(_MOST_LOOKS):
             errors = await asyncio.to_thread(baseline.new_errors, await self._editor.diagnostics(None), self._text)

@@ -1,0 +1,72 @@
+"""What `Runtime` answers a front door with."""
+
+from typing import Any, Literal
+
+from kognisant_lsp.core.base.proposal import Proposal, ProposedCheck
+from kognisant_lsp.core.base.settings import Autonomy, Mode
+from kognisant_lsp.core.base.turns import TurnResult
+from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.slash.models import ModelChoice
+
+
+class TurnReport(TurnResult):
+    """How a turn ended, and how its session stands after it."""
+
+    mode: Mode
+    autonomy: Autonomy
+    command: str | None = None
+    """The slash command that the message was, in lower case and without its slash."""
+    check: ProposedCheck | None = None
+    """The result of `/check`, if it ran. A failure's output is in `text`."""
+
+
+class Preview(WireModel):
+    current: str | None
+    """The file as it is now, or null if there is none."""
+    proposed: str | None
+    """The file with every hunk that is not in conflict, or null if it would be deleted."""
+
+
+class Status(WireModel):
+    model: str | None
+    """Null until one is set or has been used."""
+    valence: int
+    metrics: dict[str, Any]
+    """The tick cycle's metrics. The keys are in snake case."""
+    mode: Mode
+    """That of the session asked about, as is `autonomy`. With no session, it is the setting."""
+    autonomy: Autonomy
+    trusted: bool
+    log_count: int
+    """Entries in the event log, which `/log` shows."""
+    running_turns: list[str]
+    proposals: list[Proposal]
+    """All that are pending, newest first, including those from before a restart."""
+    version: str
+
+
+class SessionInfo(WireModel):
+    id: str
+    title: str
+    updated_at: str
+
+
+class Sessions(WireModel):
+    sessions: list[SessionInfo]
+    """Newest first."""
+
+
+class TranscriptEntry(WireModel):
+    role: Literal["user", "assistant", "tool", "stopped", "error", "denial", "notSent"]
+    """`stopped` is an answer that was cut short, and `notSent` a message that the model never got."""
+    text: str
+    """For a tool, the title of its box."""
+
+
+class Transcript(WireModel):
+    entries: list[TranscriptEntry]
+    proposal: Proposal | None
+
+
+class Models(WireModel):
+    models: list[ModelChoice]
