@@ -53,7 +53,7 @@ def _protocol() -> str:
 
 
 def _definitions() -> dict[str, Schema]:
-    """A field with a default may be left out of what the client sends, but is always in what the server sends."""
+    """Give every message's schema. A field with a default is optional only in what the client sends."""
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(event, "serialization") for event in get_args(Event)]
     for method in METHODS:
         from_server = method.kind.startswith("server's")
@@ -68,7 +68,7 @@ def _interface(name: str, schema: Schema) -> str:
     if not schema["properties"]:
         return f"export type {name} = Record<string, never>;"
     fields = "".join(
-        f"{_comment(field.get('description'), '  ')}  {key}{'?' * (key not in schema.get('required', ()))}: "
+        f"{_comment(field.get('description'), '  ')}  {key}{'' if key in schema.get('required', ()) else '?'}: "
         f"{_type(field)};\n"
         for key, field in schema["properties"].items()
     )
@@ -128,7 +128,7 @@ def _manifest() -> str:
 
 
 def _setting(schema: Schema, definitions: dict[str, Schema]) -> Schema:
-    """VS Code follows no `$ref`, and its settings editor wants a list of types in place of `anyOf`."""
+    """Turn a setting's schema into VS Code's, which has no `$ref` and a list of types in place of `anyOf`."""
     found = {key: value for key, value in schema.items() if key != "title"}
     if reference := found.pop("$ref", None):
         return _setting({**definitions[reference.rpartition("/")[2]], **found}, definitions)

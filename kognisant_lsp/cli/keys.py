@@ -13,7 +13,7 @@ _KEY = re.compile(r"\x1b[\[O][\d;]*(.)|(.)", re.DOTALL)
 
 
 def has_keyboard() -> bool:
-    """Not on Windows, nor in a background job, which the system would stop for touching the terminal."""
+    """Whether keys can be read: not on Windows, nor in a background job, which the system would stop for it."""
     with contextlib.suppress(OSError):
         return sys.platform != "win32" and os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
     return False

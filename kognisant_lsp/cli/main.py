@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 def extend(runtime: "Runtime") -> None:
-    """What the other front doors add to the language server."""
+    """Add what the other front doors bring to the language server."""
     from kognisant_lsp.web.command import add_inspector
 
     add_inspector(runtime)

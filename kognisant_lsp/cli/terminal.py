@@ -68,7 +68,7 @@ class Terminal:
         self.console.print(printable(text) if isinstance(text, str) else text, style=style)
 
     def _show_output(self, lines: list[str]) -> bool:
-        """Whether there were any."""
+        """Print a command's lines, and say whether there were any."""
         if lines:
             self.line("\n".join(lines), "dim")
         return bool(lines)
@@ -82,7 +82,7 @@ class Terminal:
             self.line(f"  {self._steps_shown}. {step}", "bright_black")
 
     def _transient(self, text: str, *, also_in_logs: bool) -> None:
-        """A line that the next one replaces."""
+        """Show a line that the next one replaces."""
         if self.workers.is_live:
             return
         if self.console.is_terminal:

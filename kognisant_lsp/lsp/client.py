@@ -15,13 +15,16 @@ _DRIVE = re.compile(r"^/+([a-z]:)(?:[/\\]|$)", re.IGNORECASE)
 
 
 def path_of(uri: str) -> Path | None:
-    """None for a buffer that is no local file."""
+    """Give the path of a URI, or None for a buffer that is no local file."""
     name = file_name_in(uri, has_drives=sys.platform == "win32")
     return Path(name) if name else None
 
 
 def file_name_in(uri: str, *, has_drives: bool) -> str | None:
-    """Not by `url2pathname`: up to Python 3.11 it misses VS Code's `c%3A`, and from 3.14 it raises for a host."""
+    """Give the file name in a `file:` URI.
+
+    `url2pathname` will not do: up to Python 3.11 it misses VS Code's `c%3A`, and from 3.14 it raises for a host.
+    """
     parts = urlsplit(uri)
     if parts.scheme != "file" or not parts.path.strip("/") or "%00" in parts.path:
         return None
@@ -77,10 +80,10 @@ class Client:
 
     @property
     def hides_some_buffers(self) -> bool:
-        """It tells a server only of the buffers in that server's languages, so any other file may be open unsaved."""
+        """Whether it tells a server only of the buffers in its languages, so that any file may be open unsaved."""
         return self.is_helix or self.is_eglot
 
     @property
     def breaks_at_lone_cr(self) -> bool:
-        """LSP says that a lone CR ends a line. These editors keep it inside one, and count positions so."""
+        """Whether a lone CR ends a line, as LSP says. Some editors keep it inside one, and count positions so."""
         return not (self.is_neovim or self.is_helix or self.is_eglot)

@@ -20,7 +20,10 @@ _BEHIND_BYTES = 1_000_000
 
 
 class Connection(JsonRPCProtocol):
-    """Standard methods get lsprotocol's types as params. Ours get plain JSON, which pydantic then checks."""
+    """The JSON-RPC connection to the editor.
+
+    Standard methods get lsprotocol's types as params. Ours get plain JSON, which pydantic then checks.
+    """
 
     ready = False
 
@@ -36,7 +39,10 @@ class Connection(JsonRPCProtocol):
         return connection
 
     def on(self, method: str, handler: Handler, at_arrival: Handler | None = None) -> None:
-        """`at_arrival` runs in the order of the messages, while a handler that is a coroutine starts later."""
+        """Register a method's handler.
+
+        `at_arrival` runs in the order of the messages, while a handler that is a coroutine starts later.
+        """
         if at_arrival:
             self._at_arrival[method] = at_arrival
 
@@ -77,11 +83,11 @@ class Connection(JsonRPCProtocol):
         self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
 
     def is_behind(self) -> bool:
-        """The client has left much unread."""
+        """Whether the client has left much unread."""
         return isinstance(self.writer, Stdio) and self.writer.unread_bytes > _BEHIND_BYTES
 
     async def ask(self, method: str, params: object) -> dict[str, Any]:
-        """The client's result, which is empty if it answered with null or an error."""
+        """Send a request and give its result, which is empty if it answered with null or an error."""
         result = await self.send_request_async(method, params)
         return result if isinstance(result, dict) else {}
 

@@ -199,7 +199,10 @@ class Documents:
         return lines
 
     def _as_held(self, lines: Lines) -> Lines:
-        """Neovim leaves a missing final newline out of the text, but counts one in every edit."""
+        """Give the lines as the editor holds them.
+
+        Neovim leaves a missing final newline out of the text, but counts one in every edit.
+        """
         if not self.client.is_neovim or (lines and lines[-1].endswith("\n")):
             return lines
         return (*lines[:-1], "".join(lines[-1:]) + usual_line_end(lines[:-1]))

@@ -21,7 +21,7 @@ class FocusReader:
         return self._folders.resolve(path)
 
     def focus(self, params: FocusParams) -> Focus:
-        """It takes the text as it was when the request came, since a range means nothing after a keystroke."""
+        """Make a focus on the text as it was when the request came, since a range means nothing after a keystroke."""
         path = self.path(params.uri)
         if params.range is None:
             return Focus(path)

@@ -31,7 +31,7 @@ class Stdio:
         return self._queued - self._written
 
     def start(self, receive: Callable[[bytes | None], object], ended: Callable[[], object]) -> None:
-        """Both may be called on any thread. `receive` gets None for a message over the limit."""
+        """Start reading and writing. The callbacks run on any thread, and `receive` gets None for a huge message."""
         self._ended = ended
         self._writer.start()
         threading.Thread(target=self._read, args=(receive,), daemon=True).start()

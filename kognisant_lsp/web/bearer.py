@@ -19,7 +19,7 @@ class Token:
 
     @property
     def fragment(self) -> str:
-        """For the page's address: a browser sends no fragment to any server. The user's own token is never shown."""
+        """The end of the page's address, which a browser sends to no server. The user's own token is never shown."""
         return "" if self._is_given else f"#token={self._value}"
 
     @property

@@ -27,7 +27,10 @@ _HEADERS = {
 
 
 class Guard:
-    """`public` paths are the page's own files, which hold no data. A browser cannot send a token for those."""
+    """Refuses a request from another host or origin, or without the token.
+
+    `public` paths are the page's own files, which hold no data. A browser cannot send a token for those.
+    """
 
     def __init__(self, app: ASGIApp, token: Token, public: Container[str]) -> None:
         self._app = app

@@ -79,7 +79,7 @@ function storedRow({ role, text }: TranscriptEntry): HTMLElement {
     case "tool":
       return toolCard({ state: "stored", title: text, detail: "", uri: null, line: null });
     case "stopped":
-      return element("div", "", element("div", "markdown", renderMarkdown(text)), noticeLine("info", "Stopped."));
+      return element("div", "", element("div", "markdown", renderMarkdown(text)), noticeLine("info", "Cut short"));
     case "error":
       return noticeLine("error", text);
     case "denial":

@@ -51,7 +51,10 @@ class Renaming:
 
 
 class Editor(Protocol):
-    """Lines count from 0. Every question may raise `Refusal`, and no answer names a secrets file."""
+    """The editor's other language servers.
+
+    Lines count from 0. Every question may raise `Refusal`, and no answer names a secrets file.
+    """
 
     abilities: frozenset[str]
 
@@ -59,7 +62,7 @@ class Editor(Protocol):
         """The file as the editor has it. It blocks on the disk."""
 
     async def diagnostics(self, path: Path | None) -> Diagnosis:
-        """Of all files. With `path`, the editor first tries to have that one checked."""
+        """Give the problems of all files. With `path`, the editor first tries to have that one checked."""
 
     async def places(self, ability: Literal["definition", "references"], spot: Spot) -> list[Place]: ...
 

@@ -1,11 +1,12 @@
 """What `Runtime` answers a front door with."""
 
-from typing import Any, Literal
+from typing import Any
 
 from kognisant_lsp.core.base.proposal import Proposal, ProposedCheck
 from kognisant_lsp.core.base.settings import Autonomy, Mode
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.session.transcript import Role
 from kognisant_lsp.core.slash.models import ModelChoice
 
 
@@ -57,7 +58,7 @@ class Sessions(WireModel):
 
 
 class TranscriptEntry(WireModel):
-    role: Literal["user", "assistant", "tool", "stopped", "error", "denial", "notSent"]
+    role: Role
     """`stopped` is an answer that was cut short, and `notSent` a message that the model never got."""
     text: str
     """For a tool, the title of its box."""

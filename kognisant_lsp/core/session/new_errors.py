@@ -61,7 +61,8 @@ def request_to_fix(errors: Sequence[Problem], folders: Folders) -> str:
         f"{folders.name(each.path)}:{each.line + 1}: {clipped(one_line(each.message), _MOST_MESSAGE_CHARACTERS)}"
         for each in errors[:_MOST_LISTED]
     ]
-    rows += [f"and {len(errors) - _MOST_LISTED} more"] * (len(errors) > _MOST_LISTED)
+    if len(errors) > _MOST_LISTED:
+        rows.append(f"and {len(errors) - _MOST_LISTED} more")
     # Fenced, so that a message's own words do not decide what kind of turn this is.
     return "\n".join(["Fix the errors that the last change caused.", "```", *rows, "```"])
 
@@ -72,7 +73,7 @@ def _errors_by_file(diagnosis: Diagnosis) -> dict[Path, list[Problem]]:
 
 
 def _unmatched(old: list[Problem], was: Lines, errors: list[Problem], now: Lines) -> list[Problem]:
-    """Each old error accounts for one of today's: where its line went, or on the same text somewhere else."""
+    """Give the errors that no old one accounts for, either where its line went or on the same text elsewhere."""
     if len(old) > _MOST_COMPARED:
         return []
     hunks = diff(was, now) if old else []

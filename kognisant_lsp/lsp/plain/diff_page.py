@@ -42,7 +42,7 @@ class DiffPage:
 
 
 def _visible(row: str) -> str:
-    """A reviewer must see control characters, not their effect. Only a CRLF's CR goes, as the headers have none."""
+    """Spell out control characters for the reviewer. Only a CRLF's CR goes, as the headers have none."""
     row = row.replace("\r\n", "\n")
     return row if printable(row) == row else "".join(printable(each) or ascii(each)[1:-1] for each in row)
 

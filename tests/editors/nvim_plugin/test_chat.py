@@ -182,3 +182,24 @@ def test_the_conversation_survives_its_buffer(editor, model):
     editor.command("edit")
     editor.press("iagain<CR>")
     editor.sees("Kept answer.", "┃ again", "Done.")
+
+
+def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(editor, model):
+    model.will([event({"content": "Half way"}), model.hold])
+    say(editor, "/mode plan")
+    editor.sees("plan · ")
+    editor.press("explain the cart<CR>")
+    editor.sees("Half way")
+    editor.press("and the receipt<CR>")
+    editor.press("/mode<CR>")
+    editor.until(lambda: str(editor.screen).count("The mode is") == 2)
+    editor.press("<Esc>")
+    editor.press("<Esc>")
+    editor.sees("Not sent", "┆ and the receipt")
+
+    editor.command("Kognisant new")
+    editor.stops_seeing("plan · ")
+    editor.press("<Esc>")
+    editor.command("Kognisant sessions")
+    editor.pick("explain the cart")
+    editor.sees("plan · ", "Half way", "Cut short", "Not sent", "┆ and the receipt")

@@ -153,3 +153,25 @@ def test_the_session_and_its_proposal_outlast_a_crash_and_a_reload(editor, windo
     expect(window.transcript).to_contain_text("Lowered it.")
     window.proposal.get_by_role("button", name="Accept all").click()
     window.expect_buffer(CART, before.replace(*SHIPPING[1:]))
+
+
+def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(window, model):
+    model.will([event({"content": "Half way"}), model.hold])
+    window.open_chat()
+    mode = window.chat.locator(".chip.mode")
+    mode.click()
+    expect(mode).to_have_text("Plan")
+    window.say("Explain the cart")
+    expect(window.transcript).to_contain_text("Half way")
+    window.say("And the receipt")
+    expect(window.transcript).to_contain_text("And the receipt")
+    window.page.keyboard.press("Escape")
+    expect(window.transcript.locator(".not-sent")).to_contain_text("And the receipt")
+
+    window.command("Kognisant: New Session")
+    expect(mode).to_have_text("Execute")
+    window.command("Kognisant: Resume a Session…")
+    window.pick("Explain the cart")
+    expect(mode).to_have_text("Plan")
+    expect(window.transcript).to_contain_text("Half way")
+    expect(window.transcript.locator(".not-sent")).to_contain_text("And the receipt")

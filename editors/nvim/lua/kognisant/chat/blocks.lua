@@ -174,7 +174,7 @@ function M.past_entry(entry)
   elseif entry.role == 'notSent' then
     return M.not_sent(entry.text)
   elseif entry.role == 'stopped' then
-    return M.notice('info', 'Stopped.')
+    return M.notice('info', 'Cut short')
   elseif entry.role == 'error' then
     return M.notice('error', entry.text)
   elseif entry.role == 'denial' then
