@@ -35,7 +35,7 @@ def recalled_text(services: Services, session_id: str, conversation: Conversatio
 
 
 def _matches(services: Services, session_id: str, message: str) -> list[tuple[str, Entry]]:
-    """Give each with its text as it would be shown, which is all that is matched. The best first, then the newest."""
+    """Give the matching entries with their texts as they would be shown, the best first and then the newest."""
     query = " ".join(telling_words(message))
     found = services.stores.journal.search(query, _CANDIDATES, without=[TELEMETRY, session_tag(session_id)])
     notes = [(services.gate.for_note(entry.content, _LONGEST_NOTE), entry) for entry in found]

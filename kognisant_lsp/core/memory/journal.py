@@ -60,7 +60,7 @@ class Journal:
         self._mask = state.mask
 
     def add(self, content: str, tags: Sequence[str], importance: float, kind: Kind = "episodic") -> None:
-        """Raises a Refusal for an entry past a limit, and a StorageError if it cannot be saved."""
+        """Store an entry. Raises a Refusal for one past a limit, and a StorageError if it cannot be saved."""
         _refuse_unfit(content, tags, importance)
         content, tags = self._mask(content), [*map(self._mask, tags)]
         now = self._now()
@@ -75,13 +75,13 @@ class Journal:
         self._file.write(insert)
 
     def recall(self, query: str, limit: int) -> list[Entry]:
-        """What `search` finds, marked as recalled."""
+        """Give what `search` finds, and mark it as recalled."""
         entries = self.search(query, limit)
         self.mark_recalled(entries)
         return entries
 
     def search(self, query: str, limit: int, without: Sequence[str] = ()) -> list[Entry]:
-        """The entries with any word of `query` and no tag of `without`, the best match first."""
+        """Find the entries with any word of `query` and no tag of `without`, the best match first."""
         words = list(dict.fromkeys(re.findall(r"\w+", query[:LONGEST_ENTRY])))[:MOST_QUERY_WORDS]
         if not words:
             return []
@@ -95,6 +95,9 @@ class Journal:
     def mark_recalled(self, entries: Sequence[Entry]) -> None:
         if rows := [(self._now(), entry.id) for entry in entries]:
             self._file.maintain(lambda db: db.executemany("UPDATE entries SET recalled = ? WHERE id = ?", rows))
+
+    def forget_tagged(self, tag: str) -> None:
+        self._file.maintain(lambda db: db.execute(f"DELETE FROM entries WHERE {_HAS_TAG}", (_tag(tag),)))
 
     def has_seen(self, text: str) -> bool:
         """Whether an entry contains exactly this text."""
@@ -160,7 +163,7 @@ def _thin_telemetry(db: Connection, kind: Kind, keep: int) -> None:
 
 
 def _merge_repeats(db: Connection) -> None:
-    """The newest stays, as important and as lately recalled as any of them."""
+    """Merge equal entries into the newest, which becomes as important and as lately recalled as any of them."""
     repeats = db.execute(
         "SELECT max(importance), max(recalled), max(id), content, tags FROM entries WHERE kind = 'semantic' "
         "GROUP BY content, tags HAVING count(*) > 1"
@@ -173,7 +176,7 @@ def _merge_repeats(db: Connection) -> None:
 
 
 def _make_room(db: Connection, newest: int | None) -> None:
-    """Past a limit the least important entries go, the oldest first, but never the one just added."""
+    """Delete the least important entries past a limit, the oldest first, but never the one just added."""
     count, size = db.execute(f"SELECT count(*), total({_BYTES}) FROM entries").fetchone()
     if count <= MOST_ENTRIES and size <= MOST_TEXT_BYTES:
         return
@@ -201,7 +204,7 @@ def _moment(seconds: float) -> datetime:
 
 
 def _limit(wanted: int) -> int:
-    """To SQLite, a negative limit is none."""
+    """Bring a limit into range, since SQLite takes a negative one for none."""
     return int(max(0, min(wanted, MOST_ENTRIES)))
 
 

@@ -67,7 +67,7 @@ class JournalFile:
             return False
 
     def read(self, work: Callable[[Connection], T]) -> T | None:
-        """What `work` gives, or None if there is no journal that can be read."""
+        """Run `work` on the journal, or give None if there is no journal that can be read."""
         if not self.exists:
             return None
         try:
@@ -160,7 +160,7 @@ def _transact(path: Path, work: Callable[[Connection], T], *, writes: bool) -> T
 
 
 def _is_blank(db: Connection, path: Path) -> bool:
-    """Raises unless the file is blank or ours: a cloned repository's file could bring triggers and views of its own."""
+    """Tell whether the file is blank. One that is not ours raises, since it could bring its own triggers and views."""
     version = db.execute("PRAGMA user_version").fetchone()[0]
     refuse_newer(path, version, VERSION)
     found = (version, {statement for (statement,) in db.execute(_STATEMENTS)})

@@ -40,7 +40,7 @@ def telling_words(text: str) -> list[str]:
 
 
 def relevance(message: str, note: str) -> int:
-    """How much they have in common, or 0 if that could be chance. An identifier counts as two words."""
+    """Score what two texts have in common, as 0 if it could be chance. An identifier counts as two words."""
     asked = {_stem(word): 2 if _IDENTIFIER.search(word) else 1 for word in telling_words(message)}
     noted = set(map(_stem, telling_words(note)))
     shared = sum(weight for stem, weight in asked.items() if stem in noted)

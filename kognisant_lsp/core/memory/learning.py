@@ -1,5 +1,6 @@
 """Learning rules from what the user keeps doing, without a model."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,7 +10,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory import lessons
 from kognisant_lsp.core.memory.markdown import bullet_text, comparable
-from kognisant_lsp.core.memory.observations import ObservationLog
+from kognisant_lsp.core.memory.observations import RETRACTION, Observation, ObservationLog
 from kognisant_lsp.core.memory.rules import VERSION, Rule, rules_of, with_rule, without_rule
 from kognisant_lsp.core.storage.files import ProjectState, Warn, read_text, update_text
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -48,9 +49,16 @@ class Learning:
         self._log = ObservationLog(state, warn)
 
     def observe(
-        self, kind: Observed, subject: str, *, old: Sequence[str] = (), new: Sequence[str] = (), exit_code: int = 0
+        self,
+        kind: Observed,
+        subject: str,
+        *,
+        old: Sequence[str] = (),
+        new: Sequence[str] = (),
+        exit_code: int = 0,
+        source: str = "",
     ) -> None:
-        """Paths are relative to the project. Call it for each hunk."""
+        """Learn from one command or hunk. Paths are relative to the project, and `source` is for `retract`."""
         lesson = _lesson(kind, subject, old, new, exit_code)
         supported, contradicted = (
             {bullet_text(self._state.mask(text), LONGEST_RULE) for text in texts}
@@ -59,21 +67,44 @@ class Learning:
         now = self._clock.now()
         # Most accepted hunks contradict nothing that was seen, and would only crowd the log.
         cleared = contradicted & self._log.sightings(now).keys() if contradicted else set()
-        if supported or cleared:
-            self._log.add(now, kind, supports=supported, clears=cleared)
+        document = self._read_rules()
+        ended = {
+            rule.text: str(rule.last_seen)
+            for rule in rules_of(document)
+            if rule.last_seen and rule.text in contradicted
+        }
+        if supported or cleared or ended:
+            self._log.add(
+                Observation(
+                    time=now,
+                    kind=kind,
+                    supports=sorted(supported),
+                    clears=sorted(cleared),
+                    source=source,
+                    ended_rules=ended,
+                )
+            )
         sightings = self._log.sightings(now) if supported else {}
         ripe = {text for text in supported if len({t.date() for t in sightings.get(text, ())}) >= DAYS_FOR_PROMOTION}
 
         def revise(document: str) -> str:
             return _revised(document, now.date(), supported, contradicted, ripe)
 
-        if revise(document := self._read_rules()) != document:
+        if revise(document) != document:
             self._update_rules(revise)
         if ripe:  # So that a rule which the user deletes has to be earned again.
-            self._log.add(now, "promotion", clears=ripe)
+            self._log.add(Observation(time=now, kind="promotion", clears=sorted(ripe)))
+
+    def retract(self, source: str) -> None:
+        """Unlearn what an accept taught: the sightings that it cleared count again, and the rules that it ended."""
+        observations = [each for each in self._log.standing() if source and each.source == source]
+        if observations:
+            self._log.add(Observation(time=self._clock.now(), kind=RETRACTION, source=source))
+        if ended := {text: day for each in observations for text, day in each.ended_rules.items()}:
+            self._update_rules(lambda document: _with_rules_back(document, ended))
 
     def candidates(self) -> list[Candidate]:
-        """Oldest first, so that new ones leave the numbers of those on the user's screen as they are."""
+        """List the candidates, oldest first, so that new ones leave the numbers on the user's screen as they are."""
         now = self._clock.now()
         decided = {comparable(rule.text) for rule in rules_of(self._read_rules()) if not rule.has_lapsed(now.date())}
         found = [
@@ -126,6 +157,15 @@ def _lesson(kind: Observed, subject: str, old: Sequence[str], new: Sequence[str]
         Observed.AMENDED: lessons.from_amended,
     }[kind]
     return from_hunk(path.as_posix(), old, new)
+
+
+def _with_rules_back(document: str, days_last_seen: dict[str, str]) -> str:
+    standing = {comparable(rule.text) for rule in rules_of(document)}
+    for text, day in days_last_seen.items():
+        if comparable(text) not in standing:
+            with contextlib.suppress(ValueError):  # The log may have been edited by hand.
+                document = with_rule(document, Rule(bullet_text(text, LONGEST_RULE), last_seen=date.fromisoformat(day)))
+    return document
 
 
 def _revised(document: str, today: date, supported: set[str], contradicted: set[str], ripe: set[str]) -> str:

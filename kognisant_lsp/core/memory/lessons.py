@@ -93,7 +93,7 @@ def from_amended(path: str, proposed: Sequence[str], users: Sequence[str]) -> Le
 
 
 def _command_names(command: str) -> list[str]:
-    """Each command of a shell line by its program and subcommands, such as `uv run pytest`."""
+    """Name each command of a shell line by its program and subcommands, such as `uv run pytest`."""
     names = []
     for part in re.split(r"&&|[|;\n]", re.sub(_STRING, "''", command[:LARGEST_HUNK])):
         words = [word for word in part.split() if not re.match(r"\w+=", word)]
@@ -139,7 +139,7 @@ def _gain(sign: re.Pattern[str], before: str, after: str) -> int:
 
 
 def _additions(before: str, after: str) -> set[str]:
-    """The rules that going from `before` to `after` would break."""
+    """Give the rules that going from `before` to `after` would break."""
     rules = {f"Do not add {what} unless asked." for what, sign in _ADDITIONS.items() if _gain(sign, before, after) > 0}
     had, has = ({"".join(found) for found in _IMPORT.findall(text)} for text in (before, after))
     return rules | {f"Do not import `{module}` unless asked." for module in has - had}

@@ -45,7 +45,7 @@ def items_of(document: str) -> list[Item]:
 
 
 def bullet_text(text: str, limit: int) -> str:
-    """`text` on one line, unable to open a comment."""
+    """Put `text` on one line, unable to open a comment."""
     line = " ".join(text.replace("<!--", "<! --").split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 

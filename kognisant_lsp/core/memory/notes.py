@@ -1,7 +1,7 @@
 """The user's notes on a project in `context.md`, and the list of accepted changes, which git must not see."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.memory.markdown import bullet_text, with_lines
@@ -31,16 +31,32 @@ class ProjectNotes:
         paths = (self._state.readable(*name, warn=self._warn) for name in (_NOTES_FILE, _CHANGES_FILE))
         return "\n\n".join(_MARKER.sub("", read_text(path, self._warn)).strip() for path in paths).strip()
 
-    def record_change(self, summary: str, paths: Sequence[str]) -> None:
+    def record_change(self, summary: str, paths: Sequence[str]) -> str | None:
+        """List an accepted change. Gives its entry, or None if the same one was there."""
         names = [bullet_text(path, LONGEST_SUMMARY) for path in paths[:MOST_PATHS]]
         if len(paths) > MOST_PATHS:
             names.append(f"{len(paths) - MOST_PATHS} more")
         entry = f"- {self._clock.now():%Y-%m-%d} · {bullet_text(self._state.mask(summary), LONGEST_SUMMARY)}"
         if names:
             entry += f" ({', '.join(names)})"
-        update_text(
-            self._state.writable(*_CHANGES_FILE), lambda document: _with_entry(document, entry), version=VERSION
-        )
+        is_new = False
+
+        def add(document: str) -> str:
+            nonlocal is_new
+            changed = _with_entry(document, entry)
+            is_new = changed != document
+            return changed
+
+        update_text(self._state.writable(*_CHANGES_FILE), add, version=VERSION)
+        return entry if is_new else None
+
+    def forget_changes(self, entries: Collection[str]) -> None:
+        def remove(document: str) -> str:
+            left = _ENTRY.sub(lambda found: "" if found[0].rstrip() in entries else found[0], document)
+            return left if _ENTRY.search(left) else _SECTION.sub("", left)
+
+        if entries:
+            update_text(self._state.writable(*_CHANGES_FILE), remove, version=VERSION)
 
 
 def _with_entry(document: str, entry: str) -> str:

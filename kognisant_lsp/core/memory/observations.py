@@ -1,6 +1,5 @@
 """`learning/observations.jsonl`: a bounded log of what spoke for and against each rule."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import Field
@@ -21,6 +20,7 @@ from kognisant_lsp.core.storage.records import Moment, Record
 VERSION = 1
 LARGEST_LOG = 128 * 1024
 _FILE = ("learning", "observations.jsonl")
+RETRACTION = "retraction"
 _HEADER = {"version": VERSION}
 
 
@@ -30,6 +30,10 @@ class Observation(Record):
     supports: list[str] = Field(default_factory=list)
     clears: list[str] = Field(default_factory=list)
     """Rules whose sightings so far no longer count: they were contradicted, or used for a promotion."""
+    source: str = ""
+    """The accept that it comes from. It no longer counts once a line of the kind `RETRACTION` names that source."""
+    ended_rules: dict[str, str] = Field(default_factory=dict)
+    """The automatic rules that it ended, each with the day when it was last seen."""
 
 
 class ObservationLog:
@@ -37,8 +41,7 @@ class ObservationLog:
         self._state = state
         self._warn = warn
 
-    def add(self, time: datetime, kind: str, *, supports: Iterable[str] = (), clears: Iterable[str] = ()) -> None:
-        observation = Observation(time=time, kind=kind, supports=sorted(supports), clears=sorted(clears))
+    def add(self, observation: Observation) -> None:
         path = self._state.writable(*_FILE)
         append_lines(path, [observation.model_dump(exclude_defaults=True)], header=_HEADER)
         with locked(path):
@@ -50,11 +53,17 @@ class ObservationLog:
                 set_aside(path, self._warn)
             write_whole(path, b"".join(map(encode_json, [_HEADER, *records[len(records) // 2 :]])))
 
+    def standing(self) -> list[Observation]:
+        """List the observations that were not retracted, oldest first."""
+        records = read_lines(self._state.readable(*_FILE, warn=self._warn), self._warn)
+        observations = [*map(Observation.read, records)]
+        retracted = {each.source for each in observations if each.kind == RETRACTION and each.source}
+        return [each for each in observations if each.source not in retracted]
+
     def sightings(self, now: datetime) -> dict[str, list[datetime]]:
-        """For each rule, when it was supported since it was last cleared or fell quiet."""
+        """Give the times when each rule was supported since it was last cleared or fell quiet."""
         seen: dict[str, list[datetime]] = {}
-        for record in read_lines(self._state.readable(*_FILE, warn=self._warn), self._warn):
-            observation = Observation.read(record)
+        for observation in self.standing():
             if observation.time is None:
                 continue
             for rule in observation.clears:

@@ -22,7 +22,7 @@ _HOLE = "\0"
 
 
 class StepSplitter:
-    """A step is a sentence, a line with those indented below it (an item, or code), or a fenced block."""
+    """Cuts reasoning into steps: a sentence, a line with those indented below it, or a fenced block."""
 
     def __init__(self) -> None:
         self._partial_word: list[str] = []
@@ -34,7 +34,7 @@ class StepSplitter:
         self._in_fence = False
 
     def feed(self, text: str) -> list[str]:
-        """The steps that `text` completes."""
+        """Take more text, and give the steps that it completes."""
         *pieces, rest = _WORD_END.split(text.replace(_HOLE, ""))
         for piece, end in zip(pieces[::2], pieces[1::2], strict=True):
             self._partial_word.append(piece if end.isspace() else piece + end)
@@ -48,7 +48,7 @@ class StepSplitter:
         return steps
 
     def flush(self) -> list[str]:
-        """The last step, if any. The splitter is then as new."""
+        """Give the last step, if any. The splitter is then as new."""
         self._end_word()
         self._end_step()
         self._at_line_start, self._is_indented, self._in_fence = True, False, False

@@ -149,7 +149,7 @@ _VALENCE_CHANGE_AFTER_A_RETRY = 3
 
 
 def reflect(model: SelfModel, outcome: TurnOutcome, now: datetime) -> SelfModel:
-    """The self model after a turn. `model` has been decayed to `now` already, and is not changed."""
+    """Give the self model after a turn. `model` has been decayed to `now` already, and is not changed."""
     model = model.model_copy(deep=True)
     model.total_executions += 1
     model.last_execution_at = now
@@ -203,11 +203,13 @@ class SelfModelStore:
         return before, after
 
     def record_review(self, model_name: str, accepted: int, rejected: int) -> None:
+        """Count a model's reviewed hunks. An undo takes its accepted ones off with a negative number."""
+
         def add_review(document: Json) -> Json:
             # Not decayed: the time of the last turn stays, so the next load would count those days twice.
             model = SelfModel.read(document)
             tally = model.model_reliability.setdefault(model_name, ModelTally())
-            tally.hunks_accepted += accepted
+            tally.hunks_accepted = max(0, tally.hunks_accepted + accepted)
             tally.hunks_rejected += rejected
             return model.stored()
 

@@ -21,7 +21,7 @@ class Skill:
 
 
 def load_skills(home: Path, state: ProjectState, warn: Warn) -> list[Skill]:
-    """Sorted by name. A project's skill replaces one of the same name in the home folder."""
+    """Read the skills, sorted by name. A project's skill replaces one of the same name in the home folder."""
     files = _skill_files(home / "skills", warn)
     if folder := state.readable("skills", warn=warn):
         in_project = (path.relative_to(folder.parent).parts for path in _skill_files(folder, warn))

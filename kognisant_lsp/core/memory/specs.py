@@ -48,7 +48,7 @@ def spec_names(draft: Draft, folders: Folders) -> list[str]:
 
 
 def document_path(folders: Folders, spec: str, document: str) -> Path:
-    """In the letter case that it has on disk. Raises `Refusal` if it leads out of the workspace."""
+    """Give a document's path in its letter case on disk. Raises `Refusal` if it leads out of the workspace."""
     folder = folders.resolve(f"{SPECS}/{spec}")
     with contextlib.suppress(OSError):
         document = max((path.name for path in folder.iterdir() if path.name.lower() == document), default=document)
@@ -56,7 +56,7 @@ def document_path(folders: Folders, spec: str, document: str) -> Path:
 
 
 def items_in(lines: Lines) -> list[Item]:
-    """Every checkbox, nested or not. A phase begins at each heading of the top two levels, and at any `Phase`."""
+    """List all checkboxes, nested too. A phase begins at each heading of the top two levels, and at any `Phase`."""
     items: list[Item] = []
     around: list[Item] = []
     phase, heading = 0, ""
@@ -79,14 +79,14 @@ def items_in(lines: Lines) -> list[Item]:
 
 
 def open_items(lines: Lines) -> list[Item]:
-    """Those that are a task each. What is nested in an open item is part of that one's task."""
+    """List the open items that are a task each. What is nested in an open item is part of that one's task."""
     unticked = [item for item in items_in(lines) if not item.is_done]
     nested = {part.number for item in unticked for part in item.parts}
     return [item for item in unticked if item.number not in nested]
 
 
 def tick(draft: Draft, path: Path, heading: str, text: str) -> None:
-    """The item is found afresh, since the file may have changed. One that is gone is left at that."""
+    """Tick an item, if it is still there. It is found afresh, since the file may have changed."""
     seen = draft.read(path) or ()
     fitting = [item for item in open_items(seen) if item.text == text]
     if not (item := next((each for each in fitting if each.heading == heading), fitting[0] if fitting else None)):
@@ -99,7 +99,7 @@ def tick(draft: Draft, path: Path, heading: str, text: str) -> None:
 
 
 def _visible(lines: Lines) -> Iterator[tuple[int, str, bool]]:
-    """The lines that are neither blank nor commented out, with their numbers and whether they are fenced."""
+    """Give the lines that are neither blank nor commented out, with their numbers and whether they are fenced."""
     text = "\n".join(map(content, lines)).removeprefix("\ufeff")
     fence = ""
     for number, line in enumerate(_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")):

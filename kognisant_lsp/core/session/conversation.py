@@ -1,6 +1,6 @@
 """What a model has been told and shown. A session has one conversation, and so has each of a swarm's workers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,8 +25,10 @@ class PromptPrefix:
     tokens: int
 
 
-@dataclass
+@dataclass(eq=False)
 class Conversation:
+    """The messages of one model's work, and the files as they showed them."""
+
     messages: list[Message] = field(default_factory=list)
     """As the next request will have them. The history file keeps them uncut."""
     level: Classification = Classification.SIMPLE
@@ -43,6 +45,7 @@ class Conversation:
     unsaved: list[HistoryLine] = field(default_factory=list)
     news_told: list[str] = field(default_factory=list)
     """What the running turn has told the model of the user's decisions."""
+    _outdated_in_step: frozenset[Path] = frozenset()
 
     @property
     def is_open(self) -> bool:
@@ -54,6 +57,8 @@ class Conversation:
         return self.messages[-1].content if self.messages and not self.is_open else ""
 
     def say(self, message: Message, *, typed: str | None = None, internal: bool = False) -> None:
+        if message.role == "assistant":
+            self._unsee_outdated_in_step()
         self.messages.append(message)
         self.unsaved.append(HistoryLine.of(message, typed=typed, internal=internal))
 
@@ -79,6 +84,12 @@ class Conversation:
         for path in list(paths):
             self.seen.pop(path, None)
 
+    def outdate(self, paths: Set[Path]) -> None:
+        """Forget how these files looked, since a decision changed them. A running step cannot make them seen again."""
+        self.unsee(paths)
+        if self.current:
+            self._outdated_in_step |= paths
+
     def reset(self, *, typed: str | None = None) -> None:
         """Forget all messages. `typed` is the command that asked for it, if the transcript is to end here too."""
         if self.messages:
@@ -87,9 +98,14 @@ class Conversation:
 
     def end_turn(self, turn_id: str) -> list[HistoryLine]:
         """Give the lines to store, and let go of all else that belonged to the turn."""
+        self._unsee_outdated_in_step()
         lines, self.unsaved, self.current, self.news_told, self.just_seen = self.unsaved, [], [], [], set()
         for line in lines:
             line.turn_id = turn_id
         if lines:
             lines[-1].classification = self.level.value
         return lines
+
+    def _unsee_outdated_in_step(self) -> None:
+        paths, self._outdated_in_step = self._outdated_in_step, frozenset()
+        self.unsee(paths)

@@ -1,4 +1,4 @@
-"""The id of a pipeline's session names it, so every window knows whose proposal it is, after a restart too."""
+"""The ids of pipelines' sessions. Each names its pipeline, so every window knows whose proposal it is."""
 
 import re
 import secrets
@@ -11,5 +11,5 @@ def pipeline_of(session_id: str) -> str | None:
 
 
 def pipeline_session(pipeline: str) -> str:
-    """A new session's id."""
+    """Make the id of a new session for a pipeline."""
     return f"job-{secrets.token_hex(4)}-{re.sub('[^A-Za-z0-9]', '_', pipeline)}"[:64]

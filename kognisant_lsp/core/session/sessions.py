@@ -13,6 +13,8 @@ _MOST_KEPT_OPEN = 16
 
 
 class Sessions:
+    """The open sessions by id. Idle ones are closed, and opened again from the disk."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._open: dict[str, Session] = {}
@@ -22,7 +24,7 @@ class Sessions:
         return iter(list(self._open.values()))
 
     def get(self, session_id: str | None) -> Session:
-        """Give it at once, so that messages keep their order. Await `load` before using its conversation."""
+        """Give a session at once, so that messages keep their order. Await `load` before using its conversation."""
         services = self._services
         session_id = session_id or f"{services.clock.now():%Y%m%d_%H%M%S}_{secrets.token_hex(3)}"
         session = self._open.pop(session_id, None)

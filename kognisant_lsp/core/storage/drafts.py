@@ -2,6 +2,7 @@
 can plant them."""
 
 import contextlib
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -17,10 +18,12 @@ from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.workspace.check import Check
 from kognisant_lsp.core.workspace.disk import signature
 from kognisant_lsp.core.workspace.file_draft import FileDraft
+from kognisant_lsp.core.workspace.review import Remembered, Review, Undo
 
 VERSION = 1
 UNDO_LIFETIME = timedelta(days=30)
-_OPENING_BYTES = 64
+_OPENING_BYTES = 96
+_LAST_ACCEPT = re.compile(rb'"last_accept": (null|\d+)')
 
 
 class Stored(BaseModel):
@@ -50,7 +53,7 @@ class StoredFile(Stored):
         )
 
     def is_consistent(self) -> bool:
-        """A hand-edited hunk that no longer matches its base would be applied to the wrong lines."""
+        """Tell whether the hunks match their base. One that was edited by hand could change the wrong lines."""
         base = split_lines(self.base or "")
         return all(hunk.conflict or base[hunk.start : hunk.end] == hunk.old for hunk in self.hunks)
 
@@ -59,6 +62,21 @@ class StoredUndo(Stored):
     proposal_id: str
     files: list[StoredFile]
     studied: bool = False
+    id: str = ""
+    number: int = 0
+    change_notes: list[str] = []
+    hunks_by_model: dict[str, int] = {}
+
+    @classmethod
+    def of(cls, undo: Undo) -> "StoredUndo":
+        files = [*map(StoredFile.of, undo.files)]
+        fields = {"studied": undo.studied, "id": undo.id, "number": undo.number, **vars(undo.remembered)}
+        return cls(proposal_id=undo.first_proposal_id, files=files, **fields)
+
+    def restored(self) -> Undo:
+        remembered = Remembered(list(self.change_notes), dict(self.hunks_by_model))
+        files = [file.restored() for file in self.files]
+        return Undo(self.proposal_id, files, self.studied, self.id, self.number, remembered)
 
 
 class StoredReview(Stored):
@@ -68,6 +86,32 @@ class StoredReview(Stored):
     files: list[StoredFile] = []
     undos: list[StoredUndo] = []
     check: Check | None = None
+    first_proposal_id: str | None = None
+    """It is missing if an earlier release stored the proposal."""
+    first_request: str = ""
+
+    @classmethod
+    def of(cls, review: Review) -> "StoredReview":
+        return cls(
+            branch=review.branch,
+            proposal_id=review.proposal_id,
+            incomplete=review.incomplete,
+            files=[*map(StoredFile.of, review.draft.files)],
+            undos=[*map(StoredUndo.of, review.undos)],
+            check=review.check,
+            first_proposal_id=review.first_proposal_id,
+            first_request=review.first_request,
+        )
+
+    def restore_into(self, review: Review, last_request: str) -> None:
+        review.proposal_id, review.incomplete, review.check = self.proposal_id, self.incomplete, self.check
+        review.first_proposal_id = self.first_proposal_id or self.proposal_id
+        review.first_request = self.first_request if self.first_proposal_id else last_request
+        review.draft.restore(file.restored() for file in self.files)
+        review.undos = [undo.restored() for undo in self.undos]
+
+    def hunk_ids(self) -> set[str]:
+        return {hunk.id for file in self.files for hunk in (*file.hunks, file.whole) if hunk}
 
 
 class Task(Stored):
@@ -170,6 +214,10 @@ class StoredDrafts(Stored):
         return "stopped turn" if any(each.files for each in self.all_stopped) else "undos"
 
     @property
+    def last_accept(self) -> int | None:
+        return max((undo.number for review in self.reviews for undo in review.undos), default=None)
+
+    @property
     def all_stopped(self) -> list[StoppedTurn]:
         return [*self.stopped_before, self.stopped] if self.stopped else []
 
@@ -179,7 +227,7 @@ def drafts_folder(home: Path, root: Path) -> Path:
 
 
 def sessions_with_proposals(folder: Path, now: datetime) -> list[str]:
-    """Newest first. On the way it removes files that hold only old undos, since each has copies of project files."""
+    """List them, newest first, and remove files that hold only old undos, since each has copies of project files."""
     found = []
     for path in folder.glob("*.json"):
         with contextlib.suppress(OSError):
@@ -194,13 +242,25 @@ def sessions_with_proposals(folder: Path, now: datetime) -> list[str]:
     return [session_id for _, session_id in sorted(found, reverse=True)]
 
 
+def last_accepts(folder: Path) -> dict[str, int]:
+    """Give the number of the last accept of each session that may have an undo, the last written first."""
+    found = []
+    for path in folder.glob("*.json"):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            stated = _LAST_ACCEPT.search(file.read(_OPENING_BYTES))
+            number = stated[1] if stated else b"0"  # Earlier releases numbered none.
+            if number != b"null":
+                found.append((path.stat().st_mtime_ns, path.stem, int(number)))
+    return {session_id: number for _, session_id, number in sorted(found, reverse=True)}
+
+
 def _opening(holds: str) -> bytes:
-    """A file starts by saying what it holds, so that nobody need read it whole to know."""
+    """Give the bytes with which a file says what it holds, so that nobody need read it whole to know."""
     return encode_json({"version": VERSION, "holds": holds}).rstrip(b"}\n")
 
 
 class DraftsFile:
-    """The caller holds `lock_path` while it reads, changes and writes."""
+    """One session's file of drafts. The caller holds `lock_path` while it reads, changes and writes."""
 
     def __init__(self, folder: Path, session_id: str, warn: Warn) -> None:
         self.path = folder / f"{session_id}.json"
@@ -211,7 +271,7 @@ class DraftsFile:
         self._is_damaged = False
 
     def read_if_changed(self) -> StoredDrafts | None:
-        """What another window, or an earlier run, has stored since this one last looked."""
+        """Read what another window, or an earlier run, has stored since this one last looked."""
         if (found := signature(self.path)) == self._known:
             return None
         self._known, self._is_damaged = found, False
@@ -226,7 +286,8 @@ class DraftsFile:
             if self._is_damaged and self.path.exists():
                 set_aside(self.path, lambda _: None)
             if drafts.reviews or drafts.stopped or drafts.news:
-                document = {"version": VERSION, "holds": drafts.holds, **drafts.model_dump(exclude_defaults=True)}
+                opening = {"version": VERSION, "holds": drafts.holds, "last_accept": drafts.last_accept}
+                document = opening | drafts.model_dump(exclude_defaults=True)
                 write_whole(self.path, encode_json(document), private=True)
             else:
                 self.path.unlink(missing_ok=True)
@@ -238,7 +299,7 @@ class DraftsFile:
 
 
 def _salvage(document: Json) -> tuple[StoredDrafts, bool]:
-    """The drafts, and whether nothing had to be left out."""
+    """Give the drafts, and whether nothing had to be left out."""
     with contextlib.suppress(ValidationError):
         drafts = StoredDrafts.model_validate(document)
         if all(file.is_consistent() for review in drafts.reviews for file in review.files):

@@ -77,7 +77,7 @@ class ProjectState:
         return path
 
     def writable(self, *parts: str) -> Path:
-        """The path, once the folder and its .gitignore exist. One for the user's requests must be hidden from git."""
+        """Give the path, once the folder and its .gitignore exist. Git must not see one for the user's requests."""
         ignore_file, path = self.path(".gitignore"), self.path(*parts)
         with _naming_failures(ignore_file):
             if not ignore_file.exists():
@@ -94,7 +94,7 @@ class ProjectState:
         return path
 
     def readable(self, *parts: str, warn: Warn) -> Path | None:
-        """The path, or None and a warning if it may not be used."""
+        """Give the path, or None and a warning if it may not be used."""
         try:
             return self.path(*parts)
         except StorageError as error:
@@ -103,7 +103,7 @@ class ProjectState:
 
 
 def with_texts_changed(value: T, change: Callable[[str], str]) -> T:
-    """A copy of a JSON value, with `change` applied to each string that is not a key."""
+    """Copy a JSON value, with `change` applied to each string that is not a key."""
     if isinstance(value, str):
         return cast("T", change(value))
     if isinstance(value, dict):
@@ -115,7 +115,7 @@ def with_texts_changed(value: T, change: Callable[[str], str]) -> T:
 
 @contextlib.contextmanager
 def saving(path: Path) -> Iterator[None]:
-    """Around a write: `path` is left to its owner alone, and the system's errors become a StorageError."""
+    """Guard a write, so that `path` is left to its owner alone and the system's errors become a StorageError."""
     with _naming_failures(path):
         yield
     close_to_others(path)
@@ -158,7 +158,7 @@ def aside_name(path: Path) -> Path:
 
 
 def _damaged(path: Path | None) -> str:
-    """Reading and writing say the same, so that the user hears it once."""
+    """Word the warning of damage, the same for reading and writing, so that the user hears it once."""
     return f"{path} is damaged: what can be read is used, and any write first copies it to a .damaged-N file beside it."
 
 
@@ -170,7 +170,7 @@ def refuse_newer(path: Path, found: object, known: int) -> None:
 
 
 def read_bytes(path: Path | None, warn: Warn) -> bytes:
-    """The file's content, or nothing if it is missing or unreadable."""
+    """Read the file's content, or nothing if it is missing or unreadable."""
     try:
         return _existing(path) if path else b""
     except OSError as error:
@@ -179,7 +179,7 @@ def read_bytes(path: Path | None, warn: Warn) -> bytes:
 
 
 def read_text(path: Path | None, warn: Warn) -> str:
-    """A file that people edit, without its BOM and with LF line ends."""
+    """Read a file that people edit, without its BOM and with LF line ends."""
     data = read_bytes(path, warn)
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
@@ -227,7 +227,7 @@ def update_json(
 
 
 def read_lines(path: Path | None, warn: Warn) -> list[Json]:
-    """Every line that holds a JSON object."""
+    """Read every line that holds a JSON object."""
     lines = [line for line in read_bytes(path, warn).splitlines() if line.strip()]
     records = [record for line in lines if (record := _parse_object(line)) is not None]
     if len(records) < len(lines):
@@ -274,7 +274,7 @@ def _parse_object(data: bytes) -> Json | None:
 
 
 def _parse_document(data: bytes) -> tuple[Json, bool]:
-    """The object, and whether it was whole. Of a damaged one, everything before the damage."""
+    """Give the object, and whether it was whole. Of a damaged one, everything before the damage."""
     if not data.strip():
         return {}, True
     if (document := _parse_object(data)) is not None:

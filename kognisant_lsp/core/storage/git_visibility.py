@@ -11,7 +11,7 @@ _GIT_SECONDS = 10
 
 
 def tracked_state(root: Path) -> set[Path]:
-    """The files under `.kognisant/` that git tracks, and which no rule can therefore hide."""
+    """List the files under `.kognisant/` that git tracks, and which no rule can therefore hide."""
     listed = _git(root, "ls-files", "-z", "--", ".kognisant")
     return {root / os.fsdecode(name) for name in listed.stdout.split(b"\0") if name} if listed else set()
 
@@ -38,7 +38,7 @@ def _would_be_added(root: Path, path: Path) -> bool:
 
 
 def _git(root: Path, *words: str) -> subprocess.CompletedProcess[bytes] | None:
-    """None outside a repository, or without git."""
+    """Run git in the project. Gives None outside a repository, or without git."""
     git = find_program("git", os.environ.get("PATH"))
     if git is None:
         return None

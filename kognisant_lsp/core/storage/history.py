@@ -79,7 +79,7 @@ class SessionHistory:
         return lines
 
     def recent(self, limit: int, is_left_out: Callable[[str], object] = lambda _: False) -> list[SessionSummary]:
-        """Newest first."""
+        """List the stored sessions, newest first."""
         folder = self._state.readable("history", warn=self._warn)
         found = []
         for path in folder.glob("session_*.jsonl") if folder else ():
@@ -101,7 +101,7 @@ def since_reset(lines: Sequence[HistoryLine]) -> list[HistoryLine]:
 
 
 def conversation(lines: Sequence[HistoryLine]) -> list[Message]:
-    """The messages as every provider accepts them, even if a kill or a hand took lines away."""
+    """Give the messages as every provider accepts them, even if a kill or a hand took lines away."""
     messages = [
         Message(line.role, [line.content, *line.extra_parts, line.echo or ""], line.calls, line.call_id)
         for line in lines
@@ -112,7 +112,7 @@ def conversation(lines: Sequence[HistoryLine]) -> list[Message]:
 
 
 def exchanges(messages: Sequence[Message]) -> list[list[Message]]:
-    """Each message with the tool results that follow it, which stay or go together."""
+    """Group each message with the tool results that follow it, which stay or go together."""
     groups: list[list[Message]] = []
     for message in messages:
         if message.role == "tool" and groups:

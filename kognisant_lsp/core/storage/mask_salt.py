@@ -15,7 +15,7 @@ class MaskSalt:
         self._salt = ""
 
     def get(self) -> bytes:
-        """The first call reads or starts the file. If it cannot be saved, masks only change with the next run."""
+        """Give the salt, from a file that the first call may start. If that fails, masks change with the next run."""
         if not self._salt:
             self._salt = str(read_json(self._path, lambda _: None).get("salt") or "")
         if not self._salt:

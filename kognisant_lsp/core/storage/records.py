@@ -29,7 +29,7 @@ Moment = Annotated[datetime, AfterValidator(_with_offset), PlainSerializer(datet
 
 
 class Record(BaseModel):
-    """Every field has a default, which stands in for a null or unusable value. Unknown keys are kept."""
+    """A stored object in which a field's default stands in for a null or unusable value. Unknown keys are kept."""
 
     model_config = ConfigDict(extra="allow", defer_build=True)
 

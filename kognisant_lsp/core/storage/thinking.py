@@ -53,13 +53,13 @@ class ThinkingRecords:
         update_json(path, append, self._warn, version=VERSION, is_sound=_ThinkingFile.is_sound)
 
     def entries(self, session_id: str) -> list[ThinkingEntry]:
-        """Oldest first."""
+        """List a session's entries, oldest first."""
         path = self._state.readable("history", _file_name(session_id), warn=self._warn)
         return _ThinkingFile.read(read_json(path, self._warn, is_sound=_ThinkingFile.is_sound)).with_steps()
 
 
 def format_thinking(entries: Sequence[ThinkingEntry], argument: str) -> str:
-    """The output of `/thinking last`, `/thinking N` and `/thinking list`. No argument means `last`."""
+    """Give the output of `/thinking last`, `/thinking N` and `/thinking list`. No argument means `last`."""
     choice = argument.strip().casefold()
     turns_ago = {str(n): entry for n, entry in enumerate(reversed(entries), 1)}
     if not turns_ago:

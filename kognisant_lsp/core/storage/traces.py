@@ -28,7 +28,7 @@ class Traces:
                 old.unlink(missing_ok=True)
 
     def files(self) -> list[Path]:
-        """Newest first. None of them is ever rewritten."""
+        """List the traces' files, newest first. None of them is ever rewritten."""
         try:
             return self._files()[:TURNS_KEPT]
         except (FileNotFoundError, NotADirectoryError):

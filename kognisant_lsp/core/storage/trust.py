@@ -23,7 +23,7 @@ class TrustStore:
         self._warn = warn
 
     def is_trusted(self, root: Path) -> bool:
-        """Trust is for one folder: a repository cloned below a trusted one is still a stranger."""
+        """Tell whether this very folder is trusted. A repository cloned below a trusted one is not."""
         document = read_json(self._path, self._warn, is_sound=_TrustFile.is_sound)
         return _TrustFile.read(document).projects.get(project_key(root)) is True
 
@@ -35,10 +35,10 @@ class TrustStore:
 
 
 def project_key(root: Path) -> str:
-    """The same for every way of spelling a project's folder."""
+    """Give a key that is the same for every way of spelling a project's folder."""
     return os.path.normcase(real_path(root))
 
 
 def project_digest(root: Path) -> str:
-    """A file name for the project in the home folder."""
+    """Give a file name for the project in the home folder."""
     return hashlib.sha256(os.fsencode(project_key(root))).hexdigest()[:16]

@@ -3,6 +3,7 @@
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context.intent import Intent, read_intent
 from kognisant_lsp.core.context.recall import session_tag
+from kognisant_lsp.core.session.feedback import proposal_tag
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -21,14 +22,19 @@ def record_episode(setup: TurnSetup, answer: str) -> None:
     asked = f'Asked{where}: "{services.gate.for_note(request.message, _LONGEST_PART)}"'
     importance = _IMPORTANCE_OF_A_PROPOSAL if setup.draft.files else _IMPORTANCE_OF_AN_ANSWER
     tags = ["turn", session_tag(setup.session.id)]
+    if setup.draft.files or setup.activity.accepted_hunks:
+        # A turn that is applied unreviewed becomes a proposal of its own, under its latest id.
+        tags += map(proposal_tag, (setup.review.first_proposal_id, setup.review.proposal_id))
     services.stores.journal.add(f"{asked} {_what_came_of_it(setup, intent, answer)}".strip(), tags, importance)
 
 
 def _what_came_of_it(setup: TurnSetup, intent: Intent, answer: str) -> str:
-    """Go by the draft, since a model says "I changed it" of a proposal, and even of nothing."""
+    """Say what the draft shows, since a model says "I changed it" of a proposal, and even of nothing."""
     if paths := sorted(setup.draft.own_paths()):
         names = clipped(", ".join(map(setup.services.folders.name, paths)), _LONGEST_NAMES)
         return f"Proposed a change to {names}, which may not have been accepted."
+    if setup.activity.accepted_hunks:
+        return "Proposed a change, which was accepted."
     if intent.asks_for_change or setup.request.style in ("rewrite", "task"):
         return "No change was proposed."
     if not answer or any(map(is_secret, list(setup.conversation.seen))):

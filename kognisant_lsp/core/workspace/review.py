@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Set
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Set
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -22,12 +22,16 @@ MOST_UNDOS = 20
 
 @dataclass(frozen=True)
 class Decided:
+    """A hunk that the user accepted or rejected, and its file."""
+
     path: Path
     hunk: Hunk
 
 
 @dataclass
 class Acceptance:
+    """What came of applying some hunks."""
+
     applied: list[Decided] = field(default_factory=list)
     conflicts: list[Decided] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
@@ -37,21 +41,43 @@ class Acceptance:
 
 
 @dataclass
+class Remembered:
+    """What memory took from a proposal's accepts, so that their undoing can make it forget."""
+
+    change_notes: list[str] = field(default_factory=list)
+    hunks_by_model: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
 class Undo:
     """The draft that takes back what was accepted of one proposal."""
 
-    proposal_id: str
+    first_proposal_id: str
     files: list[FileDraft]
     studied: bool = False
     """Whether learning has looked at what the user changed in the accepted lines."""
+    id: str = ""
+    number: int = 0
+    """The place of its last accept among all of the project's. It is 0 if an earlier release stored it."""
+    remembered: Remembered = field(default_factory=Remembered)
+
+    @property
+    def paths(self) -> set[Path]:
+        return paths_of(self.files)
+
+
+def paths_of(files: Iterable[FileDraft]) -> set[Path]:
+    return {path for file in files for path in (file.path, file.to) if path}
 
 
 def session_of(proposal_id: str) -> str:
-    """A proposal's id names its session, so that it can be accepted after a restart."""
+    """Give the session that a proposal's id names, by which it is found after a restart."""
     return proposal_id.partition(".")[0]
 
 
 class Review:
+    """A session's draft on one git branch, and the undos of what was accepted from it."""
+
     def __init__(self, buffers: Buffers, folders: Folders, session_id: str, branch: str | None) -> None:
         self._session_id = session_id
         self._buffers = buffers
@@ -59,6 +85,10 @@ class Review:
         self.branch = branch
         self.draft = Draft(buffers)
         self.proposal_id = self._new_id()
+        self.first_proposal_id = self.proposal_id
+        """The id that the proposal had before any revision or amendment."""
+        self.first_request = ""
+        """The message that the proposal first answered."""
         self.incomplete = False
         self.undos: list[Undo] = []
         self.check: Check | None = None
@@ -68,7 +98,9 @@ class Review:
         if not files:
             return None
         checks = [self.check.described(self.draft)] if self.check else []
-        line = ", ".join([summary_line(files), *(check.line for check in checks)]) + " (incomplete)" * self.incomplete
+        line = ", ".join([summary_line(files), *(check.line for check in checks)])
+        if self.incomplete:
+            line += " (incomplete)"
         return Proposal(
             id=self.proposal_id,
             session_id=self._session_id,
@@ -84,21 +116,36 @@ class Review:
             return False
         if not self.draft.files:  # A new proposal: the last one's check has nothing to say of it.
             self.check = None
+        is_new = not self._is_continued_by(fork)
         self.draft.absorb(fork)
         self.draft.prune()
         self.proposal_id, self.incomplete = self._new_id(), incomplete
+        if is_new:
+            self.first_proposal_id, self.first_request = self.proposal_id, ""
         return True
+
+    def start_afresh(self, request: str) -> None:
+        """Make the last revision a proposal of its own, for undoing and for memory."""
+        self.first_proposal_id, self.first_request = self.proposal_id, request
 
     def renew_id(self) -> None:
         self.proposal_id = self._new_id()
 
     async def accept(
-        self, applier: Applier, ids: Collection[str] | None, permitted: Set[str] | None = None
+        self,
+        applier: Applier,
+        ids: Collection[str] | None,
+        permitted: Set[str] | None = None,
+        *,
+        accepts_so_far: int = 0,
     ) -> Acceptance:
-        """Of the chosen hunks, those that are not `permitted` wait as if they were in conflict."""
+        """Apply the chosen hunks. Those that are not `permitted` wait as if they were in conflict.
+
+        `accepts_so_far` is the highest number that an undo has anywhere in the project.
+        """
         outcome, undoing = await _accept(self.draft, applier, ids, permitted)
         if undoing:
-            await asyncio.to_thread(self._remember_undo, undoing)
+            await asyncio.to_thread(self._remember_undo, undoing, accepts_so_far)
         return outcome
 
     def reject(self, ids: Collection[str] | None) -> list[Decided]:
@@ -114,14 +161,23 @@ class Review:
         await asyncio.to_thread(self.revise, Draft(self.draft, reversal.files))
         return outcome
 
-    def _remember_undo(self, undoing: list[FileDraft]) -> None:
-        steps = [[file] for file in reversed(undoing)]
-        if self.undos and self.undos[-1].proposal_id == self.proposal_id:
-            steps.append(self.undos.pop().files)
+    def _is_continued_by(self, fork: Draft) -> bool:
+        """Tell whether work revises the pending proposal. Conflicts left in other files do not hold one open."""
+        paths = fork.own_paths()
+        return any(
+            not hunk.conflict or change.path in paths for change in self.draft.changes() for hunk in change.all_hunks
+        )
+
+    def _remember_undo(self, undoing: list[FileDraft], accepts_so_far: int) -> None:
+        undo = Undo(self.first_proposal_id, [], id=secrets.token_hex(6))
+        last = self.undos[-1] if self.undos else None
+        if last and last.first_proposal_id == self.first_proposal_id and last.number >= accepts_so_far:
+            undo = self.undos.pop()
         reversal = Draft(self._buffers)
-        for files in steps:
+        for files in [*([file] for file in reversed(undoing)), undo.files]:
             reversal.absorb(Draft(reversal, files))
-        self.undos = [*self.undos, Undo(self.proposal_id, reversal.files)][-MOST_UNDOS:]
+        undo = replace(undo, files=reversal.files, studied=False, number=accepts_so_far + 1)
+        self.undos = [*self.undos, undo][-MOST_UNDOS:]
 
     def _new_id(self) -> str:
         return f"{self._session_id}.{secrets.token_hex(4)}"

@@ -2,7 +2,7 @@ import pytest
 
 from kognisant_lsp.core.memory.facts import Facts
 from kognisant_lsp.core.memory.notes import MOST_CHANGES, ProjectNotes
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import ProjectState, StorageError
 
 
 @pytest.fixture
@@ -68,3 +68,13 @@ def test_changes_stay_in_one_bounded_section_between_the_users_text(notes, put, 
     assert text.startswith(above + end) and text.endswith(f"- 2026-03-02 · change 29 (a, b, c, d, 2 more){end}{below}")
     assert text.count("·") == MOST_CHANGES and text.count("change 29") == 1 and text.count("\n") == text.count(end)
     assert notes.read().startswith("# Notes  \nno line end\n\n## Recent changes\n\n- 2026-03-02 · change 18 ")
+
+
+def test_a_command_is_recorded_by_its_exit_codes_and_an_old_record_goes_on(tmp_path):
+    (tmp_path / ".kognisant").mkdir()
+    (tmp_path / ".kognisant/memory.md").write_text("- `make`: 2 passed, 1 failed <!-- command -->\n")
+    facts = Facts(ProjectState(tmp_path), pytest.fail)
+    facts.record_command("grep x a.py", passed=False)
+    assert facts.commands() == ["`make`: exit code 0 in 2 of 3 runs", "`grep x a.py`: exit code 0 in 0 of 1 run"]
+    facts.record_command("make", passed=True)
+    assert facts.commands()[1:] == ["`make`: exit code 0 in 3 of 4 runs"]

@@ -86,7 +86,7 @@ class DraftMachine(RuleBasedStateMachine):
     @rule(data=st.data(), everything=st.booleans())
     def accept(self, data, everything):
         undos = self.project.review.undos
-        if not undos or undos[-1].proposal_id != self.project.review.proposal_id:
+        if not undos or undos[-1].first_proposal_id != self.project.review.first_proposal_id:
             self.before_accepting = dict(self.disk)
         outcome = self.project.accept(None if everything else self.some_hunks(data))
         assert not outcome.refusals
