@@ -1,0 +1,1 @@
+"""Replays replies about real functions, with the slips that models make. See docs/languages.md."""
