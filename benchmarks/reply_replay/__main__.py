@@ -16,7 +16,9 @@ from kognisant_lsp.core.syntax.passage import Passage, ShownFile
 from kognisant_lsp.core.syntax.placing import place_in_files, place_in_passage
 
 LEAST_SHARE_PLACED = 0.98
-MAY_START_A_FUNCTION = re.compile(r"\b(?:function|def|fn|class|struct|enum|type|interface|impl|void)\b|=>|^\s*[@#/*-]|\{\s*$")
+MAY_START_A_FUNCTION = re.compile(
+    r"\b(?:function|def|fn|class|struct|enum|type|record|interface|impl|void)\b|=>|^\s*[@#/*-]|\{\s*$"
+)
 Tally = Counter[tuple[str, str, str]]
 """By language, slip and result."""
 
@@ -28,7 +30,9 @@ def sample(folders: Sequence[Path], count: int, random: Random) -> Iterator[tupl
         for functions in functions_by_file(folder):
             for each in functions:
                 after = next((other for other in functions if other.start >= each.stop), None)
-                is_next = after and after.margin == each.margin and not "".join(each.lines[each.stop : after.start]).strip()
+                is_next = (
+                    after and after.margin == each.margin and not "".join(each.lines[each.stop : after.start]).strip()
+                )
                 by_language[each.dialect.name].append((each, after if is_next else None))
     for _, pairs in sorted(by_language.items()):
         yield from sorted(random.sample(pairs, min(count, len(pairs))), key=lambda pair: pair[0].path)
@@ -74,7 +78,11 @@ def _judged(case: Case, placement: Placement) -> str:
 
 
 def _count(tally: Tally, result: str, language: str = "", slips: Sequence[str] = ()) -> int:
-    return sum(n for key, n in tally.items() if key[2] == result and language in ("", key[0]) and (not slips or key[1] in slips))
+    return sum(
+        n
+        for key, n in tally.items()
+        if key[2] == result and language in ("", key[0]) and (not slips or key[1] in slips)
+    )
 
 
 def _slips(tally: Tally, *, are_whole: bool) -> list[str]:
@@ -83,13 +91,19 @@ def _slips(tally: Tally, *, are_whole: bool) -> list[str]:
 
 
 def share_placed(tally: Tally, language: str = "") -> float:
-    counts = [_count(tally, result, language, _slips(tally, are_whole=True)) for result in ("correct", "refused", "wrong")]
+    counts = [
+        _count(tally, result, language, _slips(tally, are_whole=True)) for result in ("correct", "refused", "wrong")
+    ]
     return counts[0] / max(1, sum(counts))
 
 
 def meets_the_targets(tally: Tally) -> bool:
     languages = {language for language, _, _ in tally}
-    return bool(tally) and not _count(tally, "wrong") and all(share_placed(tally, each) >= LEAST_SHARE_PLACED for each in languages)
+    return (
+        bool(tally)
+        and not _count(tally, "wrong")
+        and all(share_placed(tally, each) >= LEAST_SHARE_PLACED for each in languages)
+    )
 
 
 def report(tally: Tally) -> str:
@@ -99,9 +113,13 @@ def report(tally: Tally) -> str:
     for language in [*sorted({language for language, _, _ in tally}), ""]:
         right, wrong = (_count(tally, result, language, ["block"]) for result in ("correct", "wrong"))
         counts = " | ".join(f"{_count(tally, result, language, slips):,}" for result in results)
-        rows.append(f"| {language or 'All'} | {right + wrong:,} | {right:,} | {counts} | {share_placed(tally, language):.1%} |")
+        rows.append(
+            f"| {language or 'All'} | {right + wrong:,} | {right:,} | {counts} | {share_placed(tally, language):.1%} |"
+        )
     rows += ["", "| Reply | Correct | Refused | Wrong |", "|---" * 4 + "|"]
-    rows += [f"| {slip} | {' | '.join(f'{_count(tally, result, slips=[slip]):,}' for result in results)} |" for slip in slips]
+    rows += [
+        f"| {slip} | {' | '.join(f'{_count(tally, result, slips=[slip]):,}' for result in results)} |" for slip in slips
+    ]
     return "\n".join(rows)
 
 

@@ -15,7 +15,9 @@ from kognisant_lsp.core.text.lines import indent_of, split_lines
 MOST_FILE_LINES, MOST_FUNCTION_LINES = 3000, 120
 SKIPPED_FOLDERS = {".git", "node_modules", "vendor", "dist", "third_party", "testdata", "fixtures"}
 NOT_A_HEADER = r"(?!(?:if|else|for|foreach|while|switch|catch|do|return|new|try|using|lock|case|synchronized|await)\b)"
-TYPED = NOT_A_HEADER + r"(?:[\w<>\[\],.?*&:]+ )+[*&]*(?:\w+::)*(?P<name>\w+)\([^;=]*\)(?: const| override| throws [\w, ]+)*"
+TYPED = (
+    NOT_A_HEADER + r"(?:[\w<>\[\],.?*&:]+ )+[*&]*(?:\w+::)*(?P<name>\w+)\([^;=]*\)(?: const| override| throws [\w, ]+)*"
+)
 SCRIPT = (
     r"(?:(?:export |default |async )*function\*? (?P<name>\w+)(?:<.*>)?\(.*\)(?:: [^{]+)?"
     r"|(?:export )?const (?P<arrow>\w+) = (?:async )?(?:<.*>)?\(.*\)(?:: [^{]+)? =>"
@@ -93,7 +95,9 @@ def functions_by_file(folder: Path) -> Iterator[list[Function]]:
             except (UnicodeDecodeError, SyntaxError):
                 continue
             if len(lines) <= MOST_FILE_LINES:
-                yield sorted((each for each in found if len(each.span) <= MOST_FUNCTION_LINES), key=lambda each: each.head)
+                yield sorted(
+                    (each for each in found if len(each.span) <= MOST_FUNCTION_LINES), key=lambda each: each.head
+                )
 
 
 def _in_python(path: Path, lines: tuple[str, ...]) -> Iterator[Function]:
@@ -107,7 +111,9 @@ def _in_python(path: Path, lines: tuple[str, ...]) -> Iterator[Function]:
                 while start and lines[start - 1].lstrip().startswith("#"):
                     start -= 1
                 for row in range(stop, len(lines)):
-                    if lines[row].strip() and not (lines[row].lstrip().startswith("#") and len(indent_of(lines[row])) > len(margin)):
+                    if lines[row].strip() and not (
+                        lines[row].lstrip().startswith("#") and len(indent_of(lines[row])) > len(margin)
+                    ):
                         break
                     stop = row + 1 if lines[row].strip() else stop
                 yield Function(path, lines, node.name, start, node.lineno - 1, body, stop)
@@ -126,7 +132,12 @@ def _by_layout(path: Path, lines: tuple[str, ...]) -> Iterator[Function]:
         body = head + (1 if is_opened else 2)
         outer = (row for row in range(body, len(lines)) if _is_at_or_outside(lines[row], margin))
         last = next(outer, None)
-        if last is None or lines[last].rstrip().rstrip(";,") != margin + dialect.closing or not "".join(lines[body:last]).strip():
+        if (
+            last is None
+            or last in hidden
+            or lines[last].rstrip().rstrip(";,") != margin + dialect.closing
+            or not "".join(lines[body:last]).strip()
+        ):
             continue
         start = _start_of_comments(lines, head, dialect)
         # After anything else, the line above may be a part of the header.

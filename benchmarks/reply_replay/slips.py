@@ -44,7 +44,9 @@ def cases_for(function: Function, following: Function | None, random: Random) ->
     yield Case("dedented", span, f"Here it is:\n{fenced(dedented, label)}\nIt now traces.", expected)
     yield Case("no fence", span, f"这是修改后的代码：\n\n{dedented}\nLet me know if that helps.", expected)
     yield Case("old code first", span, f"Before:\n{fenced(old, label)}\nAfter:\n{fenced(dedented, label)}", expected)
-    yield Case("bare header", span, fenced(_text(changed[function.head - span.start :], function.margin), label), expected)
+    yield Case(
+        "bare header", span, fenced(_text(changed[function.head - span.start :], function.margin), label), expected
+    )
     yield Case("wrapped", span, fenced(_wrapped(function, changed), label), expected)
     yield Case("partial", range(len(lines)), fenced(dedented, label), expected)
     yield Case("guided", range(len(lines)), fenced(dedented, label), expected, is_guided=True)
@@ -52,14 +54,24 @@ def cases_for(function: Function, following: Function | None, random: Random) ->
     yield Case("diff", span, fenced("".join(patch), random.choice(["diff", ""])), expected)
     if following:
         second = _changed(following)
-        both = "".join([*lines[: span.start], *changed, *lines[span.stop : following.start], *second, *lines[following.stop :]])
+        both = "".join(
+            [*lines[: span.start], *changed, *lines[span.stop : following.start], *second, *lines[following.stop :]]
+        )
         reply = f"First:\n{fenced(dedented, label)}\nSecond:\n{fenced(_text(second, following.margin), label)}"
         yield Case("two fences", range(span.start, following.stop), reply, both)
-        yield Case("neighbour", span, fenced(f"{whole}\n{_text(lines[following.start : following.stop])}", label), expected)
-    code_rows = [row for row, line in enumerate(changed) if line.strip() and not line.lstrip().startswith(function.dialect.comment)]
+        yield Case(
+            "neighbour", span, fenced(f"{whole}\n{_text(lines[following.start : following.stop])}", label), expected
+        )
+    code_rows = [
+        row
+        for row, line in enumerate(changed)
+        if line.strip() and not line.lstrip().startswith(function.dialect.comment)
+    ]
     cut = random.randrange(function.head - span.start + 1, code_rows[-1] + 1)
     yield Case("cut short", span, f"```{label}\n{_text(changed[:cut], function.margin)}", None)
-    yield Case("last line lost", span, fenced(_text(changed[: code_rows[-1]], function.margin), label), None)
+    # With its only line replaced by another, a Python function is whole: nothing shows that it was cut.
+    if function.dialect.name != "Python" or sum(row > function.body - span.start for row in code_rows) > 1:
+        yield Case("last line lost", span, fenced(_text(changed[: code_rows[-1]], function.margin), label), None)
     yield Case("prose", span, random.choice(ANSWERS), None)
 
 
@@ -79,7 +91,11 @@ def _wrapped(function: Function, changed: list[str]) -> str:
     """Under the head of its file and, if it is a method, inside its class with no other member."""
     lines, dialect = function.lines, function.dialect
     head = _text([line for line in lines[: min(function.start, 60)] if HEAD_OF_A_FILE.match(line)][:3])
-    outer = (line for line in reversed(lines[: function.start]) if re.match(r"\s*\w", line) and len(indent_of(line)) < len(function.margin))
+    outer = (
+        line
+        for line in reversed(lines[: function.start])
+        if re.match(r"\s*\w", line) and len(indent_of(line)) < len(function.margin)
+    )
     opening = next(outer, "")
     if not OPENS_A_CLASS.match(opening):
         return f"{head}\n{_text(changed)}"

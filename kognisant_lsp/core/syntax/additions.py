@@ -50,7 +50,9 @@ def add_definitions(
         new = addition.new
         if not new.has_own_lines:
             raise Refusal(f"{new.name} shares its lines with other code: put it on lines of its own.")
-        place = _beside_an_anchor(addition, anchors, files, is_selection) or _by_its_name(addition, files, hints, is_selection)
+        place = _beside_an_anchor(addition, anchors, files, is_selection) or _by_its_name(
+            addition, files, hints, is_selection
+        )
         file = next(each for each in files if each.outline is place.file)
         at = range(place.row, place.row)
         refuse_placeholders("", new.source.text_at(new.span))
@@ -71,13 +73,27 @@ def removal(old: Definition) -> Edit:
     return Edit(range(start, stop), [])
 
 
-def _beside_an_anchor(addition: Addition, anchors: Mapping[Definition, Definition], files: Sequence[ShownFile], is_selection: bool) -> _Place | None:
+def _beside_an_anchor(
+    addition: Addition, anchors: Mapping[Definition, Definition], files: Sequence[ShownFile], is_selection: bool
+) -> _Place | None:
     new = addition.new
     label = new.source.label if isinstance(new.source, Fragment) else ""
-    siblings = [each for each in anchors if each.parent is new.parent and (each.source is new.source or is_selection)]
-    siblings = [each for each in siblings if anchors[each].has_own_lines and (new.kind == "value" or each.kind != "value" or is_selection)]
+    siblings = [
+        each
+        for each in anchors
+        if each is not new and each.parent is new.parent and (each.source is new.source or is_selection)
+    ]
+    siblings = [
+        each
+        for each in siblings
+        if anchors[each].has_own_lines and (new.kind == "value" or each.kind != "value" or is_selection)
+    ]
     if label:
-        siblings = [each for each in siblings if any(file.name == label and file.outline is anchors[each].source for file in files)]
+        siblings = [
+            each
+            for each in siblings
+            if any(file.name == label and file.outline is anchors[each].source for file in files)
+        ]
     if not siblings or (new.kind == "value" and not is_selection):
         return None
     above = [each for each in siblings if _order(each) < _order(new)]
@@ -104,18 +120,28 @@ def _by_its_name(addition: Addition, files: Sequence[ShownFile], hints: Request,
     if not container and (needs_class or _is_member(new, [new.source])):
         container = _class_for(new, files, hints)
     if container:
-        members = [each for each in container.members if new.kind != "value" or each.kind == "value" or new.source.language.kind == "data"]
+        members = [
+            each
+            for each in container.members
+            if new.kind != "value" or each.kind == "value" or new.source.language.kind == "data"
+        ]
         if members:
             return _Place(container.source, members[-1].span.stop, members[-1].margin, members[-1])
         if container.members:
             first = container.members[0]
             return _Place(container.source, first.span.start, first.margin, first, is_above=True)
-        return _Place(container.source, container.inner_rows.stop, container.margin + indent_step(container.source.lines))
+        return _Place(
+            container.source, container.inner_rows.stop, container.margin + indent_step(container.source.lines)
+        )
     top = [each for each in outline.definitions if not each.parent and each.has_own_lines]
     top = [each for each in top if each.margin == min((other.margin for other in top), key=len)]
     definitions = [each for each in top if each.kind != "value"]
     # A constant goes above the functions. A function goes below them, and so above any code that runs them.
-    before = definitions if new.kind != "value" else [each for each in top if not definitions or each.head < definitions[0].head]
+    before = (
+        definitions
+        if new.kind != "value"
+        else [each for each in top if not definitions or each.head < definitions[0].head]
+    )
     if before:
         return _Place(outline, before[-1].span.stop, before[-1].margin, before[-1])
     if top:
@@ -126,20 +152,33 @@ def _by_its_name(addition: Addition, files: Sequence[ShownFile], hints: Request,
 def _home(new: Definition, files: Sequence[ShownFile], hints: Request) -> ShownFile:
     """As in "add fee() to rates.py", "cannot import name 'fee' from 'rates'" and "rename cost to fee"."""
     language = new.source.language
-    files = [file for file in files if (file.outline.language.family or file.outline.language.name) == (language.family or language.name)] or files
+    files = [
+        file
+        for file in files
+        if (file.outline.language.family or file.outline.language.name) == (language.family or language.name)
+    ] or files
     label = new.source.label if isinstance(new.source, Fragment) else ""
     name = re.escape(new.name)
     for file in files:
         module = re.escape(PurePath(file.name).stem)
-        if hints.speaks_of(rf"\b{name}\b[^\n.]{{0,40}} (?:to|in|from) \W?[\w./]*\b{module}\b|{module}\W+has no attribute '{name}'"):
+        if hints.speaks_of(
+            rf"\b{name}\b[^\n.]{{0,40}} (?:to|in|from) \W?[\w./]*\b{module}\b|{module}\W+has no attribute '{name}'"
+        ):
             return file
-    fitting = (file for file in files if file.name == label or (not label and new.owner and file.outline.named(new.owner)))
+    fitting = (
+        file for file in files if file.name == label or (not label and new.owner and file.outline.named(new.owner))
+    )
     return next(fitting, files[0])
 
 
 def _class_for(new: Definition, files: Sequence[ShownFile], hints: Request) -> Definition | None:
     """The class for a method that came alone: the only one in view, the one named, or the one whose members it uses."""
-    classes = [each for file in files for each in file.outline.definitions if each.kind == "container" and file.shows_part_of(each.span)]
+    classes = [
+        each
+        for file in files
+        for each in file.outline.definitions
+        if each.kind == "container" and file.shows_part_of(each.span)
+    ]
     classes = [each for each in classes if any(member.kind == "function" for member in each.members)] or classes
     if len(classes) > 1:
         classes = [each for each in classes if hints.names(each.name)] or classes
@@ -159,9 +198,13 @@ def _is_member(new: Definition, callers: Sequence[Outline]) -> bool:
         return False
     if new.takes_self or (isinstance(new.source, Fragment) and new.source.is_member):
         return True
-    if {"@staticmethod", "@classmethod"} & set(new.decorators) or {"private", "public", "protected"} & set(new.tokens[:2]):
+    if {"@staticmethod", "@classmethod"} & set(new.decorators) or {"private", "public", "protected"} & set(
+        new.tokens[:2]
+    ):
         return True
-    return any(re.search(rf"\b(?:[Ss]elf|this|cls|static)(?:\.|->|::){re.escape(new.name)}\b", each.text) for each in callers)
+    return any(
+        re.search(rf"\b(?:[Ss]elf|this|cls|static)(?:\.|->|::){re.escape(new.name)}\b", each.text) for each in callers
+    )
 
 
 def _order(new: Definition) -> tuple[int, int]:

@@ -36,7 +36,11 @@ def prove(contract: Contract, name: str, before: Lines, after: Lines) -> Verdict
         return _only_annotations(old, new)
     if refused := _changed_signature(old, new):
         return refused
-    return _one_new_function(old, new) if contract is Contract.EXTRACT else Verdict("Checked: every signature is the same.")
+    return (
+        _one_new_function(old, new)
+        if contract is Contract.EXTRACT
+        else Verdict("Checked: every signature is the same.")
+    )
 
 
 def _only_comments(old: Outline, new: Outline) -> Verdict | Refused:
@@ -63,7 +67,9 @@ def _changed_signature(old: Outline, new: Outline) -> Refused | None:
             continue
         if successor is None:
             return Refused(f"{each.qualified_name} is gone. Keep it, under its name.")
-        is_same = not ("body" in each.parts or each.kind == "function") or each.signature_tokens == successor.signature_tokens
+        is_same = (
+            not ("body" in each.parts or each.kind == "function") or each.signature_tokens == successor.signature_tokens
+        )
         if not is_same or "".join(each.decorators).split() != "".join(successor.decorators).split():
             whole = " ".join([*each.decorators, each.signature])
             return Refused(f"The signature of {each.name} changed. Keep it as `{clipped(whole, 200)}`.")
@@ -75,9 +81,11 @@ def _one_new_function(old: Outline, new: Outline) -> Verdict | Refused:
     added = [each for each in new.definitions if each not in kept and each.kind != "value" and each.has_body]
     added = [each for each in added if not any(around in added for around in each.ancestors())]
     if len(added) != 1 or added[0].kind != "function":
-        return Refused(f"The reply adds {len(added) or 'no'} definitions. Add one function, and call it from the old code.")
+        return Refused(
+            f"The reply adds {len(added) or 'no'} definitions. Add one function, and call it from the old code."
+        )
     (function,) = added
-    if function.name not in new.words(row for row in range(len(new.texts)) if row not in function.span):
+    if function.name.strip("#?!") not in new.words(row for row in range(len(new.texts)) if row not in function.span):
         return Refused(f"Nothing calls {function.name}. Also give the old code, changed to call it.")
     return Verdict(f"Checked: `{function.name}` is the one new definition, and every other signature is the same.")
 
@@ -94,20 +102,32 @@ def _with_no_grammar(contract: Contract, old: Outline, new: Outline) -> Verdict 
 def _markup(outline: Outline) -> list[str]:
     """A component's lines outside its scripts."""
     scripts = {row for span in outline.script_spans for row in span}
-    return [text for row, text in enumerate(outline.texts) if row not in scripts] if outline.language.is_in_script_tags else []
+    return (
+        [text for row, text in enumerate(outline.texts) if row not in scripts]
+        if outline.language.is_in_script_tags
+        else []
+    )
 
 
 def _without_types(outline: Outline) -> list[str]:
     without = {node.id for node in (*outline.nodes("annotation"), *outline.imports)}
     tokens = without_trailing_commas(outline.tokens(outline.root, without=without, with_nesting=True))
     # The lone parameter of an arrow function needs brackets once it has a type.
-    arrows = [at for at, token in enumerate(tokens) if token == "=>" and at > 2 and (tokens[at - 3], tokens[at - 1]) == ("(", ")")]
+    arrows = [
+        at
+        for at, token in enumerate(tokens)
+        if token == "=>" and at > 2 and (tokens[at - 3], tokens[at - 1]) == ("(", ")")
+    ]
     brackets = {at - back for at in arrows for back in (1, 3)}
     return [token for at, token in enumerate(tokens) if at not in brackets]
 
 
 def _comments(outline: Outline) -> list[str]:
-    return [word for node in (*outline.nodes("comment"), *outline.nodes("docstring")) for word in outline.text_of(node).split()]
+    return [
+        word
+        for node in (*outline.nodes("comment"), *outline.nodes("docstring"))
+        for word in outline.text_of(node).split()
+    ]
 
 
 def _difference(old: list[str], new: list[str]) -> str | None:

@@ -1,7 +1,8 @@
 """Putting each definition of a reply in the place of its counterpart, and leaving all else as it is."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.syntax.additions import Addition, add_definitions, removal
@@ -60,10 +61,12 @@ class DefinitionMerge:
             if any(each in self._versions for each in old.ancestors()) or (old.name != new.name and not may_remove):
                 additions.append(Addition(new, None))
                 continue
-            if old.qualified_name.split(".")[-1:] != [new.name] or old.owner != new.owner:
+            if (old.name, old.owner) != (new.name, new.owner):
                 plan.may_go.add(old.qualified_name)
                 plan.notes.append(f"Replaces `{old.qualified_name}` with `{new.name}`.")
-            if edit := replacement(old, new, self._matcher.file_of(old), self._request, keeps_layout=not self._is_selection):
+            if edit := replacement(
+                old, new, self._matcher.file_of(old), self._request, keeps_layout=not self._is_selection
+            ):
                 plan.edit(self._matcher.file_of(old).name, edit)
         self._refuse_if_beside_the_point()
         for old in self._to_remove() if may_remove else ():
@@ -97,7 +100,12 @@ class DefinitionMerge:
 
     def _take(self, old: Definition, new: Definition) -> None:
         is_shown = self._matcher.is_shown(old)
-        is_open = old.kind == new.kind != "function" and bool(old.members) and len(old.code_span) > 1 and all(each.has_own_lines for each in new.members)
+        is_open = (
+            old.kind == new.kind != "function"
+            and bool(old.members)
+            and len(old.code_span) > 1
+            and all(each.has_own_lines for each in new.members)
+        )
         if is_open and not (is_shown and self._covers_members(old, new)):
             self.is_plain = False
             if is_shown:
@@ -106,10 +114,14 @@ class DefinitionMerge:
         elif not is_shown:
             self.is_plain = False
             if new.tokens != old.tokens and not new.is_empty:
-                self._plan.notes.append(f"Leaves out the reply's change to `{old.qualified_name}`, which is outside the selection.")
+                self._plan.notes.append(
+                    f"Leaves out the reply's change to `{old.qualified_name}`, which is outside the selection."
+                )
         elif self._is_stand_in(old, new):
             self.is_plain = False
-            self._plan.fault = f"The reply's {new.name} has no body, or only what stands in for code: write it out in full."
+            self._plan.fault = (
+                f"The reply's {new.name} has no body, or only what stands in for code: write it out in full."
+            )
             if edit := documentation_edit(old, new):
                 self._plan.edit(self._matcher.file_of(old).name, edit)
         else:
@@ -147,23 +159,32 @@ class DefinitionMerge:
             self._plan.edit(name, edit)
 
     def _covers_members(self, old: Definition, new: Definition) -> bool:
-        return self._covers(old.members, bool(old.source.loose_rows(old.inner_rows)), new.members, new.source, new.inner_rows)
+        return self._covers(
+            old.members, bool(old.source.loose_rows(old.inner_rows)), new.members, new.source, new.inner_rows
+        )
 
-    def _covers(self, olds: Sequence[Definition], has_loose: bool, news: Sequence[Definition], given: Outline, rows: range) -> bool:
+    def _covers(
+        self, olds: Sequence[Definition], has_loose: bool, news: Sequence[Definition], given: Outline, rows: range
+    ) -> bool:
         loose = [row for row in given.loose_rows(rows) if re.search(r"\w", given.texts[row])]
         if (has_loose and not loose) or any(given.texts[row].strip() in ("...", "…") for row in given.loose_rows(rows)):
             return False
         waiting = list(news)
         for old in olds:
-            namesakes = [new for new in waiting if (new.name, new.owner, new.variant) == (old.name, old.owner, old.variant)]
+            namesakes = [
+                new for new in waiting if (new.name, new.owner, new.variant) == (old.name, old.owner, old.variant)
+            ]
             new = next((each for each in namesakes if each.parameters == old.parameters), next(iter(namesakes), None))
             if new is None:
-                is_variable = old.kind == "value" and has_loose and not old.parent and old.name not in given.words(rows)
+                is_of_a_statement = (old.kind == "value" and not old.parent) or old.is_local or not old.has_own_lines
+                is_variable = is_of_a_statement and has_loose and old.name not in given.words(rows)
                 if not (is_variable or self._may_be_left_out(old, news)):
                     return False
                 continue
             waiting.remove(new)
-            if self._is_stand_in(old, new) or (old.kind == new.kind != "function" and not self._covers_members(old, new)):
+            if self._is_stand_in(old, new) or (
+                old.kind == new.kind != "function" and not self._covers_members(old, new)
+            ):
                 return False
         return True
 
@@ -194,7 +215,11 @@ class DefinitionMerge:
         if not self._is_selection or new.kind != "container" or self._request.speaks_of(rf"\b{re.escape(new.name)}\b"):
             return False
         targets = self._targets()
-        names = {old.name for old in targets if old.parent or new.variant in ("namespace", "mod") or new.source.language.has_overloads}
+        names = {
+            old.name
+            for old in targets
+            if old.parent or new.variant in ("namespace", "mod") or new.source.language.has_overloads
+        }
         is_renamed = any(old.kind == "container" and _has_the_shape_of(old, new) for old in targets)
         return not is_renamed and any(each.name in names for each in new.descendants())
 
@@ -202,47 +227,65 @@ class DefinitionMerge:
         return [old for file in self._files for span in file.spans for old in file.outline.outermost_in(span)]
 
     def _drop_examples(self) -> None:
-        """A new definition stays if the changed code or the request needs it, or if it is plainly part of the answer."""
-        changed = list(self._counterparts)
-        blocks = {new.source.block for new in changed if isinstance(new.source, Fragment)}
-        used = {word for new in changed if new.kind == "function" or new in self._versions.values() for word in new.source.words(new.span)}
-        fragments = {new.source for new in changed if isinstance(new.source, Fragment)}
-        if self._is_selection and any(file.outline.loose_rows(span) for file in self._files for span in file.spans):
-            used |= {word for each in fragments for word in each.words(each.loose)}
-        used |= {word for file in self._files for word in file.outline.words(range(len(file.lines)))}
-        latest = {(each.new.qualified_name, tuple(each.new.parameters) if each.new.source.language.has_overloads else (), each.new.variant, each.new.has_body, each.new.decorators): each for each in self._additions}
-        waiting = list(latest.values())
+        """A new definition stays if the code or the request needs it, or if it is plainly part of the answer."""
+        users = [new for new in self._counterparts if new.kind == "function" or new in self._versions.values()]
+        used = (
+            {word for file in self._files for word in file.outline.words(range(len(file.lines)))}
+            if self._additions
+            else set()
+        )
+        waiting = list({_slot(each.new): each for each in self._additions}.values())
         kept: list[Addition] = []
-        while wanted := [each for each in waiting if self._is_wanted(each, used, blocks)]:
+        while wanted := [each for each in waiting if self._is_wanted(each, users, used)]:
             kept += wanted
+            users += [each.new for each in wanted]
             waiting = [each for each in waiting if each not in wanted]
-            used |= {word for each in wanted for word in each.new.source.words(each.new.span)}
         self.is_plain = self.is_plain and len(kept) == len(self._additions)
         self._additions = [each for each in self._additions if each in kept]
 
-    def _is_wanted(self, addition: Addition, used: set[str], blocks: set[int]) -> bool:
+    def _is_wanted(self, addition: Addition, users: Sequence[Definition], used_in_files: set[str]) -> bool:
         new = addition.new
-        if new.source.language.kind == "data":
+        given = new.source
+        if given.language.kind == "data" or any(_uses(user, new.name) for user in users):
             return True
         if _EXAMPLE_NAME.match(new.name) and not self._is_about_tests(new):
             return self._request.names(new.name) and not new.name.startswith("test")
-        if addition.container or (new.name in used and new.kind != "value") or self._hints.names(new.name):
-            return new.kind != "value" or bool(addition.container) or new.name in used or len(new.name) > 1
+        if addition.container or not isinstance(given, Fragment):
+            return True
         if new.kind == "value":
-            return new.name in used and any(new.name in other.source.words(other.span) for other in (*self._counterparts, *(each.new for each in self._additions)) if other is not new and (other.kind != "value" or other.name in used))
-        fragment = new.source
-        return not blocks or (isinstance(fragment, Fragment) and (fragment.block in blocks or not any(old.name in fragment.words(new.span) for old in self._versions)))
+            is_script = self._is_selection and any(file.outline.loose_rows(file.spans[0]) for file in self._files)
+            is_named = self._hints.names(new.name) or new.name in used_in_files
+            return is_script or (is_named and (new.name.isupper() or not given.loose))
+        blocks = {each.source.block for each in self._counterparts if isinstance(each.source, Fragment)}
+        shows_a_use = given.block not in blocks and any(_uses(new, old.name) for old in self._versions)
+        return not shows_a_use or self._hints.names(new.name) or new.name in used_in_files
 
     def _is_about_tests(self, new: Definition) -> bool:
-        return self._is_selection and "test" in new.name.lower() and any("test" in old.name.lower() for old in self._targets())
+        return (
+            self._is_selection
+            and "test" in new.name.lower()
+            and any("test" in old.name.lower() for old in self._targets())
+        )
 
     def _pair_renamed(self) -> None:
         seen = set(self._counterparts.values())
-        shown = [old for file in self._files for old in file.outline.definitions if old not in seen and not old.is_local and file.shows(old) and not any(each in self._versions for each in old.ancestors())]
+        shown = [
+            old
+            for file in self._files
+            for old in file.outline.definitions
+            if old not in seen
+            and not old.is_local
+            and file.shows(old)
+            and not any(each in self._versions for each in old.ancestors())
+        ]
         targets = self._targets()
         for addition in list(self._additions):
             new = addition.new
-            fitting = [old for old in shown if self._is_renamed(old, new, is_only=targets == [old] and len(self._additions) == 1)]
+            fitting = [
+                old
+                for old in shown
+                if self._is_renamed(old, new, is_only=targets == [old] and len(self._additions) == 1)
+            ]
             if len(fitting) == 1:
                 shown.remove(fitting[0])
                 self._additions.remove(addition)
@@ -252,7 +295,17 @@ class DefinitionMerge:
         request = self._request
         if old.name == new.name:
             # It gains or loses its receiver, or an abstract method gets its body.
-            return self._is_selection and old.kind == new.kind == "function" and old.variant == new.variant and new.has_body and (not old.has_body if old.owner == new.owner else not (old.owner and new.owner) and request.speaks_of("method|receiver|function"))
+            return (
+                self._is_selection
+                and old.kind == new.kind == "function"
+                and old.variant == new.variant
+                and new.has_body
+                and (
+                    not old.has_body
+                    if old.owner == new.owner
+                    else not (old.owner and new.owner) and request.speaks_of("method|receiver|function")
+                )
+            )
         if old.kind != new.kind or old.name in new.source.words(range(new.head + 1, new.span.stop)) or new.is_empty:
             return False
         if not self._is_selection:
@@ -266,8 +319,14 @@ class DefinitionMerge:
         request, seen = self._request, set(self._counterparts.values())
         if not (request.removes_something and self._counterparts):
             return self._gone
-        is_whole_change = self._is_selection and request.removes_definitions and all(_is_same(new, old) for old, new in self._versions.items())
-        olds = [old for file in self._files for old in file.outline.definitions if file.shows(old) and old.has_own_lines]
+        is_whole_change = (
+            self._is_selection
+            and request.removes_definitions
+            and all(_is_same(new, old) for old, new in self._versions.items())
+        )
+        olds = [
+            old for file in self._files for old in file.outline.definitions if file.shows(old) and old.has_own_lines
+        ]
         olds = [old for old in olds if old not in seen and not any(each in self._versions for each in old.ancestors())]
         olds = [old for old in olds if seen.isdisjoint(old.descendants())]
         named = [old for old in olds if request.removes(old.name) and len(old.source.named(old.name)) == 1]
@@ -278,7 +337,9 @@ class DefinitionMerge:
         if not self._is_selection or any(self._matcher.is_shown(old) for old in self._counterparts.values()):
             return
         targets = self._targets()
-        is_asked = any(self._request.names(each.new.name) for each in self._additions) or (len(targets) > 1 and self._request.speaks_of(r"\b(?:add|write|create)\b"))
+        is_asked = any(self._request.names(each.new.name) for each in self._additions) or (
+            len(targets) > 1 and self._request.speaks_of(r"\b(?:add|write|create)\b")
+        )
         if not (self._additions and (is_asked or targets[0].source.language.kind == "data")):
             raise Refusal(f"The reply has no definition in place of {targets[0].name}: give all of it.")
 
@@ -287,7 +348,10 @@ def _without_examples(fragment: Fragment, files: Sequence[ShownFile]) -> list[De
     """The fragment's definitions but for those inside a statement, and the variables of an example of use."""
     known = {text.strip() for file in files for text in file.outline.texts}
     last = max((each.span.stop for each in fragment.outermost if each.kind != "value"), default=0)
-    has_example = any(row >= last and fragment.texts[row].strip() not in known and re.search(r"\w", fragment.texts[row]) for row in fragment.loose)
+    has_example = any(
+        row >= last and fragment.texts[row].strip() not in known and re.search(r"\w", fragment.texts[row])
+        for row in fragment.loose
+    )
     margin = min((len(each.margin) for each in fragment.outermost), default=0)
     kept = []
     for each in fragment.outermost:
@@ -298,10 +362,28 @@ def _without_examples(fragment: Fragment, files: Sequence[ShownFile]) -> list[De
     return kept
 
 
+def _slot(new: Definition) -> Hashable:
+    """The same for two versions of one new definition."""
+    overload = tuple(new.parameters) if new.source.language.has_overloads else ()
+    return new.qualified_name, new.variant, new.has_body, new.decorators, overload
+
+
+def _uses(user: Definition, name: str) -> bool:
+    """Whether it mentions the name, and not as a parameter or variable of its own."""
+    code, word = user.source.text_at(user.source.code_rows(user.code_span)), rf"(?<!\w){re.escape(name)}(?!\w)"
+    is_own = name == user.name or any(
+        pair in pairwise(user.parameters) for pair in (("(", name), (",", name)) if not name[0].isupper()
+    )
+    is_assigned = re.search(rf"(?m)^\s*(?:\w+ )?{word} :?= ", code) and "global" not in code
+    return bool(re.search(word, code)) and not (is_own or is_assigned)
+
+
 def _is_same(one: Definition, other: Definition) -> bool:
     """But for layout, and for a doc comment or decorators that `one` leaves out."""
     if not one.decorators and not one.documentation and (other.decorators or other.documentation):
-        return one.signature_tokens == other.signature_tokens and one.source.tokens(one.parts.get("body")) == other.source.tokens(other.parts.get("body"))
+        return one.signature_tokens == other.signature_tokens and one.source.tokens(
+            one.parts.get("body")
+        ) == other.source.tokens(other.parts.get("body"))
     return one.source.text_at(one.span).split() == other.source.text_at(other.span).split()
 
 

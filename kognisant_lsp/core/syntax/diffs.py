@@ -112,7 +112,9 @@ def _located(hunk: _Hunk, files: Sequence[ShownFile]) -> tuple[ShownFile, Edit]:
     places = {(file.name, row): (file, margin) for file in named or files for row, margin in _places(file, old, hunk)}
     if len(places) != 1:
         fault = "fit more than one place" if places else "are not in the code"
-        raise Refusal(f'The diff\'s lines from "{clipped(next(filter(None, old)).strip(), 60)}" {fault}: give the whole new code.')
+        raise Refusal(
+            f'The diff\'s lines from "{clipped(next(filter(None, old)).strip(), 60)}" {fault}: give the whole new code.'
+        )
     (((_, start), (file, margin)),) = places.items()
     refuse_placeholders("\n".join(old), "\n".join(hunk.side("-")))
     lines, row, end = [], start, usual_line_end(file.lines)
@@ -133,7 +135,14 @@ def _places(file: ShownFile, old: list[str], hunk: _Hunk) -> Iterator[tuple[int,
     taken_out = [index for index, (sign, _) in enumerate(each for each in hunk.lines if each[0] != "+") if sign == "-"]
     for span in file.spans:
         for margin in {"", margin_of(outline, range(span.start, min(span.stop, len(file.lines))))}:
-            shown = [(text if row in outline.string_rows else text.removeprefix(margin)).rstrip() for row, text in enumerate(outline.texts)]
+            shown = [
+                (text if row in outline.string_rows else text.removeprefix(margin)).rstrip()
+                for row, text in enumerate(outline.texts)
+            ]
             for row in range(max(0, span.start - first_change), min(span.stop - first_change + 1, len(shown))):
-                if shown[row] == old[0] and shown[row : row + len(old)] == old and all(row + each in span for each in taken_out):
+                if (
+                    shown[row] == old[0]
+                    and shown[row : row + len(old)] == old
+                    and all(row + each in span for each in taken_out)
+                ):
                     yield row, margin

@@ -35,7 +35,9 @@ def document_edits(passage: Passage, lines: list[str], request: Request) -> list
         return edits
     refuse_losses(passage, passage.filled_span, given, rows, request)
     margin = margin_of(given, rows) if passage.margin else ""
-    return [Edit(passage.filled_span, fitted(given, rows, margin, passage.outline, passage.filled_span, passage.margin))]
+    return [
+        Edit(passage.filled_span, fitted(given, rows, margin, passage.outline, passage.filled_span, passage.margin))
+    ]
 
 
 def _inside_the_fence(lines: list[str], original: str) -> list[str] | None:
@@ -51,9 +53,13 @@ def _inside_the_fence(lines: list[str], original: str) -> list[str] | None:
         return None
     inner = lines[found[1].start : found[1].stop]
     is_around_all = is_first and not any(map(str.strip, lines[found[1].stop + 1 :]))
-    is_wrapper = language_labelled(first.language).kind == "document" or (not first.language and (is_around_all or not original))
+    is_wrapper = language_labelled(first.language).kind == "document" or (
+        not first.language and (is_around_all or not original)
+    )
     is_own = lines[fences[0]] in original.split("\n")
-    if is_wrapper and ((is_first and not original.startswith(first.marker)) or (first.language and not is_own) or not original):
+    if is_wrapper and (
+        (is_first and not original.startswith(first.marker)) or (first.language and not is_own) or not original
+    ):
         return inner
     return inner if fuzz.ratio("\n".join(inner), original) > fuzz.ratio("\n".join(lines), original) else None
 
@@ -70,7 +76,11 @@ def _without_chatter(lines: list[str], passage: Passage) -> list[str] | None:
         raise Refusal(_ASK_FOR_A_FENCE)
     old = re.split(r"\n\s*\n", original.strip("\n"))
     first, _, rest = whole.partition("\n")
-    has_preamble = first.rstrip("* ").endswith((*COLONS, "!")) and not _is_like_any(first, original.split("\n")) and bool(rest.strip())
+    has_preamble = (
+        first.rstrip("* ").endswith((*COLONS, "!"))
+        and not _is_like_any(first, original.split("\n"))
+        and bool(rest.strip())
+    )
     paragraphs = re.split(r"\n\s*\n", rest.strip("\n") if has_preamble else whole)
     alike = [index for index, each in enumerate(paragraphs) if _is_like_any(each, [*old, original])]
     if not alike:
@@ -115,4 +125,6 @@ def _section_edits(passage: Passage, given: Fragment, request: Request) -> list[
 
 
 def _own_rows(section: Definition) -> range:
-    return section.source.trimmed(range(section.head, section.members[0].head if section.members else section.span.stop))
+    return section.source.trimmed(
+        range(section.head, section.members[0].head if section.members else section.span.stop)
+    )

@@ -1,11 +1,12 @@
-"""Whether a change broke a file's syntax. It is judged against the file before, which may use syntax newer than ours."""
+"""Whether a change broke a file's syntax. It is judged against the file before, whose syntax may be newer."""
+
+from __future__ import annotations
 
 import json
 import re
 import tomllib
 from collections import Counter
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.syntax.languages import JSON, PYTHON, TOML
 from kognisant_lsp.core.syntax.outline import Outline
@@ -13,6 +14,9 @@ from kognisant_lsp.core.syntax.python_compiler import compiler_fault
 from kognisant_lsp.core.text.fences import fence_at
 from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import clipped
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _PAIRS = ("{}", "()", "[]")
 _QUOTED_OR_COMMENT = re.compile(r"""(?m)"(?:\\.|[^"\\\n])*+"|'\\?.'|(?:^|\s)(?://|# |-- ).*""")
@@ -62,7 +66,9 @@ def _new_error(before: Outline, after: Outline) -> str | None:
         return fault
     old = Counter(_kind_of(before, error) for error in before.errors)
     new = Counter(_kind_of(after, error) for error in after.errors)
-    changed = {row for hunk in diff(after.texts, before.texts) for row in range(hunk.start, max(hunk.end, hunk.start + 1))}
+    changed = {
+        row for hunk in diff(after.texts, before.texts) for row in range(hunk.start, max(hunk.end, hunk.start + 1))
+    }
     is_more = len(after.errors) > len(before.errors)
     for error in after.errors:
         kind = _kind_of(after, error)
@@ -94,7 +100,9 @@ def _fault_with_no_grammar(before: Outline, after: Outline) -> str | None:
         return "a Markdown fence is left in it"
     if after.language.is_in_script_tags:
         for tag in _BLOCK_TAGS:
-            old, new = (len(re.findall(rf"<{tag}\b", each.text)) - each.text.count(f"</{tag}") for each in (before, after))
+            old, new = (
+                len(re.findall(rf"<{tag}\b", each.text)) - each.text.count(f"</{tag}") for each in (before, after)
+            )
             if abs(new) > abs(old):
                 return f"<{tag}> is not closed"
         return None

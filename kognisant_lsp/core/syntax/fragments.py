@@ -75,7 +75,12 @@ def fragments_of(language: Language, texts: Sequence[str], known_names: Collecti
     for row in [*list(_rows_at_the_margin(texts))[:_MOST_SPLITS], len(texts)]:
         part = fragment_of(language, texts[at:row], known_names)
         code = part.code_rows(part.rows)
-        if not part.errors and code and code[-1] == part.rows[-1] and (part.outermost or part.imports or row == len(texts) or part.is_only_preamble):
+        if (
+            not part.errors
+            and code
+            and code[-1] == part.rows[-1]
+            and (part.outermost or part.imports or row == len(texts) or part.is_only_preamble)
+        ):
             parts.append(part)
             at = row
     return parts if at == len(texts) else [whole]

@@ -68,12 +68,16 @@ def asks_to_drop(request: Request, decorator: str) -> bool:
 
 
 def asks_to_empty(request: Request) -> bool:
-    return request.speaks_of(r"\b(?:stub|no-?op|do nothing|comment (?:\w+ )?out|(?:empty|remove|delete|clear) (?:the|its) body)")
+    return request.speaks_of(
+        r"\b(?:stub|no-?op|do nothing|comment (?:\w+ )?out|(?:empty|remove|delete|clear) (?:the|its) body)"
+    )
 
 
 def _losses(old: Outline, new: Outline, request: Request, may_go: Collection[str]) -> Iterator[_Loss]:
     if old.language.kind == "code" and not old.language.grammar:
-        names = {name for name, _ in indented_definitions(old.lines)} - {name for name, _ in indented_definitions(new.lines)}
+        names = {name for name, _ in indented_definitions(old.lines)} - {
+            name for name, _ in indented_definitions(new.lines)
+        }
         for name in sorted(names):
             is_asked = request.replaces(name) or request.reshapes(name) or request.renames_something
             yield _Loss(f"Removes `{name}`.", f"The new code lacks {name}.", is_asked)
@@ -99,7 +103,11 @@ def _losses(old: Outline, new: Outline, request: Request, may_go: Collection[str
 
 def _is_misread(old: Definition, new: Outline) -> bool:
     """Around a syntax error, the same text may be a definition in one parse and not in the next."""
-    return bool(old.source.errors) and old.source.texts[old.head] in new.texts and (bool(new.errors) or old.node.has_error or bool(new.named(old.name)))
+    return (
+        bool(old.source.errors)
+        and old.source.texts[old.head] in new.texts
+        and (bool(new.errors) or old.node.has_error or bool(new.named(old.name)))
+    )
 
 
 def _may_vanish(old: Definition, new: Outline, added: Collection[Definition], request: Request) -> bool:
@@ -122,14 +130,16 @@ def _repeated(old: Outline, new: Outline) -> str | None:
     old_headers, new_headers = (Counter(each.texts[row].strip() for row in each.header_rows) for each in (old, new))
     if header := next((text for text, count in new_headers.items() if count > max(1, old_headers[text])), None):
         return f"`{header}`"
-    known = Counter(map(_slot, old.definitions))
-    slots = Counter(map(_slot, new.definitions))
-    for each in new.definitions:
+    names = {each.name for each in new.definitions if len(new.named(each.name)) > max(1, len(old.named(each.name)))}
+    known, slots = (Counter(_slot(each) for name in names for each in side.named(name)) for side in (old, new))
+    for each in (each for each in new.definitions if each.name in names):
         slot = _slot(each)
         may_repeat = each.kind == "value" and new.language.kind == "code"
         if may_repeat or slots[slot] <= known[slot] or each.variant in ("impl", "namespace"):
             continue
-        is_in_namesake = each.parent and (each.parent.name, each.parent.kind) == (each.name, each.kind) and not each.parent.variant
+        is_in_namesake = (
+            each.parent and (each.parent.name, each.parent.kind) == (each.name, each.kind) and not each.parent.variant
+        )
         if is_in_namesake or (slots[slot] > 1 and each.has_body and not each.is_local and not each.is_empty):
             return each.name
     return None
@@ -137,5 +147,5 @@ def _repeated(old: Outline, new: Outline) -> str | None:
 
 def _slot(definition: Definition) -> Hashable:
     """The same for two definitions that cannot both stand."""
-    overload = tuple(definition.signature_tokens) if definition.source.language.has_overloads and len(definition.source.named(definition.name)) > 1 else ()
+    overload = tuple(definition.signature_tokens) if definition.source.language.has_overloads else ()
     return identity(definition), definition.has_body, definition.decorators, overload

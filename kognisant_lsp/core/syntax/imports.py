@@ -1,15 +1,19 @@
 """Merging the imports that a reply came with into those of a file."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.syntax.languages import GO, PYTHON
 from kognisant_lsp.core.syntax.outline import Outline, outline_of
 from kognisant_lsp.core.syntax.splicing import Edit, edited
 from kognisant_lsp.core.text.lines import Lines, indent_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _PUNCTUATION = {";", ",", "(", ")", "{", "}"}
 
@@ -61,7 +65,9 @@ def imported_keys(source: Outline) -> set[tuple[str, ...]]:
     return {each.key for each in imports_of(source)}
 
 
-def with_imports(name: str, lines: Lines, wanted: Iterable[Import], *, near: int = 0, even_if_unused: bool = False) -> Lines:
+def with_imports(
+    name: str, lines: Lines, wanted: Iterable[Import], *, near: int = 0, even_if_unused: bool = False
+) -> Lines:
     """`lines` with those of the imports that it uses and lacks. In a component they go to the script at row `near`."""
     statements: dict[tuple[int, int], list[Import]] = {}
     for each in wanted:
@@ -80,12 +86,16 @@ def _entries(source: Outline, statement: Node) -> list[Node]:
 def _needed(file: Outline, imports: list[Import], even_if_unused: bool) -> list[Import]:
     present = list(imports_of(file))
     keys = {each.key for each in present}
-    bound = {each.name for each in present} | {each.name for each in file.definitions if not each.parent and not each.owner}
+    bound = {each.name for each in present} | {
+        each.name for each in file.definitions if not each.parent and not each.owner
+    }
     used = file.words(row for row in range(len(file.texts)) if row not in file.import_rows)
     needed = []
     for each in imports:
         # `import os.path` binds `os`, and is needed beside `import os`.
-        is_submodule = file.language is PYTHON and each.text.startswith(f"{each.name}.") and each.text + "." in file.text
+        is_submodule = (
+            file.language is PYTHON and each.text.startswith(f"{each.name}.") and each.text + "." in file.text
+        )
         is_taken = each.name in bound and not is_submodule
         is_unused = file.language.shows_use_of_imports and each.name not in used and not even_if_unused
         if each.key not in keys and not (each.name and (is_taken or is_unused)):
@@ -105,9 +115,19 @@ def _joined(file: Outline, needed: list[Import]) -> Edit | None:
         return None
     row, texts = last.end_point[0], [each.text for each in needed]
     if is_go:
-        later = (each.entry for each in fitting if each.entry and each.entry.parent == last.parent and (each.text > texts[0] or "." in each.text.partition("/")[0]))
+        later = (
+            each.entry
+            for each in fitting
+            if each.entry
+            and each.entry.parent == last.parent
+            and (each.text > texts[0] or "." in each.text.partition("/")[0])
+        )
         row = next((node.start_point[0] for node in later if "." not in texts[0].partition("/")[0]), row + 1)
-        return None if file.text_before(last).strip() else Edit(range(row, row), [file.text_before(last) + text for text in texts])
+        return (
+            None
+            if file.text_before(last).strip()
+            else Edit(range(row, row), [file.text_before(last) + text for text in texts])
+        )
     before = file.slice(last.end_byte - last.end_point[1], last.end_byte)
     after = file.texts[row][len(before) :]
     if not file.text_before(last).strip() and after.startswith(",") and "}" not in after:
@@ -125,7 +145,9 @@ def _inserted(file: Outline, needed: list[Import], near: int) -> Edit:
     texts = _narrowed(needed)
     spans = file.script_spans
     scope = next((span for span in spans if near <= span.stop), spans[-1]) if spans else range(len(file.texts))
-    first_definition = next((each.head for each in file.definitions if each.kind == "function" and each.head in scope), scope.stop)
+    first_definition = next(
+        (each.head for each in file.definitions if each.kind == "function" and each.head in scope), scope.stop
+    )
     leading = [node for node in file.imports if scope.start <= node.start_point[0] < first_definition]
     leading = [node for node in leading if _depth(node) == min(map(_depth, leading))]
     is_conditional = file.language is PYTHON and bool(leading) and _depth(leading[0]) > 1

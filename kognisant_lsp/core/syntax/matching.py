@@ -30,13 +30,19 @@ class Matcher:
 
     def counterpart(self, new: Definition, container: Definition | None) -> Definition | None:
         """`container` is the counterpart of the one that the reply put around it. Refuses if several fit."""
-        found = [old for file in self._files for old in file.outline.named(new.name) if self._may_be(old, new, container)]
+        found = [
+            old for file in self._files for old in file.outline.named(new.name) if self._may_be(old, new, container)
+        ]
         for test in self._tests(new, found):
             if len(found) > 1:
                 found = list(filter(test, found)) or found
+        if len(found) > 1:
+            found = _with_lines_of(new, found)
         if len(found) > 1 and any(map(self.is_in_view, found)):
             places = " or ".join(sorted({f"{old.qualified_name} in {self.file_of(old).name}" for old in found})[:3])
-            raise Refusal(f"{new.name} could be more than one definition ({places}): give it in its class, with its signature and decorators.")
+            raise Refusal(
+                f"{new.name} could be more than one definition ({places}): give it in its class, with its decorators."
+            )
         return found[0] if found else None
 
     def _may_be(self, old: Definition, new: Definition, container: Definition | None) -> bool:
@@ -45,12 +51,20 @@ class Matcher:
         if container:
             # A class may be continued, and a type may have several `impl` blocks.
             parent = old.parent
-            return parent is not None and old.source is container.source and (parent.qualified_name, parent.variant) == (container.qualified_name, container.variant)
+            return (
+                parent is not None
+                and old.source is container.source
+                and (parent.qualified_name, parent.variant) == (container.qualified_name, container.variant)
+            )
         if old.source.language.family != new.source.language.family:
             return False
         if self._is_selection and self.is_shown(old):
             # A constructor has the name of its class.
-            return old.kind == new.kind or "container" not in (old.kind, new.kind) or not any(each.name == new.name for each in old.members)
+            return (
+                old.kind == new.kind
+                or "container" not in (old.kind, new.kind)
+                or not any(each.name == new.name for each in old.members)
+            )
         if self._is_selection and old.parent and not self.is_in_view(old.parent):
             return False
         is_comparable = old.kind == new.kind or "container" not in (old.kind, new.kind)
@@ -58,31 +72,53 @@ class Matcher:
 
     def _tests(self, new: Definition, found: Sequence[Definition]) -> list[_Test]:
         """From the surest sign to the least."""
-        label = new.source.label if isinstance(new.source, Fragment) else ""
+        given = new.source if isinstance(new.source, Fragment) else None
+        language = new.source.language
         scopes = {old.parent for old in found if self.is_in_view(old)}
         decorators = set(map(decorator_name, new.decorators))
-        is_member = isinstance(new.source, Fragment) and new.source.is_member
+
+        def is_quoted(old: Definition) -> bool:
+            return (old.tokens, old.decorators) == (new.tokens, new.decorators)
+
+        def has_the_decorators(old: Definition) -> bool:
+            return bool(decorators) and set(map(decorator_name, old.decorators)) == decorators
+
+        def is_in_the_named_class(old: Definition) -> bool:
+            return old.parent is not None and self._request.names(old.parent.name)
+
+        def is_written_alike(old: Definition) -> bool:
+            """In JavaScript a method has another form than a function."""
+            is_method = old.node.type == "method_definition"
+            return language.family == "script" and is_method == (new.node.type == "method_definition")
+
         return [
             lambda old: old.kind == new.kind,
             lambda old: old.parent in scopes,
-            lambda old: self.file_of(old).name == label,
-            lambda old: not old.is_local,
-            lambda old: not (new.parent and old.parent) or new.parent.signature_tokens == old.parent.signature_tokens,
-            lambda old: (old.tokens, old.decorators) == (new.tokens, new.decorators) and len(scopes) == 1 and not self._has_shown_twin(old, found),
-            lambda old: bool(decorators) and set(map(decorator_name, old.decorators)) == decorators and not old.source.language.has_overloads,
-            lambda old: (old.tokens, old.decorators) == (new.tokens, new.decorators) and len(scopes) > 1,
+            lambda old: given is not None and self.file_of(old).name == given.label,
+            lambda old: bool(new.parent and old.parent and new.parent.signature_tokens == old.parent.signature_tokens),
+            is_quoted,
             lambda old: old.parent is not None and self._request.names(f"{old.parent.name}.{old.name}"),
+            lambda old: has_the_decorators(old) and not language.has_overloads and len(scopes) == 1,
             lambda old: old.signature_tokens == new.signature_tokens,
             lambda old: old.parameters == new.parameters,
             self.is_in_view,
-            lambda old: old.decorators == new.decorators and bool(decorators),
+            lambda old: bool(decorators) and old.decorators == new.decorators,
             lambda old: old.parameters.count(",") == new.parameters.count(","),
             lambda old: old.is_empty == new.is_empty,
-            lambda old: old.parent is not None and self._request.names(old.parent.name),
-            lambda old: old.source.language.has_free_functions and (old.parent is not None) == (is_member or new.takes_self),
+            is_in_the_named_class,
+            is_written_alike,
             lambda old: bool(re.search(rf"(?<![\w/]){re.escape(self.file_of(old).name)}\b", self._request.text)),
         ]
 
-    def _has_shown_twin(self, old: Definition, found: Sequence[Definition]) -> bool:
-        """Two branches of a condition may define the same function."""
-        return any(each is not old and self.is_shown(each) and (each.signature_tokens, each.decorators) == (old.signature_tokens, old.decorators) for each in found)
+
+def _with_lines_of(new: Definition, found: list[Definition]) -> list[Definition]:
+    """The one that has every line which the reply shares with any of them. No other may have them all."""
+    shared = {old: _lines(old) & _lines(new) for old in found}
+    every = set().union(*shared.values())
+    fitting = [old for old in found if shared[old] == every]
+    return fitting if len(fitting) == 1 else found
+
+
+def _lines(definition: Definition) -> set[str]:
+    texts = (definition.source.texts[row].strip() for row in definition.span)
+    return {text for text in texts if re.search(r"\w", text)}

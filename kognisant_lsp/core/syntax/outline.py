@@ -1,18 +1,21 @@
 """The definitions of a file: their names, signatures, decorators, doc comments and lines."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import takewhile
-from typing import Literal
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, Literal
 
 from kognisant_lsp.core.syntax.languages import WRAPPER_NAME, language_of
 from kognisant_lsp.core.syntax.source import Source
 from kognisant_lsp.core.text.lines import Lines, indent_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 Kind = Literal["function", "container", "value"]
 _KINDS: tuple[Kind, ...] = ("function", "container", "value")
@@ -34,7 +37,7 @@ _DOES_NOTHING = re.compile(
 
 @dataclass(eq=False)
 class Definition:
-    source: "Outline"
+    source: Outline
     kind: Kind
     name: str
     owner: str
@@ -43,12 +46,12 @@ class Definition:
     node: Node
     """All of it, with `export` and the like."""
     parts: dict[str, Node]
-    parent: "Definition | None" = None
-    members: list["Definition"] = field(default_factory=list)
+    parent: Definition | None = None
+    members: list[Definition] = field(default_factory=list)
 
     @cached_property
     def qualified_name(self) -> str:
-        return ".".join(filter(None, [self.parent and self.parent.qualified_name, self.owner, self.name]))
+        return ".".join(filter(None, [self.parent.qualified_name if self.parent else "", self.owner, self.name]))
 
     @cached_property
     def span(self) -> range:
@@ -67,7 +70,9 @@ class Definition:
     def head(self) -> int:
         """The first row that holds more than decorators and comments."""
         source, row = self.source, self.code_span.start
-        decorated = {row for node in self._decorators if not source.text_after(node).strip() for row in source.rows_of(node)}
+        decorated = {
+            row for node in self._decorators if not source.text_after(node).strip() for row in source.rows_of(node)
+        }
         while row < self.parts["name"].start_point[0] and (row in decorated or not source.code_rows([row])):
             row += 1
         return row
@@ -84,7 +89,10 @@ class Definition:
     def signature(self) -> str:
         """What comes between its decorators and its body, on one line."""
         start = self._decorators[-1].end_byte if self._decorators else self.node.start_byte
-        return " ".join(self.source.slice(start, self._body_start).split()).removesuffix(":")
+        text = self.source.slice(start, self._body_start)
+        for comment in self.source.nodes_between("comment", start, self._body_start):
+            text = text.replace(self.source.text_of(comment), " ", 1)
+        return " ".join(text.split()).removesuffix(":")
 
     @cached_property
     def signature_tokens(self) -> list[str]:
@@ -94,7 +102,9 @@ class Definition:
         rest = self.source.tokens(self.parts.get("body"), without=without)
         if not rest:
             return without_trailing_commas(tokens)
-        at = next((at for at in range(len(tokens) - len(rest), -1, -1) if tokens[at : at + len(rest)] == rest), len(tokens))
+        at = next(
+            (at for at in range(len(tokens) - len(rest), -1, -1) if tokens[at : at + len(rest)] == rest), len(tokens)
+        )
         return without_trailing_commas(tokens[:at])
 
     @cached_property
@@ -140,20 +150,29 @@ class Definition:
     @cached_property
     def has_own_lines(self) -> bool:
         """Whether its lines can be replaced without touching other code."""
-        return not self.source.text_before(self._first_node).strip() and self.separator in ("", ",", ";")
+        before = self.source.text_before(self._first_node).strip()
+        # In C, a macro in the header is read as a declaration of its own.
+        is_macro = self.source.language.family == "c" and bool(re.fullmatch(r"[\w\s*]*", before))
+        return (not before or is_macro) and self.separator in ("", ",", ";")
+
+    @property
+    def has_sure_end(self) -> bool:
+        """False if a syntax error reaches its end, which may then be anywhere."""
+        end = self.node.end_byte
+        return not any(self.node.start_byte <= each.start_byte <= end <= each.end_byte for each in self.source.errors)
 
     @property
     def separator(self) -> str:
         """What follows it on its last line."""
         return self.source.text_after(self.node).strip()
 
-    def ancestors(self) -> Iterator["Definition"]:
+    def ancestors(self) -> Iterator[Definition]:
         each = self.parent
         while each:
             yield each
             each = each.parent
 
-    def descendants(self) -> Iterator["Definition"]:
+    def descendants(self) -> Iterator[Definition]:
         waiting = list(self.members)
         for each in waiting:
             yield each
@@ -174,7 +193,9 @@ class Definition:
     def _body_start(self) -> int:
         if "body" in self.parts:
             return self.parts["body"].start_byte
-        return min(self.node.end_byte, self.source.data.find(b"\n", self.parts.get("parameters", self.parts["name"]).end_byte))
+        return min(
+            self.node.end_byte, self.source.data.find(b"\n", self.parts.get("parameters", self.parts["name"]).end_byte)
+        )
 
     @cached_property
     def _first_node(self) -> Node:
@@ -228,7 +249,9 @@ class Outline(Source):
         return [
             each
             for each in self.definitions
-            if each.code_span.start <= rows.start and rows.stop <= each.code_span.stop and each.head < rows.start < each.code_span.stop
+            if each.code_span.start <= rows.start
+            and rows.stop <= each.code_span.stop
+            and each.head < rows.start < each.code_span.stop
         ]
 
     def loose_rows(self, rows: range) -> list[int]:
@@ -309,7 +332,9 @@ class Outline(Source):
         if "owner" in parts:
             name = _TYPE_ARGUMENTS.sub("", self.text_of(parts["owner"])).lstrip("*") + "." + name
         *owner, name = re.split(r"::|[.:]", "".join(name.split()))
-        return ".".join(_TYPE_ARGUMENTS.sub("", each) for each in owner), _TYPE_ARGUMENTS.sub("", name).lstrip("$") or name
+        return ".".join(_TYPE_ARGUMENTS.sub("", each) for each in owner), _TYPE_ARGUMENTS.sub("", name).lstrip(
+            "$"
+        ) or name
 
 
 def outline_of(file_name: str, lines: Lines) -> Outline:
@@ -319,7 +344,9 @@ def outline_of(file_name: str, lines: Lines) -> Outline:
 
 def without_trailing_commas(tokens: list[str]) -> list[str]:
     following = [*tokens[1:], ""]
-    return [token for token, after in zip(tokens, following, strict=False) if token != "," or after not in (")", "]", "}")]
+    return [
+        token for token, after in zip(tokens, following, strict=False) if token != "," or after not in (")", "]", "}")
+    ]
 
 
 @lru_cache(maxsize=4)

@@ -51,7 +51,11 @@ class Passage:
             return ""
         if above.rstrip().endswith((":", "{")):
             return indent_of(above) + indent_step(self.lines)
-        if at and outline.texts[at - 1].strip() and not any(each.head == at - 1 for each in outline.around(range(at, at))):
+        if (
+            at
+            and outline.texts[at - 1].strip()
+            and not any(each.head == at - 1 for each in outline.around(range(at, at)))
+        ):
             return indent_of(above)
         around = outline.around(range(at, at))
         return around[-1].margin + indent_step(self.lines) if around else ""
@@ -84,8 +88,10 @@ class ShownFile:
     def code(self) -> str:
         """The shown lines, under the first lines of their classes, with a blank line where some are left out."""
         rows = set(self._rows)
-        rows |= {each.head for each in self.outline.definitions if each.members and not self._rows.isdisjoint(each.span)}
-        parts = []
+        rows |= {
+            each.head for each in self.outline.definitions if each.members and not self._rows.isdisjoint(each.span)
+        }
+        parts: list[str] = []
         for row in sorted(rows):
             if parts and row - 1 not in rows:
                 parts.append("\n")
@@ -111,4 +117,6 @@ def margin_of(outline: Outline, rows: range) -> str:
 
 
 def without_margin(outline: Outline, rows: range, margin: str) -> list[str]:
-    return [outline.texts[row] if row in outline.string_rows else outline.texts[row].removeprefix(margin) for row in rows]
+    return [
+        outline.texts[row] if row in outline.string_rows else outline.texts[row].removeprefix(margin) for row in rows
+    ]

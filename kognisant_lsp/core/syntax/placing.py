@@ -42,7 +42,9 @@ def place_in_passage(
         if plan is None:
             return Prose()
         others = {about.name: about.lines} if about else {}
-        placement = _checked([file], _carried_out([file], plan, Request(request), others, is_strict=False), plan, request)
+        placement = _checked(
+            [file], _carried_out([file], plan, Request(request), others, is_strict=False), plan, request
+        )
     except Refusal as refusal:
         return Refused(str(refusal))
     if contract is None or not isinstance(placement, Placed):
@@ -51,8 +53,10 @@ def place_in_passage(
     return verdict if isinstance(verdict, Refused) else replace(placement, notes=(verdict.sentence, *placement.notes))
 
 
-def place_in_files(files: Sequence[ShownFile], replies: Sequence[str], request: str = "", symptoms: str = "") -> Placement:
-    """For a reply with any definitions of `files`, the first of which is the likeliest. A later reply corrects an earlier."""
+def place_in_files(
+    files: Sequence[ShownFile], replies: Sequence[str], request: str = "", symptoms: str = ""
+) -> Placement:
+    """For any definitions of `files`, the first of which is the likeliest. A later reply corrects an earlier one."""
     if sum(map(len, replies)) > _MOST_REPLY_CHARACTERS:
         return _TOO_LONG
     reader, wishes = ReplyReader(files, files[0].outline.language), Request(request)
@@ -74,7 +78,9 @@ def place_in_files(files: Sequence[ShownFile], replies: Sequence[str], request: 
             plan = merge.plan(may_remove=False)
         else:
             _rename_in_imports(merge.renamed(), files, plan)
-        plan.imports += [each for fragment in fragments for each in imports_of(fragment) if "__future__" not in each.text]
+        plan.imports += [
+            each for fragment in fragments for each in imports_of(fragment) if "__future__" not in each.text
+        ]
         known = {text.strip() for file in files for text in file.outline.texts}
         if any(each.texts[row].strip() not in known for each in fragments if each.outermost for row in each.loose):
             plan.notes.append(LEFT_OUT_STATEMENTS)
@@ -90,7 +96,12 @@ def _plan_for(passage: Passage, file: ShownFile, reply: str, request: Request) -
         lines = reply_lines(reply, [file])
         parts = [part for part in scan("\n".join(lines)) if not part.is_blank]
         diffs = [part for part in parts if is_diff(part, [file])]
-        if diffs and passage.code and sum(bool(part.opening) for part in parts) <= len(diffs) and "```diff" not in passage.code:
+        if (
+            diffs
+            and passage.code
+            and sum(bool(part.opening) for part in parts) <= len(diffs)
+            and "```diff" not in passage.code
+        ):
             return Plan(edits_of_diffs(diffs, [file]), is_explicit=True)
         edits = document_edits(passage, lines, request)
         return None if edits is None else Plan({passage.name: edits})
@@ -114,7 +125,9 @@ def _script_if_only_that_is_given(passage: Passage, reply: str) -> Passage:
     return replace(passage, span=scripts[0])
 
 
-def _carried_out(files: Sequence[ShownFile], plan: Plan, request: Request, others: Mapping[str, Lines], *, is_strict: bool) -> dict[str, Lines]:
+def _carried_out(
+    files: Sequence[ShownFile], plan: Plan, request: Request, others: Mapping[str, Lines], *, is_strict: bool
+) -> dict[str, Lines]:
     """The new lines of every file."""
     texts: dict[str, Lines] = {file.name: edited(file.lines, plan.edits.get(file.name, ())) for file in files}
     for file in files:
@@ -125,8 +138,12 @@ def _carried_out(files: Sequence[ShownFile], plan: Plan, request: Request, other
             plan.notes += notes
         near = file.spans[0].start if file.spans else 0
         if plan.displaced_imports:
-            lines = with_imports(name, lines, _forgotten(plan.displaced_imports, file, lines), near=near, even_if_unused=True)
-        lines = with_imports(name, lines, [each for each in plan.imports if _is_for(each, file, files, is_edited)], near=near)
+            lines = with_imports(
+                name, lines, _forgotten(plan.displaced_imports, file, lines), near=near, even_if_unused=True
+            )
+        lines = with_imports(
+            name, lines, [each for each in plan.imports if _is_for(each, file, files, is_edited)], near=near
+        )
         if is_edited:
             shown = {**others, **{other: each for other, each in texts.items() if other != name}}
             lines = with_forgotten_imports(name, file.lines, lines, shown, is_strict=is_strict)
@@ -140,12 +157,19 @@ def _is_for(wanted: Import, file: ShownFile, files: Sequence[ShownFile], is_edit
     label = wanted.source.label if isinstance(wanted.source, Fragment) else ""
     theirs, ours = wanted.source.language, file.outline.language
     is_same_language = (theirs.family or theirs.name) == (ours.family or ours.name)
-    return is_same_language and (label == file.name or (is_edited and not label) or (bool(wanted.name) and ours.shows_use_of_imports and ours.name == "python"))
+    return is_same_language and (
+        label == file.name
+        or (is_edited and not label)
+        or (bool(wanted.name) and ours.shows_use_of_imports and ours.name == "python")
+    )
 
 
 def _forgotten(displaced: Sequence[Import], file: ShownFile, lines: Lines) -> list[Import]:
     """All but those whose last use the change took away."""
-    before, after = (each.words(row for row in range(len(each.texts)) if row not in each.import_rows) for each in (file.outline, outline_of(file.name, lines)))
+    before, after = (
+        each.words(row for row in range(len(each.texts)) if row not in each.import_rows)
+        for each in (file.outline, outline_of(file.name, lines))
+    )
     return [each for each in displaced if each.name not in before - after]
 
 
@@ -155,7 +179,9 @@ def _checked(files: Sequence[ShownFile], texts: Mapping[str, Lines], plan: Plan,
         return Refused(plan.fault) if plan.fault else Unchanged()
     notes = list(plan.notes)
     for file in changed:
-        verdict = check_change(file.name, file.lines, texts[file.name], request, is_explicit=plan.is_explicit, may_go=plan.may_go)
+        verdict = check_change(
+            file.name, file.lines, texts[file.name], request, is_explicit=plan.is_explicit, may_go=plan.may_go
+        )
         if isinstance(verdict, Refused):
             return verdict
         notes += verdict.notes

@@ -32,16 +32,12 @@ def compiler_fault(source: Source) -> str | None:
 
 def undefined_names(source: str) -> set[str]:
     """Empty if the source does not parse, or if a star import may define any name."""
-    try:
-        statements = parse(source).body
-    except _UNPARSABLE:
+    if re.search(r"\bimport\s+\*", source):
         return set()
-    if any(isinstance(node, ast.alias) and node.name == "*" for each in statements for node in ast.walk(each)):
-        return set()
-    bound = {each.get_name() for each in _module_symbols(source) if each.is_assigned() or each.is_imported()}
     # Without the future import, the names in annotations count as used.
-    plain = re.sub(r"(?m)^from __future__ import ", "from _future import ", source)
-    used = {each.get_name() for each in _module_symbols(plain) if each.is_referenced()}
+    symbols = _module_symbols(re.sub(r"(?m)^from __future__ import ", "from _future import ", source))
+    bound = {each.get_name() for each in symbols if each.is_assigned() or each.is_imported()}
+    used = {each.get_name() for each in symbols if each.is_referenced()}
     return {name for name in used - bound - set(dir(builtins)) if not name.startswith("__")}
 
 

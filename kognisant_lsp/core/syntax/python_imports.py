@@ -12,7 +12,9 @@ from kognisant_lsp.core.syntax.python_compiler import standard_imports, undefine
 from kognisant_lsp.core.text.lines import Lines
 
 
-def with_forgotten_imports(name: str, before: Lines, after: Lines, others: Mapping[str, Lines], *, is_strict: bool) -> Lines:
+def with_forgotten_imports(
+    name: str, before: Lines, after: Lines, others: Mapping[str, Lines], *, is_strict: bool
+) -> Lines:
     """`others` are the files whose definitions the model saw. `is_strict` refuses a name that stays undefined."""
     if language_of(name) is not PYTHON or not (missing := undefined_names(outline_of(name, after).text)):
         return after

@@ -165,7 +165,7 @@ C_SHARP = """
  (namespace_declaration "namespace" @variant name: (_) @name body: (_) @body)] @container
 (field_declaration (variable_declaration (variable_declarator name: (_) @name))) @value
 (using_directive) @import (file_scoped_namespace_declaration name: (_) @header)
-(attribute_list) @decorator (comment) @comment
+(attribute_list) @decorator [(comment) (documentation_comment)] @comment
 [(string_literal) (verbatim_string_literal) (raw_string_literal) (interpolated_string_expression)] @string
 (variable_declaration type: (_) @annotation)
 """

@@ -19,7 +19,9 @@ from kognisant_lsp.core.text.lines import content, split_lines
 
 _NOT_SOURCE = {"console", "output", "shell-session", "log"}
 _SCRIPT_TAG = re.compile(r"\s*<script\b")
-_PUNCTUATION_OF_CODE = re.compile(r"[=(\[{;$|<>\"]|^\s*(?:return|yield|raise|throw)\b| --?\w|^\s*[\w.-]+:\s", re.MULTILINE)
+_PUNCTUATION_OF_CODE = re.compile(
+    r"[=(\[{;$|<>\"]|^\s*(?:return|yield|raise|throw)\b| --?\w|^\s*[\w.-]+:\s", re.MULTILINE
+)
 _LEAST_LIKENESS = 60
 _MOST_CUTS = 20
 
@@ -75,9 +77,14 @@ class ReplyReader:
         fences = [row for row, line in enumerate(lines) if fence_at(line)]
         if len(fences) < 2 or not self._language.grammar:
             return parts
-        if not parts[0].is_blank and not reads_as_sentence(parts[0].lines[0]) and self._holds_fences_as_text(lines):
+        code = [row for row, line in enumerate(lines) if line.strip() and not reads_as_sentence(line)]
+        if code[0] < fences[0] and self._holds_fences_as_text(lines[code[0] : code[-1] + 1]):
             return [Part(lines=lines)]
-        if len(fences) > 2 and (found := outermost(lines)) and self._holds_fences_as_text(inner := lines[found[1].start : found[1].stop]):
+        if (
+            len(fences) > 2
+            and (found := outermost(lines))
+            and self._holds_fences_as_text(inner := lines[found[1].start : found[1].stop])
+        ):
             return [parts[0], Part(found[0], inner, is_closed=True)]
         return parts
 
@@ -95,7 +102,11 @@ class ReplyReader:
             return None
         if said is UNKNOWN or said.kind == "document" or not own.grammar:
             return own
-        fitting = (each for each in (own, *self._languages.values()) if (each.family or each.name) == (said.family or said.name))
+        fitting = (
+            each
+            for each in (own, *self._languages.values())
+            if (each.family or each.name) == (said.family or said.name)
+        )
         return next(fitting, own if self.shares_a_line(part.lines) else None)
 
     def _fragments(self, texts: Sequence[str], language: Language, label: str, block: int) -> list[Fragment]:
@@ -117,7 +128,12 @@ class ReplyReader:
         for row, text in enumerate(texts):
             bare = re.sub(r"^\W*(?:[Ff]ile(?:name)?: *)?|\W*$", "", text[:300])
             name = self._file_named(bare) if " " not in bare and text.strip() not in self._known_lines else ""
-            if name and name.endswith(bare) and re.match(r"\s*(?:#|//|--|/\*|\w)", text) and not re.search("['\"<]", text):
+            if (
+                name
+                and name.endswith(bare)
+                and re.match(r"\s*(?:#|//|--|/\*|\w)", text)
+                and not re.search("['\"<]", text)
+            ):
                 yield label, texts[start:row]
                 label, start = name, row + 1
         yield label, texts[start:]
@@ -157,7 +173,10 @@ class ReplyReader:
             return False
         # A label in Go or C, or a key in YAML, looks like a heading.
         is_label = len(line.split()) == 1 and line.endswith(":") and line.isascii()
-        return not (is_label and (following[:1].isspace() or (row and following.strip() in self._known_lines and lines[row - 1].strip())))
+        return not (
+            is_label
+            and (following[:1].isspace() or (row and following.strip() in self._known_lines and lines[row - 1].strip()))
+        )
 
     def _is_talk(self, lines: Sequence[str]) -> bool:
         return all(self._is_talk_at(lines, row) for row, line in enumerate(lines) if line.strip())
@@ -171,7 +190,9 @@ class ReplyReader:
         shown = "".join(file.code for file in self._files)
         is_alike = fuzz.ratio("".join(fragment.code.split()), "".join(shown.split())) >= _LEAST_LIKENESS
         if fragment.errors or fragment.language.parses_words:
-            return is_alike or (not fragment.errors and not is_among_words and bool(re.search(r"\w=|\$|\| ", fragment.code)))
+            return is_alike or (
+                not fragment.errors and not is_among_words and bool(re.search(r"\w=|\$|\| ", fragment.code))
+            )
         is_comment = not fragment.code_rows(fragment.rows) and not is_among_words
         return is_alike or is_comment or bool(fragment.imports or _PUNCTUATION_OF_CODE.search(fragment.code))
 

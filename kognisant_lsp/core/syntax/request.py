@@ -17,10 +17,12 @@ _REMOVE_AFTER_THE_NAME = r"(?:を削除|を消|[을를] ?(?:삭제|제거)|删�
 _RESHAPE = r"\b(?:merge|combine|split|convert|turn|move)\b"
 _SHORTEN = r"\b(?:shorten|shorter|summari[sz]e|condense|trim|cut|only keep|keep only|comment out)\b"
 _KIND = r"(?:function|method|class|helper|definition|test|field|constant|key|section|struct|type|funci[oó]n|fonction|funktion|функцию|метод|函数|方法|関数)(?:e?s)?"
-_FILLER = rf"(?:[\s`'\"]|\b(?:the|this|these|that|all|any|both|old|unused|dead|private|duplicated?|la|el|le|die)\b|{_KIND})*+"
+_FILLER = rf"(?:[\s`'\"]|\b(?:the|this|these|that|all|any|both|old|unused|dead|private|duplicated?|la|el|le|die)\b|{_KIND}){{0,12}}"
 _NAME = r"[\w.#$-]*\w(?:\(\))?"
 _ENDS_THERE = r"""[`'"]?\s*(?:$|[,.;!\n。]|(?:and|into|to|as|since|because|it|which|entirely)\b|(?:from|in) \S+\.\w|from (?:the|this) (?:file|class|module))"""
-_RENAME = re.compile(r"\b(?:re)?nam(?:e|es|ing)\b|\bcall it\b|renomm|renombr|umbenenn|переимен|重命名|改名|名前|이름", re.IGNORECASE)
+_RENAME = re.compile(
+    r"\b(?:re)?nam(?:e|es|ing)\b|\bcall it\b|renomm|renombr|umbenenn|переимен|重命名|改名|名前|이름", re.IGNORECASE
+)
 _DENIAL = re.compile(r"\b(?:do not|don't|don’t|never|without)\b[^.,;\n]*|不要[^。，\n]*", re.IGNORECASE)
 _MOST_CHARACTERS = 4000
 
@@ -46,7 +48,9 @@ class Request:
 
     def removes(self, name: str) -> bool:
         """Whether the definition itself is to go, and not a call of it or a line in it."""
-        return self._governs(_REMOVE, name) or self.speaks_of(rf"(?<![A-Za-z0-9_]){re.escape(name)}{_FILLER}{_REMOVE_AFTER_THE_NAME}")
+        return self._governs(_REMOVE, name) or self.speaks_of(
+            rf"(?<![A-Za-z0-9_]){re.escape(name)}{_FILLER}{_REMOVE_AFTER_THE_NAME}"
+        )
 
     def reshapes(self, name: str) -> bool:
         """Whether the definition is to become something else, as in "merge a and b"."""

@@ -1,5 +1,6 @@
-"""Putting back the doc comments and decorators that a reply left out, as small models do with what was not asked about."""
+"""Putting back the doc comments, decorators and `export` that a reply left out, as small models do."""
 
+import re
 from collections.abc import Iterator
 
 from kognisant_lsp.core.syntax.comparison import is_untouched, successors
@@ -9,30 +10,49 @@ from kognisant_lsp.core.syntax.request import Request
 from kognisant_lsp.core.syntax.splicing import Edit, edited, fitted
 from kognisant_lsp.core.text.lines import Lines, indent_of
 
+_EXPORTED = re.compile(r"\s*(export default |export |pub(?:\(\w+\))? )")
+
 
 def with_omissions_restored(name: str, before: Lines, after: Lines, request: Request) -> tuple[Lines, list[str]]:
     """The lines, and a sentence for each decorator that was kept."""
-    edits, notes = [], []
+    edits: list[Edit] = []
+    notes: list[str] = []
     drops_comments = request.removes_something and request.speaks_of(r"comment|doc|注释|コメント|коммент")
     for old, new in successors(outline_of(name, before), outline_of(name, after)).items():
         if new is None or is_untouched(old, new) or not new.has_own_lines or old.source.language.kind != "code":
             continue
         if old.documentation and not drops_comments:
             edits += _documentation(old, new)
+        exported, head = _EXPORTED.match(old.source.texts[old.head]), new.source.texts[new.head]
+        if exported and not _EXPORTED.match(head) and not request.speaks_of(r"export|\bpub|priva|visib|internal|local"):
+            line = new.margin + exported[1] + new.source.lines[new.head].removeprefix(new.margin)
+            edits.append(Edit(range(new.head, new.head + 1), [line]))
         # With other parameters, a decorator such as `@staticmethod` may be wrong.
         is_same_call = old.takes_self == new.takes_self and old.parameters.count(",") == new.parameters.count(",")
-        if old.code_span.start < old.head and not new.decorators and is_same_call and not any(asks_to_drop(request, each) for each in old.decorators):
+        if (
+            old.code_span.start < old.head
+            and not new.decorators
+            and is_same_call
+            and not any(asks_to_drop(request, each) for each in old.decorators)
+        ):
             edits.append(_copied(old, range(old.code_span.start, old.head), old.margin, new, new.head, new.margin))
             notes += [f"Keeps `{each}` on `{old.qualified_name}`, which the reply left out." for each in old.decorators]
     return (edited(after, edits) if edits else after), notes
 
 
 def _documentation(old: Definition, new: Definition) -> Iterator[Edit]:
-    if old.span.start < old.code_span.start and new.span.start == new.code_span.start and (old.docstring_span or not new.documentation):
+    if (
+        old.span.start < old.code_span.start
+        and new.span.start == new.code_span.start
+        and (old.docstring_span or not new.documentation)
+    ):
         yield _copied(old, range(old.span.start, old.code_span.start), old.margin, new, new.span.start, new.margin)
     docstring, row = old.docstring_span, first_row_of_body(new)
     if docstring and docstring.start > old.head and not new.docstring_span and row is not None:
-        margins = indent_of(old.source.texts[docstring.start]), indent_of(new.source.texts[new.parts["body"].start_point[0]])
+        margins = (
+            indent_of(old.source.texts[docstring.start]),
+            indent_of(new.source.texts[new.parts["body"].start_point[0]]),
+        )
         yield _copied(old, docstring, margins[0], new, row, margins[1])
 
 

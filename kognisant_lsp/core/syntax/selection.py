@@ -33,7 +33,7 @@ def plan_for_passage(passage: Passage, fragments: Sequence[Fragment], request: R
     if all(not each.code_rows(each.rows) for each in code) and file.code_rows(span):
         return _for_a_comment(passage, code[0], request)
     code = [each for each in code if each.code_rows(each.rows)] or code
-    if _is_made_of_definitions(passage) and not code[0].is_only_preamble:
+    if _is_made_of_definitions(passage, code) and not code[0].is_only_preamble:
         plan = _by_definitions(passage, code, request)
     else:
         plan = Plan()
@@ -58,25 +58,32 @@ def without_broken_asides(fragments: Sequence[Fragment], files: Sequence[ShownFi
 
 def _has_only_old_errors(fragment: Fragment, files: Sequence[ShownFile]) -> bool:
     """Whether its errors are inside functions, in a file that the grammar cannot read all of either."""
-    functions = [each.node for each in fragment.definitions if each.kind == "function"]
-    is_inside = all(any(node.start_byte <= error.start_byte and error.end_byte < node.end_byte for node in functions) for error in fragment.errors)
+    functions = [each for each in fragment.definitions if each.kind == "function" and each.has_sure_end]
+    rows = {row for each in functions for row in each.code_span}
+    is_inside = all(rows.issuperset(fragment.rows_of(error)) for error in fragment.errors)
     return is_inside and (fragment.language is PYTHON or any(file.outline.errors for file in files))
 
 
-def _is_made_of_definitions(passage: Passage) -> bool:
+def _is_made_of_definitions(passage: Passage, fragments: Sequence[Fragment]) -> bool:
     """Whether it holds whole definitions, and parses well enough for them to be trusted."""
     file, span = passage.outline, passage.filled_span
-    targets = file.outermost_in(span)
-    if not passage.language.grammar or not all(each.has_own_lines for each in targets):
+    targets = [each for each in file.outermost_in(span) if each.has_own_lines]
+    for each in file.definitions:
+        has_head, has_end = each.head in span, each.code_span.stop - 1 in span
+        if has_head != has_end and (has_head or not file.language.ends_by_indentation):
+            return False
+    if not passage.language.grammar or not targets:
         return False
-    is_cut = any((each.head in span) != (each.code_span.stop - 1 in span) for each in file.definitions)
-    covered = {row for each in targets if each.kind != "value" for row in each.span}
-    is_misread = any(row in span and row not in covered for row in (node.start_point[0] for node in file.errors))
-    if is_cut or is_misread or any(each.node.has_error and each.node.end_byte <= max(node.end_byte for node in file.errors if node.start_byte <= each.node.end_byte) for each in targets):
-        return False
+    covered = {row for each in targets if each.kind != "value" and each.has_sure_end for row in each.span}
+    if any(node.start_point[0] in span and node.start_point[0] not in covered for node in file.errors):
+        # Then only a reply with a few of the definitions that did parse goes by name.
+        given = {each.name for fragment in fragments for each in fragment.definitions}
+        olds = [each for each in file.definitions if each.head in span and each.kind == "function"]
+        named = [each for each in olds if each.name in given]
+        return 0 < len(named) < len(olds) and all(each.has_sure_end for each in named)
     if file.language.kind == "data":
-        return bool(targets) and not [row for row in file.loose_rows(span) if re.search(r"\w", file.texts[row])]
-    is_member = bool(targets) and all(each.parent for each in targets)
+        return not any(re.search(r"\w", file.texts[row]) for row in file.loose_rows(span))
+    is_member = all(each.parent for each in targets)
     return is_member or any(each.kind != "value" or each.members or "body" in each.parts for each in targets)
 
 
@@ -87,22 +94,45 @@ def _by_definitions(passage: Passage, fragments: Sequence[Fragment], request: Re
     loose = {file.texts[row].strip() for row in file.loose_rows(span)}
     if any(each.defines_more_than_values for each in fragments):
         # A block of statements alone is an example of use, unless the passage has some of them.
-        fragments = [each for each in fragments if each.defines_more_than_values or not each.loose or any(each.texts[row].strip() in loose for row in each.loose)]
+        fragments = [
+            each
+            for each in fragments
+            if each.defines_more_than_values
+            or not each.loose
+            or any(each.texts[row].strip() in loose for row in each.loose)
+        ]
     fragments = [each for each in fragments if each.code.split() != passage.code.split()] or fragments[:1]
     merge = DefinitionMerge([shown], request, is_selection=True)
     merge.read(fragments)
     given, targets = fragments[0], file.outermost_in(span)
     has_more = bool(loose or file.preamble_rows.intersection(span))
-    is_whole = len(fragments) == 1 and merge.is_plain and (has_more or not given.loose) and merge.has_all_of(file, span, given)
-    is_simple = len(targets) == 1 and not has_more and (targets[0].span.start <= span.start and not request.reshapes(targets[0].name))
-    if is_whole and not is_simple and targets[0].span.start >= span.start and not (len(targets) > 1 and given.is_member and file.language.kind == "data"):
+    is_whole = (
+        len(fragments) == 1 and merge.is_plain and (has_more or not given.loose) and merge.has_all_of(file, span, given)
+    )
+    is_simple = (
+        len(targets) == 1
+        and not has_more
+        and (targets[0].span.start <= span.start and not request.reshapes(targets[0].name))
+    )
+    if (
+        is_whole
+        and not is_simple
+        and targets[0].span.start >= span.start
+        and not (len(targets) > 1 and given.is_member and file.language.kind == "data")
+    ):
         plan = Plan()
         replace_passage(passage, given, request, plan)
         return plan
     known = {text.strip() for text in file.texts}
-    has_new_statements = any(each.texts[row].strip() not in known and re.search(r"\w", each.texts[row]) for each in fragments for row in each.loose)
+    has_new_statements = any(
+        each.texts[row].strip() not in known and re.search(r"\w", each.texts[row])
+        for each in fragments
+        for row in each.loose
+    )
     if has_new_statements and any(re.search(r"\w", text) for text in loose):
-        raise Refusal("The reply has only a part of the code, and it is not clear where its statements go: give all of it.")
+        raise Refusal(
+            "The reply has only a part of the code, and it is not clear where its statements go: give all of it."
+        )
     plan = merge.plan()
     plan.imports += [each for fragment in fragments for each in imports_of(fragment)]
     if has_new_statements:
@@ -122,7 +152,11 @@ def _chosen(passage: Passage, fragments: Sequence[Fragment], plan: Plan) -> Frag
         return _without_neighbours(passage, _joined(parts or statements[:1], plan))
     likeness = {each: fuzz.ratio(each.code, passage.code) for each in changed}
     best, *others = sorted(statements or parts, key=likeness.__getitem__, reverse=True)
-    if others and (likeness[best] < _LEAST_LIKENESS or likeness[best] - likeness[others[0]] < _CLEAR_LEAD or (not passage.language.grammar and _shares_a_line(others, best, passage))):
+    if others and (
+        likeness[best] < _LEAST_LIKENESS
+        or likeness[best] - likeness[others[0]] < _CLEAR_LEAD
+        or (not passage.language.grammar and _shares_a_line(others, best, passage))
+    ):
         raise Refusal("The reply has several blocks, and it is not clear which is the new code: give one.")
     called = best.words(best.rows)
     helpers = [each for each in parts if each is not best and any(other.name in called for other in each.outermost)]
@@ -141,7 +175,9 @@ def _joined(fragments: Sequence[Fragment], plan: Plan) -> Fragment:
     texts: list[str] = []
     for each in fragments:
         plan.imports += imports_of(each)
-        rows = each.trimmed(range(max(each.preamble_rows.intersection(each.rows), default=each.rows.start - 1) + 1, each.rows.stop))
+        rows = each.trimmed(
+            range(max(each.preamble_rows.intersection(each.rows), default=each.rows.start - 1) + 1, each.rows.stop)
+        )
         texts += [*([""] * (2 if each.language is PYTHON else 1)), *without_margin(each, rows, margin_of(each, rows))]
     joined = Fragment(fragments[0].language, texts)
     joined.is_closed = fragments[-1].is_closed
@@ -159,7 +195,12 @@ def _without_neighbours(passage: Passage, given: Fragment) -> Fragment:
         olds = [old for old in file.named(each.name) if old.head not in span]
         if each.kind == "container" and each.name in around and not span:
             dropped.update(set(each.span) - set(each.inner_rows))
-        elif each.has_own_lines and not each.is_local and (each.kind != "value" or each.parent) and any(old.tokens == each.tokens for old in olds):
+        elif (
+            each.has_own_lines
+            and not each.is_local
+            and (each.kind != "value" or each.parent)
+            and any(old.tokens == each.tokens for old in olds)
+        ):
             dropped.update(each.span)
     kept = [given.texts[row] for row in given.rows if row not in dropped]
     if not dropped:
@@ -176,7 +217,10 @@ def _for_a_comment(passage: Passage, given: Fragment, request: Request) -> Plan:
     file, span, plan = passage.outline, passage.filled_span, Plan()
     if all(file.texts[row].strip() in given.code for row in file.code_rows(span)):
         plan.is_explicit = True
-        plan.edit(passage.name, Edit(span, fitted(given, given.rows, margin_of(given, given.rows), file, span, passage.margin)))
+        plan.edit(
+            passage.name,
+            Edit(span, fitted(given, given.rows, margin_of(given, given.rows), file, span, passage.margin)),
+        )
         return plan
     refuse_placeholders(passage.code, given.code)
     if not given.is_closed:
@@ -186,9 +230,13 @@ def _for_a_comment(passage: Passage, given: Fragment, request: Request) -> Plan:
         targets = [each for each in targets if request.names(each.name)]
         if len(targets) != 1:
             raise Refusal("The reply has only a comment: give it with the code that it is for.")
-    if targets and (targets[0].span.start == targets[0].code_span.start or targets[0].span.start in span or given.nodes("docstring")):
+    if targets and (
+        targets[0].span.start == targets[0].code_span.start or targets[0].span.start in span or given.nodes("docstring")
+    ):
         plan.edit(passage.name, comment_edit(targets[0], given, given.rows))
     else:
         at = range(span.start, span.start)
-        plan.edit(passage.name, Edit(at, fitted(given, given.rows, margin_of(given, given.rows), file, at, passage.margin)))
+        plan.edit(
+            passage.name, Edit(at, fitted(given, given.rows, margin_of(given, given.rows), file, at, passage.margin))
+        )
     return plan

@@ -21,7 +21,9 @@ def reads_as_sentence(line: str) -> bool:
     if not text[:1].isalpha():
         return False
     words = text.split()
-    is_foreign = any(not each.isascii() and unicodedata.category(each)[0] in "LP" for each in re.sub(r"\".*\"|'.*'", "", text))
+    is_foreign = any(
+        not each.isascii() and unicodedata.category(each)[0] in "LP" for each in re.sub(r"\".*\"|'.*'", "", text)
+    )
     has_code = bool(_SIGNS_OF_CODE.search(text))
     if text.endswith((*QUESTION_MARKS, *_FULL_STOPS)):
         is_punctuated = not text[-1].isascii() or not text[-2:-1].isspace()

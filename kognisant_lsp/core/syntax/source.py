@@ -1,17 +1,21 @@
 """Parsed text, and what its tree says about lines and tokens. A row is a line's number, counted from 0."""
 
+from __future__ import annotations
+
 import importlib
 import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
-
-import tree_sitter
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.syntax.languages import Language
 from kognisant_lsp.core.text.lines import Lines, content
+
+if TYPE_CHECKING:
+    from tree_sitter import Language as Grammar
+    from tree_sitter import Node, Query
 
 BOM = "\ufeff"
 _SCRIPT = re.compile(r"""^[ \t]*+<script\b(?:[^>"']|"[^"]*+"|'[^']*+')*+>(.*?)</script\s*>""", re.MULTILINE | re.DOTALL)
@@ -31,13 +35,15 @@ class Source:
         self.text = "".join(text + "\n" for text in self.texts)
         parsed = _only_scripts(self.text) if language.is_in_script_tags else self.text
         self.data = parsed.encode(errors="replace")
-        self.root = tree_sitter.Parser(_grammar(language.grammar)).parse(self.data).root_node if language.grammar else None
+        self.root = _parsed(language.grammar, self.data) if language.grammar else None
 
     @cached_property
     def matches(self) -> list[dict[str, list[Node]]]:
         if self.root is None:
             return []
-        cursor = tree_sitter.QueryCursor(_query(self.language.grammar, self.language.query))
+        from tree_sitter import QueryCursor
+
+        cursor = QueryCursor(_query(self.language.grammar, self.language.query))
         return [captures for _, captures in cursor.matches(self.root)]
 
     @cached_property
@@ -121,7 +127,10 @@ class Source:
     def script_spans(self) -> list[range]:
         """In a Vue or Svelte file, the rows between each pair of script tags."""
         scripts = _SCRIPT.finditer(self.text) if self.language.is_in_script_tags else ()
-        return [range(self.text.count("\n", 0, each.start(1)) + 1, self.text.count("\n", 0, each.end(1))) for each in scripts]
+        return [
+            range(self.text.count("\n", 0, each.start(1)) + 1, self.text.count("\n", 0, each.end(1)))
+            for each in scripts
+        ]
 
     @cached_property
     def errors(self) -> list[Node]:
@@ -170,9 +179,13 @@ class Source:
         waiting: list[Node | None] = [node] if node else []
         while waiting:
             part = waiting.pop()
-            if part is None or not part.child_count:
-                yield part
-            elif part.id in without or part.id in self._comment_ids or part.id in self._string_ids:
+            if (
+                part is None
+                or not part.child_count
+                or part.id in without
+                or part.id in self._comment_ids
+                or part.id in self._string_ids
+            ):
                 yield part
             else:
                 if with_nesting and part.type.endswith(("block", "statement", "mapping")):
@@ -193,12 +206,22 @@ def _only_scripts(text: str) -> str:
     return "".join(kept) + "\n" * text.count("\n", at)
 
 
+def _parsed(grammar: str, data: bytes) -> Node:
+    from tree_sitter import Parser
+
+    return Parser(_grammar(grammar)).parse(data).root_node
+
+
 @cache
-def _grammar(name: str) -> tree_sitter.Language:
+def _grammar(name: str) -> Grammar:
+    from tree_sitter import Language as Grammar
+
     module, _, function = name.partition(".")
-    return tree_sitter.Language(getattr(importlib.import_module(f"tree_sitter_{module}"), function or "language")())
+    return Grammar(getattr(importlib.import_module(f"tree_sitter_{module}"), function or "language")())
 
 
 @cache
-def _query(grammar: str, query: str) -> tree_sitter.Query:
-    return tree_sitter.Query(_grammar(grammar), query)
+def _query(grammar: str, query: str) -> Query:
+    from tree_sitter import Query
+
+    return Query(_grammar(grammar), query)

@@ -1,5 +1,6 @@
 """Turning a reply's lines into a file's: its indentation and line ends, and its own bytes where nothing changed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -43,7 +44,10 @@ def edited(lines: Lines, edits: Iterable[Edit]) -> tuple[str, ...]:
 
 def fitted(given: Outline, rows: range, given_margin: str, file: Outline, span: range, margin: str) -> list[str]:
     """The `rows` of a reply, as the lines that take the place of `span`. Rows inside strings are not indented."""
-    old = [text if text.strip() or row in file.string_rows else "" for row, text in zip(span, without_margin(file, span, margin), strict=True)]
+    old = [
+        text if text.strip() or row in file.string_rows else ""
+        for row, text in zip(span, without_margin(file, span, margin), strict=True)
+    ]
     new = without_margin(given, rows, given_margin)
     strings = {row - rows.start for row in rows if row in given.string_rows}
     code = [index for index in range(len(new)) if index not in strings]
@@ -51,7 +55,11 @@ def fitted(given: Outline, rows: range, given_margin: str, file: Outline, span: 
         new = _with_tabs_for_recipes(new)
     elif file.language.kind != "document":
         like = [text for row, text in zip(span, old, strict=True) if row not in file.string_rows]
-        like = like if any(map(_is_indented, like)) else [file.texts[row] for row in range(len(file.texts)) if row not in file.string_rows]
+        like = (
+            like
+            if any(map(_is_indented, like))
+            else [file.texts[row] for row in range(len(file.texts)) if row not in file.string_rows]
+        )
         for index, text in zip(code, _restyled([new[index] for index in code], like), strict=True):
             new[index] = text if text.strip() else ""
     if given_margin != margin:
@@ -102,7 +110,7 @@ def _with_tabs_for_recipes(texts: list[str]) -> list[str]:
             if is_in_rule and text[0] == " ":
                 text = "\t" + text.lstrip()
             elif not text.startswith(("\t", " ", "#", "if", "else", "endif")):
-                is_in_rule = ":" in text.partition("=")[0].rstrip(":")
+                is_in_rule = bool(re.match(r"[^=:]*:(?!:?=)", text))
         result.append(text)
     return result
 

@@ -27,7 +27,10 @@ def replace_passage(passage: Passage, given: Fragment, request: Request, plan: P
     """The head, the imports and the body are replaced apart, so that a reply which leaves one out keeps it."""
     file, span = passage.outline, passage.filled_span
     if not passage.lines or (not span and given.is_only_preamble and given.imports):
-        plan.edit(passage.name, Edit(span, fitted(given, given.rows, margin_of(given, given.rows), file, span, passage.margin)))
+        plan.edit(
+            passage.name,
+            Edit(span, fitted(given, given.rows, margin_of(given, given.rows), file, span, passage.margin)),
+        )
         return
     is_at_top = bool(span) and not file.filled(range(span.start))
     old_head, old_imports, old_body = _zones(file, span, is_at_top=is_at_top)
@@ -38,7 +41,13 @@ def replace_passage(passage: Passage, given: Fragment, request: Request, plan: P
         gap = [] if old_head else [""]
         plan.edit(passage.name, Edit(old_head, [*fitted(given, head, "", file, old_head, ""), *gap]))
     if imports and old_imports:
-        plan.edit(passage.name, Edit(old_imports, fitted(given, imports, margin_of(given, imports), file, old_imports, margin_of(file, old_imports))))
+        plan.edit(
+            passage.name,
+            Edit(
+                old_imports,
+                fitted(given, imports, margin_of(given, imports), file, old_imports, margin_of(file, old_imports)),
+            ),
+        )
         if not (request.removes_something or request.speaks_of(r"import|include|\busings?\b")):
             plan.displaced_imports += imports_of(file, old_imports)
     elif imports:
@@ -50,7 +59,11 @@ def replace_passage(passage: Passage, given: Fragment, request: Request, plan: P
     refuse_losses(passage, old_body, given, body, request)
     margin = margin_of(file, old_body) if old_body else passage.margin
     given_margin = margin_of(given, body)
-    if old_body and indent_of(file.texts[old_body.start]) != margin and indent_of(given.texts[body.start]) == given_margin:
+    if (
+        old_body
+        and indent_of(file.texts[old_body.start]) != margin
+        and indent_of(given.texts[body.start]) == given_margin
+    ):
         raise Refusal("The first line has lost its indentation.")
     lines = fitted(given, body, given_margin, file, old_body, margin)
     plan.edit(passage.name, Edit(old_body, ["", *lines] if span and not old_body else lines))
@@ -73,7 +86,12 @@ def refuse_missing_code(file: Outline, span: range, given: Outline, rows: range,
     if not old or not new:
         return
     last, old_last = _squeezed(given, new[-1:]), _squeezed(file, old[-1:])
-    if isinstance(given, Fragment) and not given.is_closed and new[-1] == given.code_rows(given.rows)[-1] and last != old_last:
+    if (
+        isinstance(given, Fragment)
+        and not given.is_closed
+        and new[-1] == given.code_rows(given.rows)[-1]
+        and last != old_last
+    ):
         raise Refusal("The reply is cut short: give all of the code, and close the fence.")
     if request.removes_something or not (file.language.ends_by_indentation or file.language.kind == "document"):
         return
@@ -84,8 +102,15 @@ def refuse_missing_code(file: Outline, span: range, given: Outline, rows: range,
     else:
         earlier = (_squeezed(file, [row]) for row in old[:-1] if file.texts[row].split()[0] == first_word)
         likeness = max((fuzz.ratio(last, each) for each in earlier), default=0)
-        stops_early = likeness >= _LEAST_LIKENESS and likeness > fuzz.ratio(last, old_last) and old_last not in _squeezed(given, new)
-    if stops_early:
+        stops_early = (
+            likeness >= _LEAST_LIKENESS
+            and likeness > fuzz.ratio(last, old_last)
+            and old_last not in _squeezed(given, new)
+        )
+    gives_a_result = re.match(r"\s*(?:return|raise|yield) ", file.texts[old[-1]]) and not request.speaks_of(
+        "return|raise|yield"
+    )
+    if stops_early or (gives_a_result and given.words(new).isdisjoint(("return", "raise", "yield")) and len(old) > 1):
         line = clipped(file.texts[old[-1]].strip(), 60)
         raise Refusal(f'The reply stops before "{line}": give all of the code or, to remove that, reply with a diff.')
 
@@ -98,7 +123,9 @@ def without_echo(passage: Passage, given: Outline, rows: range) -> range:
     said = [given.texts[row] for row in filled]
     start = _echoed(said, file.texts[: span.start], own)
     stop = len(said) - _echoed(said[start:][::-1], file.texts[span.stop :][::-1], own[::-1])
-    headers = [file.texts[row].strip() for row in headers_above(file.lines, span.start) if row < span.start] if span else []
+    headers = (
+        [file.texts[row].strip() for row in headers_above(file.lines, span.start) if row < span.start] if span else []
+    )
     while stop - start > 1 and said[start].strip() in headers and said[start].strip() != own[0].strip():
         # The line that opens what is around the passage, without the lines between.
         depth = len(indent_of(said[start]))
@@ -138,7 +165,11 @@ def _zones(source: Outline, rows: range, *, is_at_top: bool) -> tuple[range, ran
     if imports:
         start = min(start, imports[0]) if not is_at_top else imports[0]
     stop = max(start, preamble[-1] + 1) if preamble else start
-    return source.trimmed(range(rows.start, start)), source.trimmed(range(start, stop)), source.trimmed(range(stop, rows.stop))
+    return (
+        source.trimmed(range(rows.start, start)),
+        source.trimmed(range(start, stop)),
+        source.trimmed(range(stop, rows.stop)),
+    )
 
 
 def _refuse_invented_surroundings(passage: Passage, given: Fragment, rows: range) -> None:
@@ -146,7 +177,9 @@ def _refuse_invented_surroundings(passage: Passage, given: Fragment, rows: range
     around = file.around(span)
     own = {each.name for each in file.definitions if each.head in span}
     for each in given.definitions:
-        is_around = each.name in {other.name for other in around} and each.kind == "function" and around[-1].kind == "function"
+        is_around = (
+            each.name in {other.name for other in around} and each.kind == "function" and around[-1].kind == "function"
+        )
         is_program = each.name.lower() == "main" and bool(around) and bool(span)
         if each.head in rows and each.name not in own and (is_around or is_program):
             raise Refusal(f"The reply has all of {each.name}: give only the lines that replace those shown.")

@@ -28,12 +28,14 @@ def unmarked(marked):
 
 
 def check(files, reply, expected, request="", *, guided=False, **options):
-    """`files` maps names to marked text. `expected` is an outcome, or for each file that changes a text or a `Change`."""
+    """`files` maps names to marked text. `expected` is an outcome, or the new text or `Change` of each file."""
     shown = [ShownFile(name, lines, (span,)) for name, text in files.items() for lines, span in [unmarked(text)]]
     if guided:
         placement = place_in_files(shown, [reply] if isinstance(reply, str) else reply, request)
     else:
-        placement = place_in_passage(Passage(shown[0].name, shown[0].lines, shown[0].spans[0]), reply, request, **options)
+        placement = place_in_passage(
+            Passage(shown[0].name, shown[0].lines, shown[0].spans[0]), reply, request, **options
+        )
     if isinstance(expected, Refused):
         assert isinstance(placement, Refused) and expected.reason in placement.reason, placement
     elif isinstance(expected, Prose | Unchanged):

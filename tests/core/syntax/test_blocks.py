@@ -73,11 +73,19 @@ def test_definitions_by_name(name, source, spans):
 @pytest.mark.parametrize(
     ("name", "source", "expected"),
     [
-        ("a.py", 'class A:\n    @b(1)\n    def f(self) -> int:\n        """D."""\n', ("A.f", "def f(self) -> int", ("@b(1)",), '"""D."""')),
+        (
+            "a.py",
+            'class A:\n    @b(1)\n    def f(self) -> int:\n        """D."""\n',
+            ("A.f", "def f(self) -> int", ("@b(1)",), '"""D."""'),
+        ),
         ("a.go", "// D.\r\nfunc (a *A[T]) F(\r\n\tb int) {\r\n}\r\n", ("A.F", "func (a *A[T]) F( b int)", (), "// D.")),
         ("a.rs", "impl<T> A<T> {\n  #[b]\n  /// D.\n  fn f() {}\n}\n", ("A.f", "fn f()", ("#[b]",), "/// D.")),
         ("a.cs", "\ufeffclass A {\n  /// D.\n  [B] int F() => 1;\n}", ("A.F", "int F()", ("[B]",), "/// D.")),
-        ("a.rb", "module A\n  # D.\n  def self.f(b) # é\n    1\n  end\nend\n", ("A.self.f", "def self.f(b)", (), "# D.")),
+        (
+            "a.rb",
+            "module A\n  # D.\n  def self.f(b) # é\n    1\n  end\nend\n",
+            ("A.self.f", "def self.f(b)", (), "# D."),
+        ),
     ],
 )
 def test_the_outline(name, source, expected):

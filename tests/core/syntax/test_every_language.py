@@ -41,14 +41,26 @@ SAMPLES = {
     "a.vue": Sample("<template>\n  <p/>\n</template>\n\n<script>\n", SCRIPT, "</script>\n"),
     "a.svelte": Sample('<script lang="ts">\n', textwrap.indent(SCRIPT, "  "), "</script>\n\n<p/>\n"),
     "a.go": Sample("package a\n\n", "func (a *A) NAME() int {\n\tlog(a)\n\treturn VALUE\n}\n"),
-    "a.rs": Sample("impl A {\n", "    fn NAME(&self) -> u8 {\n        log();\n        VALUE\n    }\n", "}\n", "/// Doc."),
+    "a.rs": Sample(
+        "impl A {\n", "    fn NAME(&self) -> u8 {\n        log();\n        VALUE\n    }\n", "}\n", "/// Doc."
+    ),
     "A.java": Sample("package a;\n\npublic class A {\n", METHOD, "}\n", "/** Doc. */"),
     "a.c": Sample("#include <a.h>\n\n", "static int *NAME(int a)\n{\n\tlog(a);\n\treturn VALUE;\n}\n"),
     "a.cpp": Sample("class A {\n", METHOD, "};\n"),
-    "A.cs": Sample("using B;\n\nclass A\n{\n", "    public int NAME()\n    {\n        Log();\n        return VALUE;\n    }\n", "}\n"),
+    "A.cs": Sample(
+        "using B;\n\nclass A\n{\n",
+        "    public int NAME()\n    {\n        Log();\n        return VALUE;\n    }\n",
+        "}\n",
+    ),
     "a.rb": Sample("class A\n", "  def NAME(a)\n    log(a)\n    VALUE\n  end\n", "end\n", "# Doc."),
-    "a.php": Sample("<?php\n\nclass A\n{\n", "    public function NAME()\n    {\n        log();\n        return VALUE;\n    }\n", "}\n"),
-    "a.lua": Sample("local M = {}\n\n", "function M.NAME(a)\n  log(a)\n  return VALUE\nend\n", "\nreturn M\n", "-- Doc."),
+    "a.php": Sample(
+        "<?php\n\nclass A\n{\n",
+        "    public function NAME()\n    {\n        log();\n        return VALUE;\n    }\n",
+        "}\n",
+    ),
+    "a.lua": Sample(
+        "local M = {}\n\n", "function M.NAME(a)\n  log(a)\n  return VALUE\nend\n", "\nreturn M\n", "-- Doc."
+    ),
     "a.sh": Sample("#!/bin/sh\n\n", "NAME() {\n  log a\n  echo VALUE\n}\n", comment="# Doc."),
 }
 CHANGED = Change("11", "33")
@@ -106,7 +118,9 @@ def test_another_function_does_not_take_its_place(name):
 
 
 def test_a_new_name_is_named(name):
-    check({name: SAMPLES[name].file}, fenced(new(name, "third", "11")), Change("first", "third", "Replaces"), "Rename it")
+    check(
+        {name: SAMPLES[name].file}, fenced(new(name, "third", "11")), Change("first", "third", "Replaces"), "Rename it"
+    )
 
 
 def test_the_same_code_is_no_change(name):
@@ -147,8 +161,15 @@ def test_a_comment_alone_goes_above_the_function(name):
     margin = function[: len(function) - len(function.lstrip())]
     expected = Change(function, f"{margin}{sample.comment}\n{function}", "only comments")
     check({name: sample.file}, fenced(sample.comment), expected, contract=Contract.DOCUMENT)
-    check({name: sample.file}, fenced(f"{sample.comment}\n{new(name, value='11')}"), expected, contract=Contract.DOCUMENT)
-    check({name: sample.file}, fenced(f"{sample.comment}\n{new(name)}"), Refused("code itself"), contract=Contract.DOCUMENT)
+    check(
+        {name: sample.file}, fenced(f"{sample.comment}\n{new(name, value='11')}"), expected, contract=Contract.DOCUMENT
+    )
+    check(
+        {name: sample.file},
+        fenced(f"{sample.comment}\n{new(name)}"),
+        Refused("code itself"),
+        contract=Contract.DOCUMENT,
+    )
 
 
 def test_a_doc_comment_that_is_left_out_stays(name):
@@ -160,6 +181,8 @@ def test_an_extracted_function_goes_beside_the_old_one(name):
     sample = SAMPLES[name]
     call = "$(part)" if name == "a.sh" else "part()"
     reply = fenced(f"{new(name, 'part', '11')}\n{new(name, value=call)}")
-    expected = Change(sample.named("first"), f"{sample.named('part')}\n{sample.named('first', call)}", "one new definition")
+    expected = Change(
+        sample.named("first"), f"{sample.named('part')}\n{sample.named('first', call)}", "one new definition"
+    )
     check({name: sample.file}, reply, expected, contract=Contract.EXTRACT)
     check({name: sample.file}, fenced(new(name)), Refused("adds no"), contract=Contract.EXTRACT)

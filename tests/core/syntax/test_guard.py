@@ -35,7 +35,13 @@ EDITS = {
     "a definition goes": ("a.py", TWO, "def g():\n    return 2\n", "", ("Removes `g`.",)),
     "a body is emptied": ("a.py", TWO, "return 2", "pass", ("Empties `g`.",)),
     "a decorator goes": ("a.py", TWO, "@a\n", "", ("Removes `@a` from `f`.",)),
-    "an overload goes": ("A.java", "class A {\n  void f() {}\n  void f(int a) {}\n}\n", "  void f() {}\n", "", ("Removes `A.f`.",)),
+    "an overload goes": (
+        "A.java",
+        "class A {\n  void f() {}\n  void f(int a) {}\n}\n",
+        "  void f() {}\n",
+        "",
+        ("Removes `A.f`.",),
+    ),
 }
 
 
@@ -94,7 +100,12 @@ def test_talk_after_a_whole_rewrite_is_noticed(block, more, is_stopped):
 
 @pytest.mark.parametrize(
     ("after", "is_stopped"),
-    [("\nThen:", False), ("\nIt was wrong. " + "word " * 20, True), ("\n" + fenced(OLD), True), ("\n```\n" + "A b. " * 30, False)],
+    [
+        ("\nThen:", False),
+        ("\nIt was wrong. " + "word " * 20, True),
+        ("\n" + fenced(OLD), True),
+        ("\n```\n" + "A b. " * 30, False),
+    ],
 )
 def test_talk_after_any_blocks_is_noticed(after, is_stopped):
     assert only_talks_now(fenced(OLD) + after, " more") is is_stopped

@@ -53,7 +53,7 @@ PYTHON = {
     "constants that it needs": (
         f"«{OLD}»",
         "A = 1\ndef f(x):\n    return B\nB = A\nf(1)\n",
-        "A = 1\ndef f(x):\n    return B\nB = A\n",
+        "A = 1\n\n\ndef f(x):\n    return B\n\nB = A\n",
     ),
     "an import": (
         FILE,
@@ -140,7 +140,12 @@ OTHERS = {
     "a new fence in prose": ("a.md", "«Run make, then wait.\n»", fenced(GUIDE), GUIDE),
     "prose in a fence": ("a.md", f"«{GUIDE.replace('it', 'ti')}»", f"Sure:\n```markdown\n{GUIDE}```\nBetter.", GUIDE),
     "bare fences within one": ("a.md", "«A\n```\nb\n```\nC\n»", "```\nA\n```\nb\n```\nD\n```", "A\n```\nb\n```\nD\n"),
-    "prose that starts like an import": ("a.md", "T\n\n«x\n»", fenced("import duty\nis due"), "T\n\nimport duty\nis due\n"),
+    "prose that starts like an import": (
+        "a.md",
+        "T\n\n«x\n»",
+        fenced("import duty\nis due"),
+        "T\n\nimport duty\nis due\n",
+    ),
     "inserted prose in a fence": ("a.md", "T\n\n«»", "```\nNew words.\n```", "T\n\nNew words.\n"),
     "a long line": ("a.js", "«a\n»", "~" * 500_000 + "`", Refused("too long")),
 }

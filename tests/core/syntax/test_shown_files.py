@@ -127,7 +127,12 @@ CASES = {
     "broken code": (SHOP, "def total(cart:\n    return 3", Refused("not valid Python")),
     "an undefined name": (SHOP, "def total(cart):\n    return imagined(cart)", Refused("imagined is not defined")),
     "a placeholder": (SHOP, "def total(cart):\n    # ... rest of the code\n    pass", Refused("stands in for code")),
-    "the class that is named": ({"a.py": SHAPES}, "def size(self):\n    return 2", Change("self.w", "2"), "Fix Box.size"),
+    "the class that is named": (
+        {"a.py": SHAPES},
+        "def size(self):\n    return 2",
+        Change("self.w", "2"),
+        "Fix Box.size",
+    ),
     "no class is named": ({"a.py": SHAPES}, "def size(self):\n    return 2", Refused("more than one"), "Fix size"),
     "a new class with a known method": (
         {"a.py": SHAPES},
@@ -136,7 +141,11 @@ CASES = {
     ),
     "overloads, all given": ({"a.py": STUBS}, STUBS.replace("return v", "return -v"), Change("return v", "return -v")),
     "overloads, one given": ({"a.py": STUBS}, "def read(v):\n    return -v", Change("return v", "return -v")),
-    "a setter without its decorator": (SHOP, "def owner(self, name):\n    self._owner = 1", Change("r = name", "r = 1")),
+    "a setter without its decorator": (
+        SHOP,
+        "def owner(self, name):\n    self._owner = 1",
+        Change("r = name", "r = 1"),
+    ),
     "decorators left out": ({"a.py": VIEW}, "def me():\n    return 2", Change("1", "2", "Keeps `@needs_login`")),
     "one decorator left out": ({"a.py": VIEW}, '@app.get("/me")\ndef me():\n    return 2', Refused("@needs_login")),
     "a decorator that is to go": (
@@ -160,8 +169,16 @@ CASES = {
         "@staticmethod\ndef f(x):\n    return 2",
         Change("1", "2"),
     ),
-    "a nested function": ({"a.py": "def f():\n    def g():\n        return 1\n    return g\n"}, "def g():\n    return 2", Change("1", "2")),
-    "a conditional function": ({"a.py": "if A:\n    def g():\n        return 1\n"}, "def g():\n    return 2", Change("1", "2")),
+    "a nested function": (
+        {"a.py": "def f():\n    def g():\n        return 1\n    return g\n"},
+        "def g():\n    return 2",
+        Change("1", "2"),
+    ),
+    "a conditional function": (
+        {"a.py": "if A:\n    def g():\n        return 1\n"},
+        "def g():\n    return 2",
+        Change("1", "2"),
+    ),
     "a string is not indented": (
         {"a.py": "class A:\n    def f(self):\n        return 1\n"},
         'def f(self):\n    return """x\ny"""',
@@ -172,10 +189,22 @@ CASES = {
     "Go's receiver": ({"a.go": GO}, 'func (b *B) Name() string {\n  return "c"\n}', Change('"b"', '"c"')),
     "Java's overload": ({"A.java": JAVA}, "int f(long a) {\n  return 3;\n}", Change("2", "3")),
     "Java's unknown overload": ({"A.java": JAVA}, "int f(char a) {\n  return 3;\n}", Refused("more than one")),
-    "Rust's trait": ({"a.rs": RUST}, "impl Display for A {\n    fn fmt(&self) {\n        c();\n    }\n}", Change("b()", "c()")),
+    "Rust's trait": (
+        {"a.rs": RUST},
+        "impl Display for A {\n    fn fmt(&self) {\n        c();\n    }\n}",
+        Change("b()", "c()"),
+    ),
     "Rust with no trait": ({"a.rs": RUST}, "fn fmt(&self) {\n    c();\n}", Refused("more than one")),
-    "two versions": ({"a.js": SUMS}, "```\nfunction half() { a(); }\n```\nOr:\n```\nfunction half() { b(); }\n```", Refused("give one")),
-    "a diff": (SHOP, "```diff\n--- a/report.py\n+++ b/report.py\n@@ -5 +5 @@\n-    return str(total(cart))\n+    return 1\n```", {"report.py": Change("str(total(cart))", "1")}),
+    "two versions": (
+        {"a.js": SUMS},
+        "```\nfunction half() { a(); }\n```\nOr:\n```\nfunction half() { b(); }\n```",
+        Refused("give one"),
+    ),
+    "a diff": (
+        SHOP,
+        "```diff\n--- a/report.py\n+++ b/report.py\n@@ -5 +5 @@\n-    return str(total(cart))\n+    return 1\n```",
+        {"report.py": Change("str(total(cart))", "1")},
+    ),
     "only a statement": (SHOP, "return 3", Refused("no definition")),
 }
 
@@ -199,6 +228,8 @@ def test_a_recorded_reply_of_a_small_model_is_placed():
     rows = (FIXTURES / "recordings/smollm3-reasoning.sse").read_text("utf-8").split("\n")
     chunks = [json.loads(row[6:]) for row in rows if row.startswith("data: {")]
     reply = "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk["choices"])
-    cart = "def subtotal(items):\n    total = 0\n    for item in items:\n        total += item.price\n    return total\n"
+    cart = (
+        "def subtotal(items):\n    total = 0\n    for item in items:\n        total += item.price\n    return total\n"
+    )
     for guided in (False, True):
         check({"cart.py": cart}, reply, Change("item.price", "item.price * item.quantity"), guided=guided)
