@@ -21,7 +21,8 @@ TYPED = (
 SCRIPT = (
     r"(?:(?:export |default |async )*function\*? (?P<name>\w+)(?:<.*>)?\(.*\)(?:: [^{]+)?"
     r"|(?:export )?const (?P<arrow>\w+) = (?:async )?(?:<.*>)?\(.*\)(?:: [^{]+)? =>"
-    rf"|{NOT_A_HEADER}(?:(?:public|private|protected|static|async|get|set) )*(?!function)(?P<method>#?\w+)\([^()'\"]*\)(?:: [^{{]+)?)"
+    rf"|{NOT_A_HEADER}(?:(?:public|private|protected|static|async|get"
+    rf"|set) )*(?!function)(?P<method>#?\w+)\([^()'\"]*\)(?:: [^{{]+)?)"
 )
 
 

@@ -8,7 +8,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.syntax.additions import Addition, add_definitions, removal
 from kognisant_lsp.core.syntax.fragments import Fragment
 from kognisant_lsp.core.syntax.guard import asks_to_empty
-from kognisant_lsp.core.syntax.matching import Matcher
+from kognisant_lsp.core.syntax.matching import Matcher, may_be_one_thing
 from kognisant_lsp.core.syntax.outline import Definition, Outline
 from kognisant_lsp.core.syntax.passage import ShownFile
 from kognisant_lsp.core.syntax.plan import Plan
@@ -16,7 +16,7 @@ from kognisant_lsp.core.syntax.replacing import documentation_edit, replacement
 from kognisant_lsp.core.syntax.request import Request
 from kognisant_lsp.core.syntax.splicing import Edit, fitted
 
-_EXAMPLE_NAME = re.compile(r"(?i:main|program)$|[Tt]est(?![a-z])|(?i:example|demo|usage)")
+_EXAMPLE_NAME = re.compile(r"(?i:main|program)$|[Tt]ests?(?![a-z])|(?i:example|demo|usage)")
 
 
 class DefinitionMerge:
@@ -174,6 +174,7 @@ class DefinitionMerge:
             namesakes = [
                 new for new in waiting if (new.name, new.owner, new.variant) == (old.name, old.owner, old.variant)
             ]
+            namesakes = [new for new in namesakes if may_be_one_thing(old, new)]
             new = next((each for each in namesakes if each.parameters == old.parameters), next(iter(namesakes), None))
             if new is None:
                 is_of_a_statement = (old.kind == "value" and not old.parent) or old.is_local or not old.has_own_lines
@@ -261,11 +262,9 @@ class DefinitionMerge:
         return not shows_a_use or self._hints.names(new.name) or new.name in used_in_files
 
     def _is_about_tests(self, new: Definition) -> bool:
-        return (
-            self._is_selection
-            and "test" in new.name.lower()
-            and any("test" in old.name.lower() for old in self._targets())
-        )
+        if not (self._is_selection and "test" in new.name.lower()):
+            return False
+        return self._request.speaks_of("test") or any("test" in old.name.lower() for old in self._targets())
 
     def _pair_renamed(self) -> None:
         seen = set(self._counterparts.values())

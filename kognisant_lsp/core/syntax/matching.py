@@ -59,12 +59,7 @@ class Matcher:
         if old.source.language.family != new.source.language.family:
             return False
         if self._is_selection and self.is_shown(old):
-            # A constructor has the name of its class.
-            return (
-                old.kind == new.kind
-                or "container" not in (old.kind, new.kind)
-                or not any(each.name == new.name for each in old.members)
-            )
+            return may_be_one_thing(old, new)
         if self._is_selection and old.parent and not self.is_in_view(old.parent):
             return False
         is_comparable = old.kind == new.kind or "container" not in (old.kind, new.kind)
@@ -109,6 +104,11 @@ class Matcher:
             is_written_alike,
             lambda old: bool(re.search(rf"(?<![\w/]){re.escape(self.file_of(old).name)}\b", self._request.text)),
         ]
+
+
+def may_be_one_thing(old: Definition, new: Definition) -> bool:
+    """A function may become a class, but a constructor is not the class whose name it has."""
+    return old.kind == new.kind or "container" not in (old.kind, new.kind) or not old.source.language.has_overloads
 
 
 def _with_lines_of(new: Definition, found: list[Definition]) -> list[Definition]:

@@ -134,9 +134,10 @@ class Definition:
 
     @cached_property
     def is_empty(self) -> bool:
-        """Whether it is a function that does nothing, or only says that it is not written yet."""
-        code = "".join(self.source.tokens(self.parts.get("body"))).removeprefix("{").removesuffix("}")
-        return self.kind == "function" and bool(_DOES_NOTHING.fullmatch(code))
+        """Whether its body holds nothing, or only says that it is not written yet."""
+        code = "".join(self.source.tokens(self.parts.get("body"))).removeprefix("struct").removeprefix("{")
+        may_be_empty = self.kind == "function" or (self.kind == "container" and "body" in self.parts)
+        return may_be_empty and bool(_DOES_NOTHING.fullmatch(code.removesuffix("}")))
 
     @property
     def takes_self(self) -> bool:
@@ -320,7 +321,8 @@ class Outline(Source):
                 if node.id in imports or (rival and (rival.kind != kind or rival.node.start_byte < node.start_byte)):
                     continue
                 owner, name = self._owner_and_name(parts)
-                if name != WRAPPER_NAME and not parts["name"].is_missing:
+                is_macro = kind == "value" and self.language.family == "c" and node.children[-1].is_missing
+                if name != WRAPPER_NAME and not parts["name"].is_missing and not is_macro:
                     variant = "".join(self.tokens(parts.get("variant")))
                     by_position[parts["name"].start_byte] = Definition(self, kind, name, owner, variant, node, parts)
         return by_position.values()

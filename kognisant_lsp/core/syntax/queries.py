@@ -129,6 +129,9 @@ _C_NAME = "(function_declarator declarator: (_) @name parameters: (_) @parameter
 _C_DECLARATOR = f"[{_C_NAME} (_ {_C_NAME}) (_ (_ {_C_NAME})) (_ (_ (_ {_C_NAME})))]"
 C = f"""
 (function_definition declarator: {_C_DECLARATOR} body: (_) @body) @function
+; This is how `int MACRO f(void)` is read.
+(function_definition type: (type_identifier) @name declarator: (parenthesized_declarator) @parameters
+  body: (_) @body) @function
 (declaration declarator: [{_C_NAME} (pointer_declarator {_C_NAME})]) @function
 [(struct_specifier name: (_) @name body: (_) @body) (enum_specifier name: (_) @name body: (_) @body)
  (union_specifier name: (_) @name body: (_) @body)] @container

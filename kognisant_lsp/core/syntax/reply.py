@@ -57,7 +57,7 @@ class ReplyReader:
             elif part.opening is None:
                 for index, texts in enumerate(self._code_among_words(part.lines)):
                     reading.fragments += self._fragments(texts, self._language, label, number + index)
-            elif not part.is_blank and not self._is_talk(part.lines):
+            elif not part.is_blank and not self._is_talk(part.lines) and not self._is_one_strange_word(part.lines):
                 label = self._file_named(part.opening.info) or label
                 if language := self._language_for(part, label):
                     fragments = self._fragments(part.lines, language, label, number)
@@ -180,6 +180,17 @@ class ReplyReader:
 
     def _is_talk(self, lines: Sequence[str]) -> bool:
         return all(self._is_talk_at(lines, row) for row, line in enumerate(lines) if line.strip())
+
+    def _is_one_strange_word(self, lines: Sequence[str]) -> bool:
+        """Such as "unclear", which parses as a name."""
+        word = "".join(lines).strip()
+        if (
+            not word.isalpha()
+            or self._language.parses_words
+            or word in ("pass", "break", "continue", "return", "raise")
+        ):
+            return False
+        return not any(word in file.outline.text for file in self._files)
 
     def _shows_that_it_is_code(self, texts: Sequence[str], *, is_among_words: bool) -> bool:
         if self.shares_a_line(texts):

@@ -16,10 +16,19 @@ _REMOVE = (
 _REMOVE_AFTER_THE_NAME = r"(?:を削除|を消|[을를] ?(?:삭제|제거)|删掉|删除|entfernen|löschen)"
 _RESHAPE = r"\b(?:merge|combine|split|convert|turn|move)\b"
 _SHORTEN = r"\b(?:shorten|shorter|summari[sz]e|condense|trim|cut|only keep|keep only|comment out)\b"
-_KIND = r"(?:function|method|class|helper|definition|test|field|constant|key|section|struct|type|funci[oó]n|fonction|funktion|функцию|метод|函数|方法|関数)(?:e?s)?"
-_FILLER = rf"(?:[\s`'\"]|\b(?:the|this|these|that|all|any|both|old|unused|dead|private|duplicated?|la|el|le|die)\b|{_KIND}){{0,12}}"
+_KIND = (
+    r"(?:function|method|class|helper|definition|test|field|constant|key|section"
+    r"|struct|type|funci[oó]n|fonction|funktion|функцию|метод|函数|方法|関数)(?:e?s)?"
+)
+_FILLER = (
+    rf"(?:[\s`'\"]|\b(?:the|this|these|that|all|any|both|old|unused"
+    rf"|dead|private|duplicated?|la|el|le|die)\b|{_KIND}){{0,12}}"
+)
 _NAME = r"[\w.#$-]*\w(?:\(\))?"
-_ENDS_THERE = r"""[`'"]?\s*(?:$|[,.;!\n。]|(?:and|into|to|as|since|because|it|which|entirely)\b|(?:from|in) \S+\.\w|from (?:the|this) (?:file|class|module))"""
+_ENDS_THERE = (
+    r"""[`'"]?\s*(?:$|[,.;!\n。]|(?:and|into|to|as|since|because|it|which"""
+    r"""|entirely)\b|(?:from|in) \S+\.\w|from (?:the|this) (?:file|class|module))"""
+)
 _RENAME = re.compile(
     r"\b(?:re)?nam(?:e|es|ing)\b|\bcall it\b|renomm|renombr|umbenenn|переимен|重命名|改名|名前|이름", re.IGNORECASE
 )

@@ -26,7 +26,7 @@ _CLOSER = re.compile(r"[)\]}]+[;,]?|end|fi|done|</\w+>")
 def replace_passage(passage: Passage, given: Fragment, request: Request, plan: Plan) -> None:
     """The head, the imports and the body are replaced apart, so that a reply which leaves one out keeps it."""
     file, span = passage.outline, passage.filled_span
-    if not passage.lines or (not span and given.is_only_preamble and given.imports):
+    if not file.text.strip() or (not span and given.is_only_preamble and given.imports):
         plan.edit(
             passage.name,
             Edit(span, fitted(given, given.rows, margin_of(given, given.rows), file, span, passage.margin)),
@@ -37,7 +37,12 @@ def replace_passage(passage: Passage, given: Fragment, request: Request, plan: P
     head, imports, body = _zones(given, given.rows, is_at_top=is_at_top)
     if any(node.start_point[0] in span for node in file.nodes("import") if node not in file.imports):
         imports, body = range(0), range(imports.start if imports else body.start, body.stop)
-    if head and is_at_top and len(given.header_rows.intersection(head)) >= len(file.header_rows.intersection(old_head)):
+    old_headers, headers = (
+        _squeezed(source, sorted(source.header_rows.intersection(rows)))
+        for source, rows in ((file, old_head), (given, head))
+    )
+    # Models write `package main` out of habit.
+    if head and is_at_top and (old_headers in headers or request.speaks_of("package|namespace|shebang|#!|directive")):
         gap = [] if old_head else [""]
         plan.edit(passage.name, Edit(old_head, [*fitted(given, head, "", file, old_head, ""), *gap]))
     if imports and old_imports:
@@ -55,7 +60,7 @@ def replace_passage(passage: Passage, given: Fragment, request: Request, plan: P
     if not body:
         return
     body = without_echo(passage, given, body)
-    _refuse_invented_surroundings(passage, given, body)
+    _refuse_invented_surroundings(passage, given, body, request)
     refuse_losses(passage, old_body, given, body, request)
     margin = margin_of(file, old_body) if old_body else passage.margin
     given_margin = margin_of(given, body)
@@ -143,11 +148,15 @@ def _echoed(said: Sequence[str], above: Sequence[str], own: Sequence[str]) -> in
     stripped = [text.strip() for text in said]
     for count in range(min(len(said) - 1, len(neighbours)), 0, -1):
         echo = stripped[:count]
-        if echo != neighbours[-count:] or echo == [text.strip() for text in own[:count]]:
+        if echo != neighbours[-count:]:
             continue
         # A lone brace that matches the next line is as likely the model's own, unless it closes what is around.
         is_outside = len(indent_of(said[count - 1])) < len(indent_of(said[-1]))
-        if is_outside or any(not _CLOSER.fullmatch(text) and any(map(str.isalnum, text)) for text in echo):
+        if echo == [text.strip() for text in own[:count]]:
+            is_outside = is_outside and len(indent_of(own[count - 1])) >= len(indent_of(own[-1]))
+        elif any(not _CLOSER.fullmatch(text) and any(map(str.isalnum, text)) for text in echo):
+            return count
+        if is_outside:
             return count
     return 0
 
@@ -172,10 +181,15 @@ def _zones(source: Outline, rows: range, *, is_at_top: bool) -> tuple[range, ran
     )
 
 
-def _refuse_invented_surroundings(passage: Passage, given: Fragment, rows: range) -> None:
+def _refuse_invented_surroundings(passage: Passage, given: Fragment, rows: range, request: Request) -> None:
     file, span = passage.outline, passage.filled_span
     around = file.around(span)
     own = {each.name for each in file.definitions if each.head in span}
+    functions = [each for each in given.outermost_in(rows) if each.kind == "function"]
+    only_defines = functions and not given.loose_rows(rows) and not own and file.code_rows(span)
+    is_expected = any(request.names(each.name) or each.name in file.words(span) for each in functions)
+    if only_defines and not (is_expected or request.speaks_of("function|method|closure")):
+        raise Refusal(f"The reply only defines {functions[0].name}: give only the lines that replace those shown.")
     for each in given.definitions:
         is_around = (
             each.name in {other.name for other in around} and each.kind == "function" and around[-1].kind == "function"

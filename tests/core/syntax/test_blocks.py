@@ -26,7 +26,9 @@ BLOCKS = {
     "lua": "|local function f()\n>  return 1\n|end\n f()\n",
     "sh": "|f() {\n>  echo a\n|}\n f\n",
     "md paragraph": " # Title\n \n>This function is slow\n|and long.\n \n More.\n",
-    "ts private method": " class A {\n|  /** Doc. */\n|  @log()\n|  async #f<T>(\n|    a: T,\n|  ) {\n>    g();\n|  }\n   h() {}\n }\n",
+    "ts private method": (
+        " class A {\n|  /** Doc. */\n|  @log()\n|  async #f<T>(\n|    a: T,\n|  ) {\n>    g();\n|  }\n   h() {}\n }\n"
+    ),
     "tsx arrow property": " class A {\n|  f = () => (\n>    <p />\n|  );\n }\n",
     "rs where and a raw string": '|/// Doc.\n|fn f<T>()\n|where\n|    T: A,\n|{\n>    r#"\n|}\n|"#;\n|}\n fn g() {}\n',
     "go raw string": " package a\n \n|// Doc.\n|func f() {\n|\tg(`\n>}\n|`)\n|}\n",

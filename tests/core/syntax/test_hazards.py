@@ -9,7 +9,10 @@ from kognisant_lsp.core.text.fences import fenced
 from tests.core.syntax.helpers import PROSE, UNCHANGED, Change, check, table
 
 THREE = "def a():\n    return 1\n\n\ndef b():\n    return 2\n\n\ndef c():\n    return 3\n"
-ACCOUNT = "class A(B):\n    def __init__(self):\n        self.n = 0\n\n    @property\n    def x(self):\n        return 1\n\n    @x.setter\n    def x(self, v):\n        self.n = v\n"
+ACCOUNT = (
+    "class A(B):\n    def __init__(self):\n        self.n = 0\n\n    @property\n    def x(self):\n"
+    "        return 1\n\n    @x.setter\n    def x(self, v):\n        self.n = v\n"
+)
 JAVA = "class A {\n    int x;\n\n«    int f() {\n        return 1;\n    }\n»\n    int y;\n}\n"
 FLUSH = "class A\n{\n«    void F()\n    {\n        G();\n    }\n»}\n"
 BODY = "function f() {\n  a();\n«  b();\n»  c();\n}\n"
@@ -98,7 +101,8 @@ CASES = {
     "a method in an invented class": (
         "A.java",
         JAVA,
-        "public class Main {\n    int f() {\n        return 2;\n    }\n\n    public static void main(String[] a) {\n        f();\n    }\n}",
+        "public class Main {\n    int f() {\n        return 2;\n    }\n\n"
+        "    public static void main(String[] a) {\n        f();\n    }\n}",
         Change("1", "2"),
     ),
     "an annotation above the selection": (
@@ -122,6 +126,40 @@ CASES = {
         "Make it a no-op",
     ),
     "a docstring alone": ("a.py", "def f():\n    return 1\n", '"""D."""', 'def f():\n    """D."""\n    return 1\n'),
+    "an emptied interface": ("a.ts", "interface A {\n  a: 1;\n}\n", "interface A {\n}", Refused("no body")),
+    "a callback's echoed end": (
+        "a.js",
+        "a(() => {\n«  b(() => {\n    c();\n  });\n»});\n",
+        "a(() => {\n  b(() => {\n    d();\n  });\n});",
+        Change("c()", "d()"),
+    ),
+    "another package line": (
+        "a.go",
+        "package a\n\nfunc F() {\n\tb()\n}\n",
+        "package main\n\nfunc F() {\n\tc()\n}",
+        Change("b()", "c()"),
+    ),
+    "tests that nobody asked for": (
+        "a.rs",
+        "fn f() {\n    b();\n}\n",
+        "fn f() {\n    c();\n}\n\nmod tests {\n    fn t() {}\n}",
+        Change("b()", "c()"),
+    ),
+    "only a helper for statements": ("a.js", BODY, "function g() {\n  b();\n}", Refused("only defines g")),
+    "one word in a fence": ("a.js", BODY, "```\nunclear\n```", PROSE),
+    "a new file with a blank line": ("a.py", "\n«»", "import os\n\nx = 1", "\nimport os\n\nx = 1\n"),
+    "a constructor is not its class": (
+        "A.java",
+        "class A {\n  A() {\n    b();\n  }\n}\n",
+        "A() {\n  c();\n}",
+        Change("b()", "c()"),
+    ),
+    "a macro in a header": (
+        "a.c",
+        "int f(void)\n{\n  b();\n}\n\nint API g(void)\n{\n  c();\n}\n",
+        "int API g(void)\n{\n  d();\n}",
+        Change("c()", "d()"),
+    ),
     "code commented out": ("a.js", BODY, "// b();", Change("b()", "// b()")),
     "a comment for a statement": ("a.js", BODY, "// Why.", Change("  b()", "  // Why.\n  b()")),
     "the function around a statement": (

@@ -66,14 +66,20 @@ def test_each_definition_finds_its_place_and_nothing_else_changes(code, old, new
 
 
 SHOP = {"cart.py": CART, "report.py": REPORT}
-SHAPES = "class Disc:\n    def size(self):\n        return self.r\n\n\nclass Box:\n    def size(self):\n        return self.w\n"
+SHAPES = (
+    "class Disc:\n    def size(self):\n        return self.r\n\n"
+    "\nclass Box:\n    def size(self):\n        return self.w\n"
+)
 STUBS = "@overload\ndef read(v: int) -> int: ...\n@overload\ndef read(v: str) -> str: ...\ndef read(v):\n    return v\n"
 VIEW = '@app.get("/me")\n@needs_login\ndef me():\n    return 1\n'
 RENAMED = {"a.py": "def old():\n    return 1\n", "b.py": "from a import old\n\n\ndef use():\n    return old()\n"}
 SUMS = "export function sum(a, b) {\n  return a - b;\n}\n\nexport function half(a) {\n  return a / 2;\n}\n"
 GO = 'package m\n\nfunc (a A) Name() string {\n\treturn "a"\n}\n\nfunc (b *B) Name() string {\n\treturn "b"\n}\n'
 JAVA = "class A {\n  int f(int a) {\n    return 1;\n  }\n\n  int f(long a) {\n    return 2;\n  }\n}\n"
-RUST = "impl Debug for A {\n    fn fmt(&self) {\n        a();\n    }\n}\n\nimpl Display for A {\n    fn fmt(&self) {\n        b();\n    }\n}\n"
+RUST = (
+    "impl Debug for A {\n    fn fmt(&self) {\n        a();\n    }\n}\n\n"
+    "impl Display for A {\n    fn fmt(&self) {\n        b();\n    }\n}\n"
+)
 CASES = {
     "two files, and the import between them": (
         SHOP,
