@@ -19,7 +19,7 @@ TYPED = (
     NOT_A_HEADER + r"(?:[\w<>\[\],.?*&:]+ )+[*&]*(?:\w+::)*(?P<name>\w+)\([^;=]*\)(?: const| override| throws [\w, ]+)*"
 )
 SCRIPT = (
-    r"(?:(?:export |default |async )*function\*? (?P<name>\w+)(?:<.*>)?\(.*\)(?:: [^{]+)?"
+    r"(?:(?:export |default |async )*function\*? (?P<name>\w+) ?(?:<.*>)?\(.*\)(?:: [^{]+)?"
     r"|(?:export )?const (?P<arrow>\w+) = (?:async )?(?:<.*>)?\(.*\)(?:: [^{]+)? =>"
     rf"|{NOT_A_HEADER}(?:(?:public|private|protected|static|async|get"
     rf"|set) )*(?!function)(?P<method>#?\w+)\([^()'\"]*\)(?:: [^{{]+)?)"
@@ -59,6 +59,7 @@ DIALECTS = {
         "end",
         "",
     ),
+    ".bash": Dialect("Shell", r"(?:function )?(?P<name>\w+) ?\(\)", "trace 4711", "#"),
     ".sh": Dialect("Shell", r"(?:function )?(?P<name>\w+) ?\(\)", "trace 4711", "#"),
 }
 

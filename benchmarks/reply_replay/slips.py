@@ -20,7 +20,9 @@ ANSWERS = (
     "هل تريد تغيير الاسم أيضا؟",
 )
 HEAD_OF_A_FILE = re.compile(r"package \S+\s*$|<\?php\s*$|#!/|#include <|using [\w.]+;|import [\w.]+;?\s*$")
-OPENS_A_CLASS = re.compile(r"\s*(?:[a-z]+ )*(?:class|impl|module|trait|struct|enum|interface)\b[^(]*(?:\(.*\))?[^,(]*$")
+OPENS_A_CLASS = re.compile(
+    r"\s*(?:[a-z]+ )*(?:class|impl|module|trait|struct|interface)\b[^(]*(?:\(.*\))?[^,(]*(?<![<\s])\s*$"
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ def cases_for(function: Function, following: Function | None, random: Random) ->
 def _changed(function: Function) -> list[str]:
     lines, body = function.lines, function.body
     first = next(line for line in lines[body:] if line.strip() and (line[0] != "#" or function.dialect.comment == "#"))
+    if re.match(r"\s*(?:super|this)\(.*;\s*$", lines[body]):
+        body += 1  # Java allows no statement above it.
     added = indent_of(first) + function.dialect.statement + line_end(lines[function.head])
     return [*lines[function.start : body], added, *lines[body : function.stop]]
 

@@ -14,6 +14,7 @@ from kognisant_lsp.core.syntax.request import Request
 from kognisant_lsp.core.text.lines import Lines
 
 _MOST_NOTES = 12
+_MOST_DATA_LINES = 5000
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ def check_change(
         return Refused(not_valid(new.language, f" in its place: {fault}"))
     if not is_explicit and before and (repeated := _repeated(old, new)):
         return Refused(f"The new code would repeat {repeated}: give only the code that was asked for.")
+    if is_explicit and new.language.kind == "data" and len(new.texts) > _MOST_DATA_LINES:
+        return Passed()  # Naming the keys that go from a lock file would take seconds.
     losses = list(_losses(old, new, Request(request), may_go))
     if refused := next((loss for loss in losses if not (loss.is_asked or is_explicit)), None):
         return Refused(f"{refused.reason} Give it in full or, if that is meant, reply with a diff.")

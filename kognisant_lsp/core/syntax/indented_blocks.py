@@ -14,6 +14,7 @@ _DEFINITION = re.compile(
 )
 _NAME = re.compile(rf"\b{_KEYWORD}\s+(?:\w+[.:])*(\w++)(?!\s+\w+\()|\b(?!{_KEYWORD}\b)(\w++)\s*[(<{{=]")
 _ASIDE = re.compile(r"#|//")
+_LABEL = re.compile(r"\w+:")
 _MOST_HEADER_LINES = 12
 _STAYS_OPEN = re.compile(r"\{\s*$|[)\]}].*[{(:]\s*$|(?:else|elif|elsif|except|finally|rescue|ensure)\b")
 _CLOSES = re.compile(r"[)\]}]|(?:end|fi|done|esac)\b")
@@ -70,9 +71,11 @@ def headers_above(lines: Lines, line: int) -> Iterator[int]:
 def _block_end(lines: Lines, header: int) -> int:
     depth = len(indent_of(lines[header]))
     end = header + 1
+    has_braces = any(line.rstrip().endswith("{") for line in lines[header : header + 2])
     for number in range(header + 1, len(lines)):
         text, indent = lines[number].strip(), len(indent_of(lines[number]))
-        if not text or (indent <= depth and _ASIDE.match(text)):  # `#ifdef` stands at the margin of any block.
+        # `#ifdef` and a label stand at the margin of any block.
+        if not text or (indent <= depth and (_ASIDE.match(text) or (has_braces and _LABEL.fullmatch(text)))):
             continue
         if indent > depth or (indent == depth and _STAYS_OPEN.match(text[:300])):
             end = number + 1

@@ -351,6 +351,11 @@ def without_trailing_commas(tokens: list[str]) -> list[str]:
     ]
 
 
+def forget_outlines() -> None:
+    """Free the trees that are kept so that one turn parses a text only once."""
+    _outline.cache_clear()
+
+
 @lru_cache(maxsize=4)
 def _outline(file_name: str, lines: tuple[str, ...]) -> Outline:
     return Outline(language_of(file_name), lines)

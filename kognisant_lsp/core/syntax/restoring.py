@@ -41,12 +41,10 @@ def with_omissions_restored(name: str, before: Lines, after: Lines, request: Req
 
 
 def _documentation(old: Definition, new: Definition) -> Iterator[Edit]:
-    if (
-        old.span.start < old.code_span.start
-        and new.span.start == new.code_span.start
-        and (old.docstring_span or not new.documentation)
-    ):
-        yield _copied(old, range(old.span.start, old.code_span.start), old.margin, new, new.span.start, new.margin)
+    comment = range(old.span.start, old.code_span.start)
+    is_left_out = new.span.start == new.code_span.start and (old.docstring_span or not new.documentation)
+    if comment and is_left_out and not _is_elsewhere(old, comment, new):
+        yield _copied(old, comment, old.margin, new, new.span.start, new.margin)
     docstring, row = old.docstring_span, first_row_of_body(new)
     if docstring and docstring.start > old.head and not new.docstring_span and row is not None:
         margins = (
@@ -54,6 +52,13 @@ def _documentation(old: Definition, new: Definition) -> Iterator[Edit]:
             indent_of(new.source.texts[new.parts["body"].start_point[0]]),
         )
         yield _copied(old, docstring, margins[0], new, row, margins[1])
+
+
+def _is_elsewhere(old: Definition, comment: range, new: Definition) -> bool:
+    """Whether the reply kept the comment, and put other code below it."""
+    words = "".join(old.source.text_at(comment).split())
+    before, after = ("".join(each.source.text.split()).count(words) for each in (old, new))
+    return after >= before
 
 
 def first_row_of_body(definition: Definition) -> int | None:

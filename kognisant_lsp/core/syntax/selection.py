@@ -76,11 +76,12 @@ def _is_made_of_definitions(passage: Passage, fragments: Sequence[Fragment]) -> 
         return False
     covered = {row for each in targets if each.kind != "value" and each.has_sure_end for row in each.span}
     if any(node.start_point[0] in span and node.start_point[0] not in covered for node in file.errors):
-        # Then only a reply with a few of the definitions that did parse goes by name.
+        # Then only a reply that is plainly a part of it goes by name.
         given = {each.name for fragment in fragments for each in fragment.definitions}
         olds = [each for each in file.definitions if each.head in span and each.kind == "function"]
         named = [each for each in olds if each.name in given]
-        return 0 < len(named) < len(olds) and all(each.has_sure_end for each in named)
+        is_partial = len(named) < len(olds) or not any(fragment.loose for fragment in fragments)
+        return bool(named) and is_partial and all(each.has_sure_end for each in named)
     if file.language.kind == "data":
         return not any(re.search(r"\w", file.texts[row]) for row in file.loose_rows(span))
     is_member = all(each.parent for each in targets)

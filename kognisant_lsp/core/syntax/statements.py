@@ -14,6 +14,7 @@ from kognisant_lsp.core.syntax.passage import Passage, margin_of
 from kognisant_lsp.core.syntax.plan import Plan
 from kognisant_lsp.core.syntax.request import Request
 from kognisant_lsp.core.syntax.splicing import Edit, fitted
+from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import clipped, indent_of
 from kognisant_lsp.core.text.placeholders import refuse_placeholders
 
@@ -101,17 +102,15 @@ def refuse_missing_code(file: Outline, span: range, given: Outline, rows: range,
     if request.removes_something or not (file.language.ends_by_indentation or file.language.kind == "document"):
         return
     first_word = given.texts[new[-1]].split()[0]
-    if last == old_last:
-        # The same line may also stand earlier, as `return None` often does.
-        stops_early = len(new) < len(old) and _squeezed(file, old[: len(new)]) == _squeezed(given, new)
-    else:
-        earlier = (_squeezed(file, [row]) for row in old[:-1] if file.texts[row].split()[0] == first_word)
-        likeness = max((fuzz.ratio(last, each) for each in earlier), default=0)
-        stops_early = (
-            likeness >= _LEAST_LIKENESS
-            and likeness > fuzz.ratio(last, old_last)
-            and old_last not in _squeezed(given, new)
-        )
+    olds, news = [_squeezed(file, [row]) for row in old], [_squeezed(given, [row]) for row in new]
+    earlier = (text for row, text in zip(old[:-1], olds, strict=False) if file.texts[row].split()[0] == first_word)
+    likeness = max((fuzz.ratio(last, each) for each in earlier), default=0)
+    ends_on_an_earlier_line = likeness >= _LEAST_LIKENESS and likeness > fuzz.ratio(last, old_last)
+    lacks_the_end = any(hunk.end == len(olds) and not hunk.new for hunk in diff(olds, news))
+    is_moved = news.count(old_last) >= olds.count(old_last) or (
+        old_last in last and last != old_last and not lacks_the_end
+    )
+    stops_early = (ends_on_an_earlier_line or lacks_the_end) and not is_moved
     gives_a_result = re.match(r"\s*(?:return|raise|yield) ", file.texts[old[-1]]) and not request.speaks_of(
         "return|raise|yield"
     )

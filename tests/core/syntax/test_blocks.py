@@ -37,6 +37,7 @@ BLOCKS = {
     "vue script": " <template>\n   <p/>\n </template>\n <script>\n|function f() {\n>  g();\n|}\n </script>\n",
     "svelte statement": " <script>\n>let a = 1;\n </script>\n <p/>\n",
     "yml mapping": " a:\n|  b:\n>    c: 1\n   d: 2\n",
+    "c that does not parse": "|int f() {\n>  a(;\n|fail:\n|  b();\n|}\n",
     "kt with no grammar": " class A {\n|    fun f() {\n>        g()\n|    }\n }\n",
 }
 

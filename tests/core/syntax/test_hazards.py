@@ -160,6 +160,24 @@ CASES = {
         "int API g(void)\n{\n  d();\n}",
         Change("c()", "d()"),
     ),
+    "the only function of a file with macros": (
+        "a.cc",
+        "typedef B (W *F) (IN A, IN C D);\n\nvoid f() {\n  b();\n}\n",
+        "void f() {\n  c();\n}",
+        Change("b()", "c()"),
+    ),
+    "a lost last line that stands earlier too": (
+        "a.py",
+        "def f():\n    a()\n    b()\n    c()\n    b()\n",
+        "def f():\n    z()\n    a()\n    b()\n    c()",
+        Refused("stops before"),
+    ),
+    "a comment that now leads other code": (
+        "a.py",
+        "def f():\n    # A.\n    def g():\n        b()\n    g()\n",
+        "def f():\n    # A.\n    c()\n    def g():\n        d()\n    g()",
+        "def f():\n    # A.\n    c()\n    def g():\n        d()\n    g()\n",
+    ),
     "code commented out": ("a.js", BODY, "// b();", Change("b()", "// b()")),
     "a comment for a statement": ("a.js", BODY, "// Why.", Change("  b()", "  // Why.\n  b()")),
     "the function around a statement": (
