@@ -170,7 +170,7 @@ def _start_of_comments(lines: tuple[str, ...], start: int, dialect: Dialect) -> 
 def _rows_that_are_not_plain_code(lines: tuple[str, ...], dialect: Dialect) -> set[int]:
     """Roughly, those in block comments, long strings, here-documents and the bodies of Rust's macros."""
     pattern = {
-        "Ruby": r"<<[~-]?['\"]?([A-Z_]+)\b.*?^\s*\1$",
+        "Ruby": r"<<[~-]?['\"]?([A-Z_]+\b|end;).*?^\s*\1$",
         "Shell": r"<<-? ?['\"]?(\w+)\b.*?^\s*\1$",
         "Lua": r"\[(=*)\[.*?\]\1\]",
         "Rust": r"^([ \t]*)[\w:]+! ?\w* ?[{(]\s*$.*?^\1[})]|/\*.*?\*/|r#\".*?\"#",

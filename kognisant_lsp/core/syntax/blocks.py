@@ -45,7 +45,10 @@ def definition_around(file_name: str, lines: Lines, line: int) -> range | None:
     innermost = around[-1] if around else None
     if outline.root and not _is_misread(outline, innermost, line):
         return innermost.span if innermost else None
-    return indented_definition_around(lines, line) or (innermost.span if innermost else None)
+    indented = indented_definition_around(lines, line)
+    if innermost and (indented is None or (indented.stop == innermost.span.stop and innermost.head in indented)):
+        return innermost.span
+    return indented
 
 
 def definitions_named(file_name: str, lines: Lines, words: Collection[str]) -> list[range]:

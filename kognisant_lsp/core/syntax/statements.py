@@ -21,6 +21,7 @@ from kognisant_lsp.core.text.placeholders import refuse_placeholders
 _MOST_ECHOED_LINES = 400
 _FEWEST_LINES_LOST = 3
 _LEAST_LIKENESS = 80
+_RESULT = "(?:return|raise|yield)"
 _CLOSER = re.compile(r"[)\]}]+[;,]?|end|fi|done|</\w+>")
 
 
@@ -91,32 +92,42 @@ def refuse_missing_code(file: Outline, span: range, given: Outline, rows: range,
     old, new = file.code_rows(span), given.code_rows(rows)
     if not old or not new:
         return
-    last, old_last = _squeezed(given, new[-1:]), _squeezed(file, old[-1:])
-    if (
-        isinstance(given, Fragment)
-        and not given.is_closed
-        and new[-1] == given.code_rows(given.rows)[-1]
-        and last != old_last
-    ):
-        raise Refusal("The reply is cut short: give all of the code, and close the fence.")
-    if request.removes_something or not (file.language.ends_by_indentation or file.language.kind == "document"):
-        return
-    first_word = given.texts[new[-1]].split()[0]
     olds, news = [_squeezed(file, [row]) for row in old], [_squeezed(given, [row]) for row in new]
-    earlier = (text for row, text in zip(old[:-1], olds, strict=False) if file.texts[row].split()[0] == first_word)
-    likeness = max((fuzz.ratio(last, each) for each in earlier), default=0)
-    ends_on_an_earlier_line = likeness >= _LEAST_LIKENESS and likeness > fuzz.ratio(last, old_last)
-    lacks_the_end = any(hunk.end == len(olds) and not hunk.new for hunk in diff(olds, news))
-    is_moved = news.count(old_last) >= olds.count(old_last) or (
-        old_last in last and last != old_last and not lacks_the_end
-    )
-    stops_early = (ends_on_an_earlier_line or lacks_the_end) and not is_moved
-    gives_a_result = re.match(r"\s*(?:return|raise|yield) ", file.texts[old[-1]]) and not request.speaks_of(
-        "return|raise|yield"
-    )
-    if stops_early or (gives_a_result and given.words(new).isdisjoint(("return", "raise", "yield")) and len(old) > 1):
-        line = clipped(file.texts[old[-1]].strip(), 60)
+    has_the_end = news[-1] == olds[-1] and news.count(olds[-1]) >= olds.count(olds[-1])
+    is_open = isinstance(given, Fragment) and not given.is_closed and new[-1] == given.code_rows(given.rows)[-1]
+    if is_open and not has_the_end:
+        raise Refusal("The reply is cut short: give all of the code, and close the fence.")
+    has_no_closing_line = file.language.ends_by_indentation or file.language.kind == "document"
+    if has_the_end or request.removes_something or not has_no_closing_line:
+        return
+    old_texts, new_texts = [file.texts[row] for row in old], [given.texts[row] for row in new]
+    if _stops_early(old_texts, new_texts) or (
+        _loses_its_result(old_texts, new_texts) and not request.speaks_of(_RESULT)
+    ):
+        line = clipped(old_texts[-1].strip(), 60)
         raise Refusal(f'The reply stops before "{line}": give all of the code or, to remove that, reply with a diff.')
+
+
+def _stops_early(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether the new lines end on what was an earlier line, and the old last line is nowhere among them."""
+    olds, news = (["".join(text.split()) for text in side] for side in (old, new))
+    if news.count(olds[-1]) >= olds.count(olds[-1]):
+        return False
+    if any(hunk.end == len(olds) and not hunk.new for hunk in diff(olds, news)):
+        return True
+    if news[-1] == olds[-1]:
+        # The same line may stand earlier too, as `return None` often does.
+        return len(news) > 1 and any(olds[at - 1 : at + 1] == news[-2:] != olds[-2:] for at in range(1, len(olds) - 1))
+    earlier = (
+        squeezed for text, squeezed in zip(old[:-1], olds, strict=False) if text.split()[0] == new[-1].split()[0]
+    )
+    likeness = max((fuzz.ratio(news[-1], each) for each in earlier), default=0)
+    return likeness >= _LEAST_LIKENESS and likeness > fuzz.ratio(news[-1], olds[-1]) and olds[-1] not in news[-1]
+
+
+def _loses_its_result(old: Sequence[str], new: Sequence[str]) -> bool:
+    has_result = len(old) > 1 and re.match(rf"\s*{_RESULT} ", old[-1])
+    return bool(has_result) and not any(re.search(rf"\b{_RESULT}\b", text) for text in new)
 
 
 def without_echo(passage: Passage, given: Outline, rows: range) -> range:

@@ -178,6 +178,18 @@ CASES = {
         "def f():\n    # A.\n    c()\n    def g():\n        d()\n    g()",
         "def f():\n    # A.\n    c()\n    def g():\n        d()\n    g()\n",
     ),
+    "cut short at a line like the last": (
+        "a.py",
+        "def f():\n    if a:\n        return 0\n    b()\n    return 0\n",
+        "def f():\n    z()\n    if a:\n        return 0",
+        Refused("stops before"),
+    ),
+    "an abstract method and its namesake": (
+        "a.py",
+        "class A:\n    def f(self):\n        raise NotImplementedError\n\n\nclass B:\n    def f(self):\n        b()\n",
+        "def f(self):\n    z()\n    raise NotImplementedError",
+        Change("raise", "z()\n        raise"),
+    ),
     "code commented out": ("a.js", BODY, "// b();", Change("b()", "// b()")),
     "a comment for a statement": ("a.js", BODY, "// Why.", Change("  b()", "  // Why.\n  b()")),
     "the function around a statement": (
