@@ -14,6 +14,7 @@ from kognisant_lsp.core.text.lines import indent_of, split_lines
 
 MOST_FILE_LINES, MOST_FUNCTION_LINES = 3000, 120
 SKIPPED_FOLDERS = {".git", "node_modules", "vendor", "dist", "third_party", "testdata", "fixtures"}
+NOT_A_TYPE = r"(?!.*\b(?:class|record) \w)"
 NOT_A_HEADER = r"(?!(?:if|else|for|foreach|while|switch|catch|do|return|new|try|using|lock|case|synchronized|await)\b)"
 TYPED = (
     NOT_A_HEADER + r"(?:[\w<>\[\],.?*&:]+ )+[*&]*(?:\w+::)*(?P<name>\w+)\([^;=]*\)(?: const| override| throws [\w, ]+)*"
@@ -44,11 +45,11 @@ DIALECTS = {
     ".tsx": Dialect("TypeScript", SCRIPT, "trace(4711);"),
     ".go": Dialect("Go", r"func (?:\([^)]*\) )?(?P<name>\w+)[(\[].*", "trace(4711)"),
     ".rs": Dialect("Rust", r"(?:pub(?:\(\w+\))? |const |async |unsafe )*fn (?P<name>\w+).*\).*", "trace(4711);"),
-    ".java": Dialect("Java", TYPED, "trace(4711);"),
+    ".java": Dialect("Java", NOT_A_TYPE + TYPED, "trace(4711);"),
     ".c": Dialect("C", TYPED, "trace(4711);"),
     ".cc": Dialect("C++", TYPED, "trace(4711);"),
     ".cpp": Dialect("C++", TYPED, "trace(4711);"),
-    ".cs": Dialect("C#", TYPED, "Trace(4711);"),
+    ".cs": Dialect("C#", NOT_A_TYPE + TYPED, "Trace(4711);"),
     ".rb": Dialect("Ruby", r"def (?:self\.)?(?P<name>\w+[?!=]?)(?:\(.*\))?", "trace(4711)", "#", "end", ""),
     ".php": Dialect("PHP", r"(?:\w+ )*function (?P<name>\w+)\(.*\)(?:: \S+)?", "trace(4711);"),
     ".lua": Dialect(

@@ -12,6 +12,7 @@ from kognisant_lsp.core.syntax.fragments import Fragment
 from kognisant_lsp.core.syntax.guard import not_valid
 from kognisant_lsp.core.syntax.imports import imports_of
 from kognisant_lsp.core.syntax.languages import PYTHON
+from kognisant_lsp.core.syntax.outline import Outline
 from kognisant_lsp.core.syntax.passage import Passage, ShownFile, margin_of, without_margin
 from kognisant_lsp.core.syntax.plan import Plan
 from kognisant_lsp.core.syntax.replacing import comment_edit
@@ -105,21 +106,12 @@ def _by_definitions(passage: Passage, fragments: Sequence[Fragment], request: Re
     fragments = [each for each in fragments if each.code.split() != passage.code.split()] or fragments[:1]
     merge = DefinitionMerge([shown], request, is_selection=True)
     merge.read(fragments)
-    given, targets = fragments[0], file.outermost_in(span)
-    has_more = bool(loose or file.preamble_rows.intersection(span))
-    is_whole = (
-        len(fragments) == 1 and merge.is_plain and (has_more or not given.loose) and merge.has_all_of(file, span, given)
-    )
-    is_simple = (
-        len(targets) == 1
-        and not has_more
-        and (targets[0].span.start <= span.start and not request.reshapes(targets[0].name))
-    )
+    given = fragments[0]
     if (
-        is_whole
-        and not is_simple
-        and targets[0].span.start >= span.start
-        and not (len(targets) > 1 and given.is_member and file.language.kind == "data")
+        len(fragments) == 1
+        and merge.is_plain
+        and merge.has_all_of(file, span, given)
+        and _may_stand_as_it_is(passage, given, request)
     ):
         plan = Plan()
         replace_passage(passage, given, request, plan)
@@ -139,6 +131,29 @@ def _by_definitions(passage: Passage, fragments: Sequence[Fragment], request: Re
     if has_new_statements:
         plan.notes.append(LEFT_OUT_STATEMENTS)
     return plan
+
+
+def _may_stand_as_it_is(passage: Passage, given: Fragment, request: Request) -> bool:
+    """For a reply with all of the passage's definitions. As it stands it can also reorder them, or change what is between."""
+    file, span = passage.outline, passage.filled_span
+    targets = file.outermost_in(span)
+    has_more = bool(file.loose_rows(span) or file.preamble_rows.intersection(span))
+    if (given.loose and not has_more) or targets[0].span.start < span.start:
+        return False
+    if file.language.kind == "data" and given.is_member and len(targets) > 1:
+        return False
+    if any(request.reshapes(each.name) for each in targets):
+        return True
+    forgets_comments = _has_free_comments(file, span) and not _has_free_comments(given, given.rows)
+    if forgets_comments and not given.loose and not request.removes_something:
+        return False
+    return len(targets) > 1 or has_more or targets[0].span.start > span.start
+
+
+def _has_free_comments(source: Outline, rows: range) -> bool:
+    """Whether any comment in `rows` belongs to no definition."""
+    taken = {row for each in source.outermost_in(rows) for row in each.span}
+    return any(row in source.comment_rows and row not in taken for row in rows)
 
 
 def _chosen(passage: Passage, fragments: Sequence[Fragment], plan: Plan) -> Fragment:

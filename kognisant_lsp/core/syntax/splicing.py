@@ -62,6 +62,11 @@ def fitted(given: Outline, rows: range, given_margin: str, file: Outline, span: 
         )
         for index, text in zip(code, _restyled([new[index] for index in code], like), strict=True):
             new[index] = text if text.strip() else ""
+    # A line that stands outside the margin, as `#if` does, cannot move with the rest.
+    outdented = {file.texts[row].strip(): file.texts[row] for row in span if not file.texts[row].startswith(margin)}
+    for index in code:
+        if new[index] and not given.texts[rows.start + index].startswith(given_margin):
+            new[index] = outdented.get(new[index].strip(), new[index])
     if given_margin != margin:
         _restore_strings(new, strings, file.text_at(span), given_margin, margin)
     result: list[str] = []

@@ -190,6 +190,18 @@ CASES = {
         "def f(self):\n    z()\n    raise NotImplementedError",
         Change("raise", "z()\n        raise"),
     ),
+    "a comment that stands apart": (
+        "a.js",
+        "import a from 'a';\n\n// A.\n\nfunction f() {\n  b();\n}\n",
+        "function f() {\n  c();\n}",
+        Change("b()", "c()"),
+    ),
+    "a line outside the margin": (
+        "A.cs",
+        "class A {\n«  [B]\n    void F() {\n      G();\n    }\n»}\n",
+        "[B]\n  void F() {\n    H();\n  }",
+        Change("G()", "H()"),
+    ),
     "code commented out": ("a.js", BODY, "// b();", Change("b()", "// b()")),
     "a comment for a statement": ("a.js", BODY, "// Why.", Change("  b()", "  // Why.\n  b()")),
     "the function around a statement": (
