@@ -410,7 +410,7 @@ IMPORTS = {
         "a.py",
         '"""Doc."""\n\nimport os\n\n\ndef f():\n    return os.a\n',
         "import re\n\n\ndef f():\n    return os.a, re.b",
-        '"""Doc."""\n\nimport re\nimport os\n\n\ndef f():\n    return os.a, re.b\n',
+        '"""Doc."""\n\nimport os\nimport re\n\n\ndef f():\n    return os.a, re.b\n',
     ),
     "a whole file's that is replaced": (
         "a.py",
