@@ -134,7 +134,7 @@ def _by_definitions(passage: Passage, fragments: Sequence[Fragment], request: Re
 
 
 def _may_stand_as_it_is(passage: Passage, given: Fragment, request: Request) -> bool:
-    """For a reply with all of the passage's definitions. As it stands, it can reorder them or change what is between."""
+    """For a reply with all of the passage's definitions. As it stands, it can also reorder them."""
     file, span = passage.outline, passage.filled_span
     targets = file.outermost_in(span)
     has_more = bool(file.loose_rows(span) or file.preamble_rows.intersection(span))
