@@ -10,7 +10,7 @@ from benchmarks.performance.bench import Bench
 from benchmarks.performance.first_token import TYPING_SECONDS
 from benchmarks.performance.llama_server import running_llama
 from benchmarks.quality.errors import BenchmarkError
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.text.fences import fenced
 
 FUNCTION = '''\
 def invoice_lines(order, prices, member=False):

@@ -15,8 +15,8 @@ from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.table import reach_in_words
 from kognisant_lsp.core.slash.command import SlashCall, SlashCommand, bullets
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.text.reply_code import fenced
 
 NAME = "jobs"
 ARGUMENTS = "[add [NAME] | approve | run NAME | stop NAME | release NAME | allow N]"

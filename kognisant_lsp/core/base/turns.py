@@ -32,6 +32,15 @@ class Classification(StrEnum):
     AUTONOMOUS = "AUTONOMOUS"
 
 
+class Contract(StrEnum):
+    """What a refactor may change, which `syntax/contracts.py` proves. Each value is the id of its code action."""
+
+    DOCUMENT = "document"
+    TYPES = "types"
+    EXTRACT = "extract"
+    SIMPLIFY = "simplify"
+
+
 def is_session_id(text: str) -> bool:
     """An id becomes part of a file's name."""
     return re.fullmatch(SESSION_ID_PATTERN, text) is not None
@@ -59,6 +68,7 @@ class TurnRequest:
     style: Style = "chat"
     whole_block: bool = False
     """Work on the definition around the focus, even where less is selected."""
+    contract: Contract | None = None
     wants_tests: bool = False
     """The runtime works out where tests for the focus belong."""
     instruction_line: str | None = None

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from itertools import accumulate, takewhile
 from pathlib import Path
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.turns import Focus
 from kognisant_lsp.core.context.mentions import Mention
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.conversation import Conversation
-from kognisant_lsp.core.text.blocks import enclosing_block
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import carry_span
-from kognisant_lsp.core.text.passage import is_python
-from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.tools.tool import SeenLines
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -63,7 +62,7 @@ class Attachments:
         where = f"The user selected `{focus.selected_text}` in" if focus.selected_text else "The user selected"
         if not span:
             where = f"The cursor is on line {span.start + 1} of"
-            span = enclosing_block(lines, span.start, is_python=is_python(name))
+            span = syntax.blocks.enclosing_block(name, lines, span.start)
         return f"{where} {self._excerpt(focus.path, lines, span, self.room)}"
 
     def _file_text(self, path: Path, room: int) -> str:

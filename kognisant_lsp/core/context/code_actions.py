@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.settings import Settings
-from kognisant_lsp.core.base.turns import Focus, Style, TurnRequest
+from kognisant_lsp.core.base.turns import Contract, Focus, Style, TurnRequest
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.text.lines import clipped
 
@@ -30,8 +30,14 @@ class Action:
         )
         message = f"Fix this problem:{listed}" if problems else self.prompt
         whole_block = self.whole_block or bool(problems)
+        contract = next((each for each in Contract if each == self.id and not problems), None)
         return TurnRequest(
-            message, focus=focus, style=self.style, whole_block=whole_block, wants_tests=self.wants_tests
+            message,
+            focus=focus,
+            style=self.style,
+            whole_block=whole_block,
+            contract=contract,
+            wants_tests=self.wants_tests,
         )
 
 

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.turns import Classification
+from kognisant_lsp.core.text.fences import without_blocks
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,6 @@ _GREETING = _one_of(r"hi hello hey thanks thank_you thx bye good_(?:morning|even
 _YES = _one_of("yes yeah yep sure ok okay please proceed go_ahead do_it sounds_good great nice cool perfect")
 _SMALL_TALK = re.compile(rf"(?:\W*(?:{_GREETING}|{_YES}|{_one_of('no there a_lot so_much very_much got_it')}))+\W*")
 _OFFER = re.compile(r"\b(?:shall i|should i|(?:want|like) me to|i (?:can|could))\b([^.?!\n]*)")
-_FENCED = re.compile(r"^[ \t]*(`{3,9}+|~{3,9}+)[^`\n]*$.*?(?:^[ \t]*\1|\Z)", re.MULTILINE | re.DOTALL)
 _CODE = re.compile(r'`[^`\n]*`|"[^"\n]*"|(?<=\n)(?:(?:\t|  )[ \t]*+(?![-*\d]).*|.*[;{}]$)', re.MULTILINE)
 _CLAUSE_END = re.compile(
     rf"([?？؟]+|[.,;:!](?=\s|$)|[\n，。—]| -+ | (?:and|then) (?={_EDIT}(?! do)|run |commit|\w+ it\b))"
@@ -179,7 +179,7 @@ class _Clause:
 
 
 def _prose_of(text: str) -> str:
-    prose = _FENCED.sub("", text).strip()
+    prose = without_blocks(text).strip()
     if len(prose) > 2 * _CHARACTERS_READ_AT_EACH_END:
         prose = f"{prose[:_CHARACTERS_READ_AT_EACH_END]}\n{prose[-_CHARACTERS_READ_AT_EACH_END:]}"
     return prose.casefold().replace("\r", "")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.base.turns import Classification, StrategyName, TurnRequest
 from kognisant_lsp.core.context.intent import Intent, ends_with_question
-from kognisant_lsp.core.text.reply_code import code_blocks
+from kognisant_lsp.core.text.fences import has_code_block
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,12 @@ def _after_an_answer(given: Situation, strategy: StrategyName, answer: str) -> I
     """A weak model often prints a change, or says that it made one, without calling a tool."""
     is_undone = strategy == "tool_loop" and given.intent.asks_for_change and not given.has_acted
     may_retry = given.may_edit and not given.must_use_tools and given.profile != "full" and "rewrite" not in given.tried
-    if is_undone and may_retry and not ends_with_question(answer) and (given.profile == "small" or code_blocks(answer)):
+    if (
+        is_undone
+        and may_retry
+        and not ends_with_question(answer)
+        and (given.profile == "small" or has_code_block(answer))
+    ):
         if given.has_check and given.intent.is_about_a_failure:
             yield "fallback_repair"
         yield "fallback_rewrite"

@@ -1,5 +1,7 @@
 """A rewrite: one request with no tools gives a block's new text, and the runtime works out the hunks."""
 
+from __future__ import annotations
+
 import asyncio
 import textwrap
 from collections.abc import Callable, Sequence
@@ -7,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import KognisantError, ModelError, Refusal, TurnFailure
 from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.base.messages import Message, Reply
@@ -14,10 +17,9 @@ from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import Budget, message_tokens, tokens_in
 from kognisant_lsp.core.strategies.rewrite_target import RewriteTarget, find_target
-from kognisant_lsp.core.text.afterword import talks_after_rewriting
+from kognisant_lsp.core.syntax.outcomes import Placed, Refused
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped, content
-from kognisant_lsp.core.text.passage import CURSOR, NoCode, Passage
-from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.masking import fit_for_file, may_read, with_values_of
 from kognisant_lsp.core.turn.reply_display import asks_for_tools
@@ -25,7 +27,6 @@ from kognisant_lsp.core.turn.requests import ask_aside
 from kognisant_lsp.core.turn.sampling import Sample, Sampler, take_if_allowed
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.turn.user_messages import cost_in_words
-from kognisant_lsp.core.workspace.draft import Draft
 
 _LINES_ABOVE_CURSOR, _LINES_BELOW_CURSOR = 30, 10
 _MOST_EARLIER_CHARACTERS = 1200
@@ -148,7 +149,7 @@ async def _sample(turn: TurnContext, rewrite: Rewrite) -> Outcome:
         raise
     assert best
     await take_if_allowed(turn, best.work, f"Edit {rewrite.target.passage.name}")
-    return Outcome(best.reply, best.result if turn.draft.files else None)
+    return Outcome(best.reply, best.result if turn.draft.files else None, notes=best.notes)
 
 
 async def _draw(turn: TurnContext, rewrite: Rewrite, user: Message, temperatures: Sequence[float]) -> Sample:
@@ -156,7 +157,7 @@ async def _draw(turn: TurnContext, rewrite: Rewrite, user: Message, temperatures
     most_tokens = 3 * tokens_in(target.passage.code) + _SPARE_REPLY_TOKENS
     for temperature in temperatures:
         reply = await ask_for_code(
-            turn, messages, temperature, most_tokens, partial(talks_after_rewriting, target.passage.code)
+            turn, messages, temperature, most_tokens, partial(syntax.afterword.talks_after_rewriting, target.passage)
         )
         answer = reply.message.content
         if asks_for_tools(reply):
@@ -166,9 +167,7 @@ async def _draw(turn: TurnContext, rewrite: Rewrite, user: Message, temperatures
         if not answer.strip():
             raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.")
         try:
-            return Sample(await asyncio.to_thread(_drafted, turn, target, answer), answer)
-        except NoCode:
-            return Sample(turn.draft.fork(), answer)
+            return await asyncio.to_thread(_placed, turn, target, answer)
         except Refusal as refusal:
             fault = str(refusal)
             turn.services.reporter.log(fault, answer)
@@ -176,13 +175,21 @@ async def _draw(turn: TurnContext, rewrite: Rewrite, user: Message, temperatures
     raise TurnFailure(f"{turn.model.name} gave no usable code, so nothing is proposed: {fault}")
 
 
-def _drafted(turn: TurnContext, target: RewriteTarget, reply: str) -> Draft:
+def _placed(turn: TurnContext, target: RewriteTarget, reply: str) -> Sample:
+    """Draft the reply's code, or raise a `Refusal` for the model. Prose and unchanged code draft nothing."""
+    request, work = turn.request, turn.draft.fork()
     # The secrets go back in first, so that the reply's unchanged lines are known as such.
-    text = fit_for_file(turn, target.path, target.file_with(with_values_of(turn, target.path, reply)))
-    work = turn.draft.fork()
-    if text != "".join(target.passage.lines):
-        work.revise(target.path, target.seen, draftable(text))
-    return work
+    unmasked = with_values_of(turn, target.path, reply)
+    placement = syntax.placing.place_in_passage(
+        target.passage, unmasked, request.message, contract=request.contract, about=target.about
+    )
+    if isinstance(placement, Refused):
+        raise Refusal(placement.reason)
+    if not isinstance(placement, Placed):
+        return Sample(work, reply)
+    text = fit_for_file(turn, target.path, placement.texts[target.passage.name])
+    work.revise(target.path, target.seen, draftable(text))
+    return Sample(work, reply, notes=placement.notes)
 
 
 def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
@@ -197,13 +204,13 @@ def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _shown(passage: Passage) -> str:
+def _shown(passage: syntax.passage.Passage) -> str:
     if not passage.lines:
         return f"{passage.name} is empty."
     at = passage.span.start
     around = [
         *passage.lines[max(0, at - _LINES_ABOVE_CURSOR) : at],
-        CURSOR,
+        syntax.passage.CURSOR,
         *passage.lines[at : at + _LINES_BELOW_CURSOR],
     ]
     code = passage.code or "\n".join(clipped(content(line), 200) for line in around)

@@ -1,23 +1,14 @@
 """What each refactor may change, proved on the trees of the file before and after."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import zip_longest
 
+from kognisant_lsp.core.base.turns import Contract
 from kognisant_lsp.core.syntax.comparison import is_untouched, successors
 from kognisant_lsp.core.syntax.imports import imported_keys
 from kognisant_lsp.core.syntax.outcomes import Refused
 from kognisant_lsp.core.syntax.outline import Outline, outline_of, without_trailing_commas
 from kognisant_lsp.core.text.lines import Lines, clipped
-
-
-class Contract(StrEnum):
-    """Each value is the id of its code action."""
-
-    DOCUMENT = "document"
-    TYPES = "types"
-    EXTRACT = "extract"
-    SIMPLIFY = "simplify"
 
 
 @dataclass(frozen=True)

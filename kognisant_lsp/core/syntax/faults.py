@@ -18,6 +18,7 @@ from kognisant_lsp.core.text.lines import clipped
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+WITH_OWN_PARSER = (PYTHON, JSON, TOML)
 _PAIRS = ("{}", "()", "[]")
 _QUOTED_OR_COMMENT = re.compile(r"""(?m)"(?:\\.|[^"\\\n])*+"|'\\?.'|(?:^|\s)(?://|# |-- ).*""")
 _BLOCK_TAGS = ("script", "template", "style")
@@ -28,7 +29,7 @@ def new_syntax_fault(name: str, before: Outline, after: Outline) -> str | None:
     language = after.language
     if language.kind == "document":
         return "a fence is not closed" if _has_open_fence(after) and not _has_open_fence(before) else None
-    if language in (PYTHON, JSON, TOML):
+    if language in WITH_OWN_PARSER:
         fault = _strict_fault(name, after)
         is_new_with_comments = not before.text.strip() and language is JSON and after.nodes("comment")
         if not fault or not (is_new_with_comments or (before.text.strip() and _strict_fault(name, before))):

@@ -59,6 +59,12 @@ def check_change(
     return Passed((*notes[:_MOST_NOTES], *more))
 
 
+def unasked_loss(name: str, before: Lines, after: Lines, request: str) -> str | None:
+    """A sentence on the first thing that goes although the request does not ask for that."""
+    losses = _losses(outline_of(name, before), outline_of(name, after), Request(request), ())
+    return next((loss.reason for loss in losses if not loss.is_asked), None)
+
+
 def not_valid(language: Language, detail: str) -> str:
     name = language.name.upper() if language.kind == "data" else language.name.capitalize()
     return f"The new code is not valid{'' if language is UNKNOWN else ' ' + name}{detail}."

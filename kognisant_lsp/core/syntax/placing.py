@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.syntax.contracts import Contract, prove
+from kognisant_lsp.core.base.turns import Contract
+from kognisant_lsp.core.syntax.contracts import prove
 from kognisant_lsp.core.syntax.definitions import DefinitionMerge
 from kognisant_lsp.core.syntax.diffs import edits_of_diffs, is_diff
 from kognisant_lsp.core.syntax.documents import document_edits

@@ -14,10 +14,9 @@ from kognisant_lsp.core.syntax.languages import UNKNOWN, Language, language_labe
 from kognisant_lsp.core.syntax.passage import CURSOR, ShownFile
 from kognisant_lsp.core.syntax.sentences import reads_as_sentence
 from kognisant_lsp.core.syntax.source import BOM
-from kognisant_lsp.core.text.fences import Part, fence_at, outermost, scan
+from kognisant_lsp.core.text.fences import OUTPUT_LABELS, Part, fence_at, outermost, scan
 from kognisant_lsp.core.text.lines import content, split_lines
 
-_NOT_SOURCE = {"console", "output", "shell-session", "log"}
 _SCRIPT_TAG = re.compile(r"\s*<script\b")
 _PUNCTUATION_OF_CODE = re.compile(
     r"[=(\[{;$|<>\"]|^\s*(?:return|yield|raise|throw)\b| --?\w|^\s*[\w.-]+:\s", re.MULTILINE
@@ -98,7 +97,7 @@ class ReplyReader:
         """None for a block that is in none of the files' languages, such as a command to run."""
         word = part.opening.language if part.opening else ""
         said, own = language_labelled(word), self._languages.get(label, self._language)
-        if word in _NOT_SOURCE:
+        if word in OUTPUT_LABELS:
             return None
         if said is UNKNOWN or said.kind == "document" or not own.grammar:
             return own

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from kognisant_lsp.core.text.lines import content, indent_of, split_lines
 
+OUTPUT_LABELS = {"console", "output", "shell-session", "log"}
+"""They mark a block that holds what a program printed."""
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)\s*+([^`\s]*+)([^`]*+)$")
 _FENCE_AFTER_WORDS = re.compile(r"([^`]*[:：.。!])\s*(```[\w+#-]+)\s*$")
 
@@ -81,6 +83,17 @@ def scan(text: str) -> list[Part]:
             continue
         part.lines.append(line.removeprefix(margin))
     return parts
+
+
+def without_blocks(text: str) -> str:
+    """The lines of `text` that are outside its fences."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    return "\n\n".join("\n".join(part.lines) for part in scan(text) if part.opening is None)
+
+
+def has_code_block(text: str) -> bool:
+    return any(part.opening and part.opening.language not in OUTPUT_LABELS and not part.is_blank for part in scan(text))
 
 
 def outermost(lines: Sequence[str]) -> tuple[Fence, range] | None:

@@ -16,7 +16,6 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.messages import ToolSchema
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.text.lines import Lines, split_lines
-from kognisant_lsp.core.text.syntax import new_syntax_fault
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
@@ -57,6 +56,12 @@ class ToolContext:
     shell: "Callable[[ToolContext, str, float, bool], Awaitable[ToolResult]] | None" = None
     """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
     editor: Editor | None = None
+    request: str = ""
+    """The user's words, which may ask for code to go."""
+    later_calls: "Sequence[Tool]" = ()
+    """Those that follow in the same step."""
+    doubted_texts: set[tuple[Path, int]] | None = None
+    """The hashes of the texts that were refused in this turn and may be insisted on. None if the model may not."""
 
     def visible(self, name: str) -> Path:
         """The real path of a name that the model gave, unless an ignore file hides it from the model."""
@@ -155,12 +160,6 @@ def draftable(text: str) -> Lines:
     if len(text.encode()) > MOST_FILE_BYTES:
         raise Refusal(TOO_LARGE)
     return split_lines(text)
-
-
-def syntax_warning(path: Path, before: Lines | None, after: Lines) -> str:
-    """A warning if an edit broke the file's syntax. The edit stands, since it may be the first of several."""
-    fault = new_syntax_fault(path.name, before, after)
-    return f" But it broke the file's syntax, which you must mend: {fault}." if fault else ""
 
 
 @cache

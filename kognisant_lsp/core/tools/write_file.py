@@ -3,7 +3,8 @@ from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.text.line_numbers import refuse_numbered
 from kognisant_lsp.core.text.placeholders import refuse_placeholders
 from kognisant_lsp.core.text.splice import rewritten
-from kognisant_lsp.core.tools.tool import FileTool, SeenLines, ToolContext, ToolResult, draftable, syntax_warning
+from kognisant_lsp.core.tools.change_guard import losses_in_words, refuse_new_syntax_error, refuse_unasked_losses
+from kognisant_lsp.core.tools.tool import FileTool, SeenLines, ToolContext, ToolResult, draftable
 
 
 class WriteFile(FileTool):
@@ -22,6 +23,7 @@ class WriteFile(FileTool):
         if current is None or not "".join(current).strip():
             context.refuse_unwritable(self.path)
             lines = draftable(rewritten("".join(current or ()), self.content))
+            refuse_new_syntax_error(context, path, current, lines)
             context.draft.revise(path, current, lines)
         elif seen_lines is None:
             raise Refusal(f"{self.path} exists: read it first, or use edit_file.")
@@ -32,13 +34,15 @@ class WriteFile(FileTool):
             refuse_numbered(seen, self.content, 1)
             refuse_placeholders(seen, self.content)
             lines = draftable(rewritten(seen, self.content))
+            refuse_new_syntax_error(context, path, seen_lines.lines, lines)
+            refuse_unasked_losses(context, path, seen_lines.lines, lines)
             context.draft.revise(path, seen_lines.lines, lines)
         change = context.draft.change(path)
         if change is None:
             raise Refusal(f"{self.path} already holds that text.")
         in_conflict = any(hunk.conflict for hunk in change.hunks)
         warning = " The user has changed some of the same lines, and those stay: read it again." if in_conflict else ""
-        warning += syntax_warning(path, current, lines)
+        warning += losses_in_words(path, seen_lines.lines if current and seen_lines else None, lines)
         return ToolResult(
             f"Wrote {self.path}.{warning}", counted(len(lines), "line"), {path: SeenLines.whole(lines)}, 0
         )

@@ -31,6 +31,8 @@ class Activity:
     """The titles of the questions that were answered with no."""
     denied_commands: list[str] = field(default_factory=list)
     denied_reads: set[Path] = field(default_factory=set)
+    doubted_texts: set[tuple[Path, int]] = field(default_factory=set)
+    """The hashes of files' new texts that a tool refused, and that the model may insist on."""
     accepted_hunks: list[str] = field(default_factory=list)
     """Those that the user accepted before a command."""
     facts: list[str] = field(default_factory=list)

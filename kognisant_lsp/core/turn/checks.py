@@ -13,7 +13,7 @@ from kognisant_lsp.core.context.places_for_tests import is_test_file
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import StorageError
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.shell.live_output import newest_line
 from kognisant_lsp.core.turn.shell.permission import may_run_on_draft

@@ -5,6 +5,7 @@ import logging
 import traceback
 from collections.abc import Awaitable, Callable
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import KognisantError, UsageError
 from kognisant_lsp.core.base.lifecycle_events import TurnEnded, TurnStarted
 from kognisant_lsp.core.base.reporter import Reporter
@@ -44,6 +45,7 @@ async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals,
     )
     added = await persist(setup, status, outcome, error, models.name)
     services.reporter.publish(_ended(setup, status, outcome, error))
+    syntax.forget_parsed_files()
     if outcome is None:
         return running.ending(status, error)
     held_back = why_work_waits(setup, outcome, added) if added else await why_earlier_work_waits(setup)

@@ -22,6 +22,7 @@ class Sample:
     """A fork of the turn's draft."""
     reply: str
     result: CheckResult | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Sampler:

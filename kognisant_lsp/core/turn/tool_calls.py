@@ -1,5 +1,6 @@
 """Running one step's tool calls: the checks, the approvals, and the boxes that show them."""
 
+import contextlib
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.tools.edit_file import EditFile
 from kognisant_lsp.core.tools.tool import SeenLines, Tool, ToolContext, ToolResult
 from kognisant_lsp.core.turn.masking import may_read
 from kognisant_lsp.core.turn.mcp.calls import is_mcp_call, run_mcp_call
@@ -48,6 +50,7 @@ async def run_calls(turn: TurnContext, calls: Sequence[ToolCall]) -> list[str]:
 class _Step:
     def __init__(self, turn: TurnContext, calls: Sequence[ToolCall]) -> None:
         self._turn = turn
+        self._waiting = list(calls)
         self._tools = {tool.tool_name: tool for tool in offered_tools(turn.services, turn.settings, turn.skills)}
         self.boxes = ToolBoxes(turn.events, calls)
         self.read: list[tuple[Path, SeenLines]] = []
@@ -59,6 +62,7 @@ class _Step:
         self._most_characters = max(int(one_result * share), _FEWEST_RESULT_CHARACTERS)
 
     async def run(self, call: ToolCall) -> str:
+        self._waiting.remove(call)
         started = self._turn.services.clock.monotonic()
         try:
             outcome = await self._attempt(call)
@@ -83,7 +87,19 @@ class _Step:
             raise Refusal(f"The user does not allow access to {tool.file}.")
         shell = partial(run_for_model, turn, partial(self.boxes.update, call))
         seen, editor = turn.conversation.seen, turn.services.host.editor
-        context = ToolContext(turn.draft.fork(), folders, seen, self._most_characters, turn.skills, shell, editor)
+        context = ToolContext(
+            turn.draft.fork(),
+            folders,
+            seen,
+            self._most_characters,
+            turn.skills,
+            shell,
+            editor,
+            request=turn.request.message,
+            later_calls=self._later_edits() if isinstance(tool, EditFile) else (),
+            # A small model repeats a call whatever it was told.
+            doubted_texts=None if turn.model.profile == "small" else turn.activity.doubted_texts,
+        )
         outcome = await tool.run(context)
         await take_if_allowed(turn, context.draft, title)
         if tool.changes_things:
@@ -94,6 +110,14 @@ class _Step:
             self.read += outcome.seen.items()
         turn.activity.facts.extend(filter(None, [outcome.fact]))
         return outcome
+
+    def _later_edits(self) -> list[Tool]:
+        edits = []
+        for call in self._waiting:
+            if call.name == EditFile.tool_name:
+                with contextlib.suppress(Refusal):
+                    edits.append(self._parsed(call))
+        return edits
 
     def _parsed(self, call: ToolCall) -> Tool:
         if call.fault:

@@ -60,6 +60,8 @@ class Outcome:
     answer: str
     check: CheckResult | None = None
     """The last check of the draft."""
+    notes: tuple[str, ...] = ()
+    """For the proposal: what was proved of the change, and what was kept or left out in placing it."""
     had_to_pass: bool = False
     """The work was to mend a check that was failing."""
     is_incomplete: bool = False

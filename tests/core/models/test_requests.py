@@ -7,7 +7,7 @@ import pytest
 
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.base.messages import Message
-from kognisant_lsp.core.text.afterword import only_talks_now
+from kognisant_lsp.core.syntax.afterword import only_talks_now
 from tests.core.models.helpers import AFTER_A_CALL, HI, READ_FILE, ask, be_ollama, recorded, recorded_json
 from tests.support.model_server import Response, call_delta, calls, refuses, says, streams
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kognisant_lsp.core.syntax.contracts import Contract
+from kognisant_lsp.core.base.turns import Contract
 from kognisant_lsp.core.syntax.outcomes import Refused
 from kognisant_lsp.core.syntax.passage import Passage
 from kognisant_lsp.core.text.fences import fenced

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from kognisant_lsp.core.automation.language.errors import Fault
-from kognisant_lsp.core.text.python_source import parse
+from kognisant_lsp.core.syntax.python_compiler import parse
 
 _NODES = {
     *(ast.Module, ast.FunctionDef, ast.arguments, ast.arg, ast.Nonlocal, ast.Return, ast.Pass),

@@ -5,7 +5,7 @@ import inspect
 from functools import cache
 
 from kognisant_lsp.core.automation.language.inside import library, values
-from kognisant_lsp.core.text.python_source import parse
+from kognisant_lsp.core.syntax.python_compiler import parse
 
 
 @cache

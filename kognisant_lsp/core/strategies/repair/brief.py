@@ -1,18 +1,18 @@
 """The evidence as one request with no tools, and the reply to it as new text for the files."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.strategies.repair.evidence import Evidence
-from kognisant_lsp.core.text.lines import content
-from kognisant_lsp.core.text.passage import Passage, is_python
-from kognisant_lsp.core.text.python_merge import ShownFile, merged
-from kognisant_lsp.core.text.python_source import Definition, span_of, tree_of
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.syntax.outcomes import Placed, Placement
+from kognisant_lsp.core.text.fences import fenced
 
 _MOST_LINES_REWRITTEN_WHOLE = 60
 _TRAILING_MENTIONS = re.compile(r"(?<=[.?!\n])(?:\s*+@\S++)++\s*$")
@@ -21,8 +21,8 @@ _TRAILING_MENTIONS = re.compile(r"(?<=[.?!\n])(?:\s*+@\S++)++\s*$")
 @dataclass(frozen=True)
 class Brief:
     messages: tuple[Message, Message]
-    shown: dict[Path, ShownFile]
-    block: tuple[Path, Passage] | None
+    shown: dict[Path, syntax.passage.ShownFile]
+    block: tuple[Path, syntax.passage.Passage] | None
     """The one block to give back. Without it, the reply is any functions, and each is placed by its name."""
     request: str
     symptoms: str
@@ -31,19 +31,21 @@ class Brief:
     @property
     def code(self) -> str:
         """The most that a reply could sensibly repeat."""
-        return self.block[1].code if self.block else "".join(map(_excerpt, self.shown.values()))
+        return self.block[1].code if self.block else "".join(file.code for file in self.shown.values())
 
-    def texts_after(self, replies: Sequence[str]) -> dict[Path, str]:
-        """For the files that change, or a `Refusal`. A later reply corrects an earlier one."""
+    def placement(self, replies: Sequence[str]) -> Placement:
+        """A later reply corrects an earlier one. A secret's mask that cannot be filled raises a `Refusal`."""
         if self.block:
             path, passage = self.block
-            text = passage.file_with(self.unmask(path, replies[-1]))
-            return {} if text == "".join(passage.lines) else {path: text}
-        texts = merged("\n".join(replies), list(self.shown.values()), self.request, self.symptoms)
-        unmasked = {
-            path: self.unmask(path, texts[file.name]) for path, file in self.shown.items() if file.name in texts
-        }
-        return {path: text for path, text in unmasked.items() if text != self.shown[path].text}
+            return syntax.placing.place_in_passage(passage, self.unmask(path, replies[-1]), self.request)
+        placement = syntax.placing.place_in_files(list(self.shown.values()), replies, self.request, self.symptoms)
+        if not isinstance(placement, Placed):
+            return placement
+        # Only now is it known which file the code is for, and so whose secrets it may get.
+        paths = {file.name: path for path, file in self.shown.items()}
+        return replace(
+            placement, texts={name: self.unmask(paths[name], text) for name, text in placement.texts.items()}
+        )
 
 
 def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt: int) -> Brief | None:
@@ -51,7 +53,7 @@ def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt
     shown = _fitting(evidence, room)
     if not shown:
         return None
-    by_name = all(is_python(file.name) and (not file.lines or _has_definitions(file)) for file in shown.values())
+    by_name = all(file.takes_definitions for file in shown.values())
     block = None if by_name else _block_to_rewrite(evidence, shown, attempt)
     parts = []
     if evidence.tests:
@@ -60,7 +62,7 @@ def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt
     if evidence.symptoms:
         parts.append(prompts.FAILURE.format(output=fenced(evidence.symptoms)))
     # After the tests, since a small model rewrites whatever code it read last.
-    parts += [f"{file.name}:\n{_fenced(_excerpt(file), file.name)}" for file in shown.values()]
+    parts += [f"{file.name}:\n{_fenced(file.code, file.name)}" for file in shown.values()]
     parts.append(asked := _TRAILING_MENTIONS.sub("", request))
     if attempt and not block and evidence.symptoms and len(evidence.suspects) > 1:
         parts.append(prompts.LOOK_AT.format(header=_header(evidence, attempt)))
@@ -71,7 +73,7 @@ def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt
         # After "or" a small model changes one file, even where the request names two.
         names = [file.name for file in shown.values()]
         joint = " and " if all(PurePath(name).name in asked for name in names) else " or "
-        parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language="python", name=joint.join(names)))
+        parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language=_label(names[0]), name=joint.join(names)))
     return Brief(
         (Message("system", system), Message("user", "\n\n".join(parts))),
         shown,
@@ -82,7 +84,7 @@ def brief_from(evidence: Evidence, system: str, request: str, room: int, attempt
     )
 
 
-def _fitting(evidence: Evidence, room: int) -> dict[Path, ShownFile]:
+def _fitting(evidence: Evidence, room: int) -> dict[Path, syntax.passage.ShownFile]:
     """The suspects first, and then, as far as there is room, the whole of their files."""
     spans: dict[Path, list[range]] = {path: [] for path in evidence.files}
     sizes = dict.fromkeys(evidence.files, 0)
@@ -95,35 +97,31 @@ def _fitting(evidence: Evidence, room: int) -> dict[Path, ShownFile]:
         if sum(sizes.values()) - sizes[path] + len(whole.code) <= room:
             spans[path], sizes[path] = [whole.span], len(whole.code)
     return {
-        path: ShownFile(whole.name, whole.lines, tuple(spans[path]))
+        path: syntax.passage.ShownFile(whole.name, whole.lines, tuple(spans[path]))
         for path, whole in evidence.files.items()
         if spans[path]
     }
 
 
-def _excerpt(file: ShownFile) -> str:
-    """The shown lines, under the first lines of their classes, with a blank line where some are left out."""
-    numbers = {number for span in file.spans for number in span}
-    for node in tree_of(file.text).body if is_python(file.name) else ():
-        if isinstance(node, Definition) and not numbers.isdisjoint(span_of(node)):
-            numbers.add(node.lineno - 1)
-    gaps = {number for number in numbers if number - 1 not in numbers} - {min(numbers, default=0)}
-    return "".join("\n" * (number in gaps) + content(file.lines[number]) + "\n" for number in sorted(numbers))
+def _label(name: str) -> str:
+    """The word that opens the reply's fence."""
+    is_python = syntax.languages.language_of(name) is syntax.languages.PYTHON
+    return "python" if is_python else PurePath(name).suffix[1:]
 
 
 def _header(evidence: Evidence, attempt: int) -> str:
     """Left to itself, a small model changes the function that the test calls again and again."""
     block = evidence.suspects[attempt % len(evidence.suspects)]
-    lines = evidence.files[block.path].lines[block.span.start : block.span.stop]
-    return next((line for line in lines if not line.lstrip().startswith("@")), "").strip().rstrip(":")
+    outline = evidence.files[block.path].outline
+    start = next((each.head for each in outline.definitions if each.span == block.span), block.span.start)
+    lines = outline.texts[start : block.span.stop]
+    return next((line for line in lines if not line.lstrip().startswith("@")), "").strip().rstrip(":{ ")
 
 
-def _has_definitions(file: ShownFile) -> bool:
-    return any(isinstance(node, Definition) for node in tree_of(file.text).body)
-
-
-def _block_to_rewrite(evidence: Evidence, shown: dict[Path, ShownFile], attempt: int) -> tuple[Path, Passage]:
-    choices: list[tuple[Path, Passage]] = []
+def _block_to_rewrite(
+    evidence: Evidence, shown: dict[Path, syntax.passage.ShownFile], attempt: int
+) -> tuple[Path, syntax.passage.Passage]:
+    choices: list[tuple[Path, syntax.passage.Passage]] = []
     for path, file in shown.items():
         whole = evidence.files[path]
         suspects = [each.span for each in evidence.suspects if each.path == path and _within(each.span, file.spans)]

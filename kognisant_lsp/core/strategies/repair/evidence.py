@@ -1,15 +1,17 @@
 """What a developer would look at before making the change: the failing tests, and the code that they lead to."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.context.mentions import defining_file, mentioned_files
 from kognisant_lsp.core.strategies.repair.project_code import Block, ProjectCode, is_test
 from kognisant_lsp.core.text.failures import Place, places_in, symptoms_in
-from kognisant_lsp.core.text.passage import Passage
 from kognisant_lsp.core.turn.masking import fit_for_file
 from kognisant_lsp.core.turn.turn_context import TurnContext
 
@@ -20,7 +22,7 @@ _CALL_DEPTH = 3
 
 @dataclass(frozen=True)
 class Evidence:
-    files: dict[Path, Passage]
+    files: dict[Path, syntax.passage.Passage]
     """Each as a whole, the likeliest to need the change first. One that is yet to be made has no lines."""
     suspects: list[Block]
     """The definitions in them that the request or the failure leads to, likeliest first."""

@@ -1,5 +1,7 @@
 """Following names and imports through the draft, with no model and no language server."""
 
+from __future__ import annotations
+
 import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -7,11 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.context.places_for_tests import is_test_file, tested_stem
-from kognisant_lsp.core.text.blocks import definition_around, definitions_named
 from kognisant_lsp.core.text.lines import Lines
-from kognisant_lsp.core.text.passage import Passage, is_python
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.hidden_files import hidden_by, refuse_hidden
@@ -61,8 +62,8 @@ class ProjectCode:
                 self._lines[path] = lines if len(lines) <= _MOST_LINES else ()
         return self._lines[path]
 
-    def passage(self, block: Block) -> Passage:
-        return Passage(self._folders.name(block.path), self.lines(block.path), block.span)
+    def passage(self, block: Block) -> syntax.passage.Passage:
+        return syntax.passage.Passage(self._folders.name(block.path), self.lines(block.path), block.span)
 
     def file_named(self, name: str) -> Path | None:
         """As a test runner prints it: absolute, as a URL, or relative to a folder that it doesn't say."""
@@ -72,12 +73,12 @@ class ProjectCode:
 
     def block_at(self, path: Path, line: int) -> Block | None:
         lines = self.lines(path)
-        span = definition_around(lines, line, is_python=is_python(path.name)) if 0 <= line < len(lines) else None
+        span = syntax.blocks.definition_around(path.name, lines, line) if 0 <= line < len(lines) else None
         return Block(path, span) if span else None
 
     def defining(self, names: Collection[str], paths: Iterable[Path]) -> Iterator[Block]:
         for path in paths:
-            for span in definitions_named(self.lines(path), names, is_python=is_python(path.name)):
+            for span in syntax.blocks.definitions_named(path.name, self.lines(path), names):
                 yield Block(path, span)
 
     def reached_from(self, starts: Iterable[Path]) -> list[Path]:

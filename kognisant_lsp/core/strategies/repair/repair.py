@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
-from kognisant_lsp.core.base.messages import Message, Reply
+from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, tokens_in
@@ -15,9 +16,9 @@ from kognisant_lsp.core.context.prefix import project_instructions
 from kognisant_lsp.core.strategies.repair.brief import Brief, brief_from
 from kognisant_lsp.core.strategies.repair.evidence import Evidence, gather
 from kognisant_lsp.core.strategies.rewrite import ask_for_code
-from kognisant_lsp.core.text.afterword import only_talks_now
+from kognisant_lsp.core.syntax.outcomes import Placed, Placement, Prose, Refused
 from kognisant_lsp.core.text.failures import failure_count, symptoms_in
-from kognisant_lsp.core.text.reply_code import code_blocks, fenced
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
 from kognisant_lsp.core.turn.checks import CheckResult
@@ -31,8 +32,8 @@ _MOST_ADVANCES = 12
 _SPARE_TOKENS = 300
 
 
-class _ModelAsks(Exception):
-    """The model's first reply is a question for the user, which is its argument."""
+class _ModelAnswers(Exception):
+    """The model's first reply is words for the user, which are its argument."""
 
 
 class Repair:
@@ -42,6 +43,7 @@ class Repair:
         self._sampler = Sampler(turn if before else replace(turn, checker=None))
         self._standing = before
         """The check on the turn's draft as it is now."""
+        self._notes: tuple[str, ...] = ()
         self._must_pass = False
         if before and not before.check.passed:
             self._must_pass = is_meant_to_mend(turn.request.message, before.check.command, before.whole_output)
@@ -54,12 +56,12 @@ class Repair:
             evidence = await asyncio.to_thread(gather, turn, failure)
             try:
                 sample = await self._best_sample(evidence) if evidence else None
-            except _ModelAsks as question:
-                return Outcome(str(question))
+            except _ModelAnswers as words:
+                return Outcome(str(words))
             is_advance = sample is not None and self._is_advance(sample)
             if sample and (is_advance or (keeps_a_failure and not turn.draft.files)):
                 await take_if_allowed(turn, sample.work, f"Edit {self._names(sample.work)}")
-                self._standing = sample.result
+                self._standing, self._notes = sample.result, sample.notes
             if not is_advance or not self._must_pass or self._standing is None or self._standing.check.passed:
                 break
         if not self._sampler.count:
@@ -67,37 +69,43 @@ class Repair:
         turn.events.emit(RetractEvent())
         turn.events.emit(TextEvent(delta=(summary := self._summary())))
         result = self._standing if turn.draft.files else None
-        return Outcome(summary, result, had_to_pass=self._must_pass, came_to_nothing=not turn.draft.files)
+        return Outcome(
+            summary, result, notes=self._notes, had_to_pass=self._must_pass, came_to_nothing=not turn.draft.files
+        )
 
     async def _best_sample(self, evidence: Evidence) -> Sample | None:
         """Give the first that is an advance, or else the first that changes anything.
 
-        A near miss gets one follow-up, which a server answers from its cache. Otherwise a fresh start does better.
+        A near miss or a refused reply gets one follow-up, which a server answers from its cache. Otherwise a fresh
+        start does better.
         """
         system = await asyncio.to_thread(self._system_prompt)
         if (first := await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), 0)) is None:
             return None
         brief, starts = first, 1
         follow_up: list[Message] = []
+        refusal: list[Message] = []
 
         async def draw(attempt: int, last: Sample | None) -> Sample | None:
-            nonlocal brief, starts, follow_up
-            follow_up = [] if follow_up else self._follow_up(last, evidence)
+            nonlocal brief, starts, follow_up, refusal
+            follow_up = [] if follow_up else refusal or self._follow_up(last, evidence)
+            earlier, refusal = [] if refusal else [each.content for each in follow_up[:1]], []
             if attempt and not follow_up:
                 fresh = await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), starts)
                 brief = fresh or brief
                 starts += 1
-            reply = await self._ask(brief, follow_up, _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE)
-            replies = [each.content for each in (*follow_up[:1], reply.message)]
-            try:
-                return (
-                    None
-                    if reply.cut_off
-                    else Sample(await asyncio.to_thread(self._drafted, brief, replies), replies[-1])
-                )
-            except Refusal as refusal:
-                self._turn.services.reporter.log(f"A sample was not used. {refusal}", replies[-1])
-                return None
+            temperature = _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE
+            reply, placement = await self._ask(brief, follow_up, earlier, temperature)
+            if isinstance(placement, Placed):
+                try:
+                    work = await asyncio.to_thread(self._drafted, brief, placement)
+                    return Sample(work, reply.content, notes=placement.notes)
+                except Refusal as fault:
+                    self._turn.services.reporter.log(f"A sample was not used. {fault}", reply.content)
+            elif isinstance(placement, Refused):
+                self._turn.services.reporter.log(f"A sample was not used. {placement.reason}", reply.content)
+                refusal = [reply, Message("user", prompts.CORRECT_IT.format(fault=placement.reason))]
+            return None
 
         return await self._sampler.best(draw, self._is_advance)
 
@@ -115,21 +123,37 @@ class Repair:
                 return []
         return [Message("assistant", last.reply), Message("user", prompts.STILL_FAILS.format(output=fenced(symptoms)))]
 
-    async def _ask(self, brief: Brief, follow_up: Sequence[Message], temperature: float) -> Reply:
-        messages, most_tokens = [*brief.messages, *follow_up], tokens_in(brief.code) + _SPARE_TOKENS
-        reply = await ask_for_code(self._turn, messages, temperature, most_tokens, only_talks_now)
-        if reply.cut_off or code_blocks(reply.message.content):
-            return reply
-        if self._sampler.count == 1 and ends_with_question(reply.message.content):
-            raise _ModelAsks(reply.message.content)
-        nudged = [*messages, reply.message, Message("user", prompts.GIVE_THE_CODE)]
-        return await ask_for_code(self._turn, nudged, temperature, most_tokens, only_talks_now)
+    async def _ask(
+        self, brief: Brief, follow_up: Sequence[Message], earlier: Sequence[str], temperature: float
+    ) -> tuple[Message, Placement | None]:
+        """Give the reply, and its placement unless it was cut off. A small model often stops after its plan."""
+        most_tokens = tokens_in(brief.code) + _SPARE_TOKENS
 
-    def _drafted(self, brief: Brief, replies: Sequence[str]) -> Draft:
+        async def placed(messages: Sequence[Message]) -> tuple[Message, Placement | None]:
+            reply = await ask_for_code(self._turn, messages, temperature, most_tokens, syntax.afterword.only_talks_now)
+            if reply.cut_off:
+                return reply.message, None
+            try:
+                return reply.message, await asyncio.to_thread(brief.placement, [*earlier, reply.message.content])
+            except Refusal as refusal:
+                return reply.message, Refused(str(refusal))
+
+        messages, is_first = [*brief.messages, *follow_up], self._sampler.count == 1
+        first, placement = await placed(messages)
+        if not isinstance(placement, Prose):
+            return first, placement
+        if is_first and ends_with_question(first.content):
+            raise _ModelAnswers(first.content)
+        second, placement = await placed([*messages, first, Message("user", prompts.GIVE_THE_CODE)])
+        if is_first and isinstance(placement, Prose) and second.content.strip() and not self._must_pass:
+            raise _ModelAnswers(second.content)
+        return second, placement
+
+    def _drafted(self, brief: Brief, placed: Placed) -> Draft:
         work = self._turn.draft.fork()
-        for path, text in brief.texts_after(replies).items():
-            seen = brief.shown[path].lines
-            work.revise(path, seen if seen or work.read(path) is not None else None, draftable(text))
+        for path, file in brief.shown.items():
+            if (text := placed.texts.get(file.name)) is not None and text != "".join(file.lines):
+                work.revise(path, file.lines if file.lines or work.read(path) is not None else None, draftable(text))
         if not work.files:
             raise Refusal("It changes nothing.")
         return work

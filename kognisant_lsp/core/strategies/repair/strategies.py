@@ -7,7 +7,7 @@ from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context.mentions import mentioned_files
 from kognisant_lsp.core.strategies.repair.project_code import is_code_name
 from kognisant_lsp.core.strategies.repair.repair import Repair
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.turn.user_messages import open_exchange
 

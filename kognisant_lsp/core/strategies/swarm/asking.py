@@ -13,8 +13,8 @@ from kognisant_lsp.core.session.conversation import STOPPED
 from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.plans import PLAN_SCHEMA, VERDICT_SCHEMA, BadPlan, object_with, tasks_in
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.text.reply_code import fenced
 from kognisant_lsp.core.turn.requests import ask_aside
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.describe import patch_of

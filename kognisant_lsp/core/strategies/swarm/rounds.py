@@ -16,7 +16,7 @@ from kognisant_lsp.core.strategies.swarm.asking import ask_reviewer
 from kognisant_lsp.core.strategies.swarm.plans import BadPlan, tasks_in
 from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.strategies.swarm.task_scheduler import TaskScheduler
-from kognisant_lsp.core.text.reply_code import fenced
+from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.sampling import checked_with_corrections
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext

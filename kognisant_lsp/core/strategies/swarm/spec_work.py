@@ -18,6 +18,7 @@ from kognisant_lsp.core.strategies.swarm.asking import ask_unseen, file_list, sh
 from kognisant_lsp.core.strategies.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
 from kognisant_lsp.core.strategies.swarm.rounds import Rounds, close_exchange, open_exchange
 from kognisant_lsp.core.strategies.swarm.swarm import Swarm
+from kognisant_lsp.core.text.fences import outermost
 from kognisant_lsp.core.text.lines import clipped, content, split_lines
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.phases import Work
@@ -28,7 +29,7 @@ from kognisant_lsp.core.workspace.secret_files import is_secret
 MOST_OPEN_TASKS = 200
 _PHASES_SCHEMA = object_schema(phases=list_schema(object_schema(title=TEXT_SCHEMA, tasks=list_schema(TEXT_SCHEMA))))
 _REQUESTS = {REQUIREMENTS: prompts.REQUIREMENTS, DESIGN: prompts.DESIGN, TASKS: prompts.SPEC_TASKS}
-_ALL_FENCED = re.compile(r"(`{3,})(?:markdown|md)?\n(.*)\n\1", re.DOTALL)
+
 _PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
 
 
@@ -92,8 +93,9 @@ async def _draft(turn: TurnContext, agenda: Agenda, spec: str) -> str:
 async def _write(turn: TurnContext, messages: list[Message], spec: str, document: str) -> str:
     reply = await ask_unseen(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
     text = MASK.sub(STAND_IN, printable(reply.message.content)).strip()
-    if fenced := _ALL_FENCED.fullmatch(text):
-        text = fenced[2]
+    lines = text.split("\n")
+    if (found := outermost(lines)) and found[0].language in ("", "markdown", "md") and len(found[1]) == len(lines) - 2:
+        text = "\n".join(lines[1:-1])
     if document == TASKS:
         text = _checklist(text)
     if reply.cut_off or not text:

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,12 +15,12 @@ from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.progress import title_of
 from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.strategies.swarm.worker import Worker
+from kognisant_lsp.core.text.fences import without_blocks
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace.draft import Draft
 
 _MOST_SUMMARY_CHARACTERS = 400
 _MOST_FILES_NAMED = 5
-_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
 class TaskScheduler:
@@ -129,7 +128,7 @@ class TaskScheduler:
     def _summary(self, worker: Worker, answer: str, fell_short: bool) -> str:
         names = sorted(map(self._turn.services.folders.name, worker.draft.own_paths()))
         changed = f"Changed {listed(names, _MOST_FILES_NAMED)}." if names else "No change." if fell_short else ""
-        said = one_line(_NOT_PROSE.sub("", answer))
+        said = one_line(without_blocks(answer))
         summary = said if said.startswith(changed.rstrip(".")) else f"{changed} {said}"
         return clipped(summary.strip(), _MOST_SUMMARY_CHARACTERS)
 
