@@ -66,6 +66,8 @@ async def _finish(
         terminal.line(f"Not sent: {message}", "yellow")
     if result.proposal and not options.as_json:
         _print_patch(runtime.review.patch(result.session_id))
+        for note in result.proposal.notes:
+            terminal.line(note)
     if result.held_back:
         status = exit_status.FAILED
     elif result.proposal:

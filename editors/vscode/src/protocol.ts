@@ -270,6 +270,8 @@ export interface Proposal {
   incomplete: boolean;
   /** The last check, if one ran. The proposal's `line` ends with its own. */
   checks: ProposedCheck[];
+  /** Sentences to show with it: each definition, body or decorator that goes, and what a refactor proved. */
+  notes: string[];
   /** The pipeline that drafted it in the background. Show that it waits, and take no focus. */
   pipeline: string | null;
 }

@@ -43,7 +43,7 @@ export function approvalCard({ id, kind, title, detail, always, accept }: Waitin
   );
 }
 
-export function proposalCard({ id, files, incomplete, checks, pipeline }: ProposalSummary): HTMLElement {
+export function proposalCard({ id, files, incomplete, checks, notes, pipeline }: ProposalSummary): HTMLElement {
   const whole = { proposalId: id };
   const total = (key: "added" | "removed") => files.reduce((sum, file) => sum + file[key], 0);
   const proposed = `${files.length} ${files.length === 1 ? "file" : "files"} proposed`;
@@ -53,6 +53,7 @@ export function proposalCard({ id, files, incomplete, checks, pipeline }: Propos
     title,
     element("header", "", element("strong", "", title), counts(total("added"), total("removed"))),
     element("ul", "", ...files.map((file) => fileRow(id, file))),
+    ...notes.map((note) => element("p", "note", note.replaceAll("`", ""))),
     ...(checks.length ? checks : [undefined]).map((check) => checkRow(id, check)),
     element(
       "footer",

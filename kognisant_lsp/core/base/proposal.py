@@ -56,6 +56,8 @@ class Proposal(WireModel):
     """It holds the work of a turn that was stopped."""
     checks: list[ProposedCheck] = []
     """The last check, if one ran. The proposal's `line` ends with its own."""
+    notes: list[str] = []
+    """Sentences to show with it: each definition, body or decorator that goes, and what a refactor proved."""
     pipeline: str | None = None
     """The pipeline that drafted it in the background. Show that it waits, and take no focus."""
 

@@ -28,6 +28,7 @@ def add_unsaved(theirs: Review, base: Sequence[StoredFile], ours: StoredReview) 
     """Make the change from `base` to `ours` in `theirs`. A hunk that they settled stays settled."""
     _add_files(theirs.draft, [file.restored() for file in base], [file.restored() for file in ours.files])
     theirs.proposal_id, theirs.incomplete, theirs.check = ours.proposal_id, ours.incomplete, ours.check
+    theirs.notes = ours.notes
     theirs.first_proposal_id, theirs.first_request = ours.first_proposal_id or ours.proposal_id, ours.first_request
     if not StoredReview.of(theirs).hunk_ids() <= ours.hunk_ids():
         theirs.renew_id()

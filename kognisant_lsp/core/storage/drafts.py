@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kognisant_lsp.core.base.files import write_whole
 from kognisant_lsp.core.base.proposal import ChangeKind
-from kognisant_lsp.core.base.turns import Focus, StrategyName, Style, TurnRequest
+from kognisant_lsp.core.base.turns import Contract, Focus, StrategyName, Style, TurnRequest
 from kognisant_lsp.core.storage.files import Json, Warn, encode_json, read_json, refuse_newer, saving, set_aside
 from kognisant_lsp.core.storage.trust import project_digest
 from kognisant_lsp.core.text.hunks import Hunk
@@ -18,7 +18,7 @@ from kognisant_lsp.core.text.lines import split_lines
 from kognisant_lsp.core.workspace.check import Check
 from kognisant_lsp.core.workspace.disk import signature
 from kognisant_lsp.core.workspace.file_draft import FileDraft
-from kognisant_lsp.core.workspace.review import Remembered, Review, Undo
+from kognisant_lsp.core.workspace.review import Notes, Remembered, Review, Undo
 
 VERSION = 1
 UNDO_LIFETIME = timedelta(days=30)
@@ -86,6 +86,7 @@ class StoredReview(Stored):
     files: list[StoredFile] = []
     undos: list[StoredUndo] = []
     check: Check | None = None
+    notes: Notes | None = None
     first_proposal_id: str | None = None
     """It is missing if an earlier release stored the proposal."""
     first_request: str = ""
@@ -99,12 +100,14 @@ class StoredReview(Stored):
             files=[*map(StoredFile.of, review.draft.files)],
             undos=[*map(StoredUndo.of, review.undos)],
             check=review.check,
+            notes=review.notes,
             first_proposal_id=review.first_proposal_id,
             first_request=review.first_request,
         )
 
     def restore_into(self, review: Review, last_request: str) -> None:
         review.proposal_id, review.incomplete, review.check = self.proposal_id, self.incomplete, self.check
+        review.notes = self.notes
         review.first_proposal_id = self.first_proposal_id or self.proposal_id
         review.first_request = self.first_request if self.first_proposal_id else last_request
         review.draft.restore(file.restored() for file in self.files)
@@ -154,6 +157,7 @@ class StoppedTurn(Stored):
     check_command: str | None = None
     selected_text: str = ""
     replaces_hunk: str | None = None
+    contract: Contract | None = None
 
     @classmethod
     def of(
@@ -176,6 +180,7 @@ class StoppedTurn(Stored):
             check_command=request.check_command,
             selected_text=focus.selected_text if focus else "",
             replaces_hunk=request.replaces_hunk,
+            contract=request.contract,
         )
 
     def request(self) -> TurnRequest:
@@ -192,6 +197,7 @@ class StoppedTurn(Stored):
             whole_block=self.whole_block,
             instruction_line=self.instruction_line,
             replaces_hunk=self.replaces_hunk,
+            contract=self.contract,
             strategy=strategy,
             check_command=self.check_command,
             is_retry=True,

@@ -1,13 +1,13 @@
 """The last check on any change to a file: no new syntax error, and nothing lost that was not asked for."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from kognisant_lsp.core.syntax.comparison import decorator_name, identity, is_untouched, successors
 from kognisant_lsp.core.syntax.faults import new_syntax_fault
 from kognisant_lsp.core.syntax.indented_blocks import indented_definitions
-from kognisant_lsp.core.syntax.languages import UNKNOWN, Language
+from kognisant_lsp.core.syntax.languages import UNKNOWN, Language, language_of
 from kognisant_lsp.core.syntax.outcomes import Refused
 from kognisant_lsp.core.syntax.outline import Definition, Outline, outline_of
 from kognisant_lsp.core.syntax.request import Request
@@ -49,14 +49,19 @@ def check_change(
         return Refused(not_valid(new.language, f" in its place: {fault}"))
     if not is_explicit and before and (repeated := _repeated(old, new)):
         return Refused(f"The new code would repeat {repeated}: give only the code that was asked for.")
-    if is_explicit and new.language.kind == "data" and len(new.texts) > _MOST_DATA_LINES:
-        return Passed()  # Naming the keys that go from a lock file would take seconds.
+    if is_explicit and _is_long_data(name, after):
+        return Passed()
     losses = list(_losses(old, new, Request(request), may_go))
     if refused := next((loss for loss in losses if not (loss.is_asked or is_explicit)), None):
         return Refused(f"{refused.reason} Give it in full or, if that is meant, reply with a diff.")
-    notes = list(dict.fromkeys(loss.note for loss in losses))
-    more = [f"Makes {len(notes) - _MOST_NOTES} more such changes."] if len(notes) > _MOST_NOTES else []
-    return Passed((*notes[:_MOST_NOTES], *more))
+    return Passed(_notes(losses))
+
+
+def named_losses(name: str, before: Lines, after: Lines) -> tuple[str, ...]:
+    """Give a sentence for each definition, body and decorator that goes, asked for or not."""
+    if _is_long_data(name, after):
+        return ()
+    return _notes(_losses(outline_of(name, before), outline_of(name, after), Request(""), ()))
 
 
 def unasked_loss(name: str, before: Lines, after: Lines, request: str) -> str | None:
@@ -80,6 +85,17 @@ def asks_to_empty(request: Request) -> bool:
     return request.speaks_of(
         r"\b(?:stub|no-?op|do nothing|comment (?:\w+ )?out|(?:empty|remove|delete|clear) (?:the|its) body)"
     )
+
+
+def _is_long_data(name: str, lines: Lines) -> bool:
+    """Whether it is a file such as a lock file, whose lost keys would take seconds to name."""
+    return language_of(name).kind == "data" and len(lines) > _MOST_DATA_LINES
+
+
+def _notes(losses: Iterable[_Loss]) -> tuple[str, ...]:
+    notes = list(dict.fromkeys(loss.note for loss in losses))
+    more = [f"Makes {len(notes) - _MOST_NOTES} more such changes."] if len(notes) > _MOST_NOTES else []
+    return (*notes[:_MOST_NOTES], *more)
 
 
 def _losses(old: Outline, new: Outline, request: Request, may_go: Collection[str]) -> Iterator[_Loss]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.syntax.outcomes import Refused
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.tools.tool import ToolContext
 
@@ -35,8 +34,7 @@ def refuse_unasked_losses(context: ToolContext, path: Path, before: Lines, after
 
 def losses_in_words(path: Path, before: Lines | None, after: Lines) -> str:
     """Sentences that tell the model what its change takes away, each after a space."""
-    verdict = syntax.guard.check_change(path.name, before, after, is_explicit=True)
-    return "" if isinstance(verdict, Refused) else "".join(f" {note}" for note in verdict.notes)
+    return "".join(f" {note}" for note in syntax.guard.named_losses(path.name, before or (), after))
 
 
 def _fault(path: Path, before: Lines | None, after: Lines) -> str | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Iterable, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,8 +16,10 @@ from kognisant_lsp.core.workspace.describe import describe_file, summary_line
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.file_draft import FileDraft
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.losses import Losses
 
 MOST_UNDOS = 20
+_MOST_NOTES = 16
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,14 @@ class Undo:
         return paths_of(self.files)
 
 
+@dataclass(frozen=True)
+class Notes:
+    """What was proved of some hunks, or decided in placing them. It holds only while they are the whole proposal."""
+
+    sentences: tuple[str, ...]
+    hunk_ids: tuple[str, ...]
+
+
 def paths_of(files: Iterable[FileDraft]) -> set[Path]:
     return {path for file in files for path in (file.path, file.to) if path}
 
@@ -92,9 +102,12 @@ class Review:
         self.incomplete = False
         self.undos: list[Undo] = []
         self.check: Check | None = None
+        self.notes: Notes | None = None
+        self._losses = Losses()
 
     def proposal(self) -> Proposal | None:
-        files = [describe_file(change, self._folders, self._uri(change.path)) for change in self.draft.changes()]
+        changes = self.draft.changes()
+        files = [describe_file(change, self._folders, self._uri(change.path)) for change in changes]
         if not files:
             return None
         checks = [self.check.described(self.draft)] if self.check else []
@@ -108,17 +121,20 @@ class Review:
             line=line,
             incomplete=self.incomplete,
             checks=checks,
+            notes=self._notes_on(changes),
         )
 
-    def revise(self, fork: Draft, *, incomplete: bool = False) -> bool:
-        """Take in a turn's work. If there is any, the proposal gets a new id."""
+    def revise(self, fork: Draft, *, incomplete: bool = False, notes: tuple[str, ...] = ()) -> bool:
+        """Take in a turn's work, and the `notes` on it. If there is any, the proposal gets a new id."""
         if not fork.has_changes():
             return False
-        if not self.draft.files:  # A new proposal: the last one's check has nothing to say of it.
+        is_alone = not self.draft.files
+        if is_alone:  # A new proposal: the last one's check has nothing to say of it.
             self.check = None
         is_new = not self._is_continued_by(fork)
         self.draft.absorb(fork)
         self.draft.prune()
+        self.notes = Notes(notes, _ready_ids(self.draft.changes())) if notes and is_alone else None
         self.proposal_id, self.incomplete = self._new_id(), incomplete
         if is_new:
             self.first_proposal_id, self.first_request = self.proposal_id, ""
@@ -160,6 +176,16 @@ class Review:
         outcome, _ = await _accept(reversal, applier, None)
         await asyncio.to_thread(self.revise, Draft(self.draft, reversal.files))
         return outcome
+
+    def _notes_on(self, changes: Sequence[FileDraft]) -> list[str]:
+        losses = self._losses.of(changes)
+        said = self.notes.sentences if self.notes and self.notes.hunk_ids == _ready_ids(changes) else ()
+        notes = [
+            sentence if len(changes) == 1 else f"{self._folders.name(change.path)}: {sentence}"
+            for change, sentence in losses
+        ]
+        notes += [each for each in said if all(each != sentence for _, sentence in losses)]
+        return notes if len(notes) <= _MOST_NOTES else [*notes[:_MOST_NOTES], f"And {len(notes) - _MOST_NOTES} more."]
 
     def _is_continued_by(self, fork: Draft) -> bool:
         """Tell whether work revises the pending proposal. Conflicts left in other files do not hold one open."""
@@ -222,6 +248,10 @@ async def _accept(
         if waiting and change.kind != "delete":
             is_whole = False
     return outcome, undoing
+
+
+def _ready_ids(changes: Iterable[FileDraft]) -> tuple[str, ...]:
+    return tuple(sorted(hunk.id for change in changes for hunk in change.all_hunks if not hunk.conflict))
 
 
 def _chosen(change: FileDraft, ids: Collection[str] | None) -> list[Decided]:

@@ -23,6 +23,7 @@ class DiffPage:
     def of(cls, proposal: Proposal) -> "DiffPage":
         rows: list[tuple[str, Place | None]] = [
             (f"# Kognisant proposes: {one_line(proposal.line)}\n", None),
+            *((f"# {one_line(note)}\n", None) for note in proposal.notes),
             ("# Accept or reject with a code action, here or in the file.\n", None),
         ]
         for file in proposal.files:

@@ -1,4 +1,4 @@
--- A proposal's check: how its result looks, and running it again.
+-- A proposal's notes and check: how they look, and running the check again.
 local keys = require('kognisant.ui.keys')
 local text = require('kognisant.ui.text')
 
@@ -15,21 +15,31 @@ local function verdict(check)
 end
 
 ---@param proposal kognisant.Proposal
----@return kognisant.Line[] # One for each check, so none if none ran.
+---@param line_of fun(check: kognisant.Check): kognisant.Line
+---@return kognisant.Line[]
+local function with_notes(proposal, line_of)
+  local notes = vim.tbl_map(function(note)
+    return { { '• ' .. text.one_line(note), 'KognisantMuted' } }
+  end, proposal.notes)
+  return vim.list_extend(notes, vim.tbl_map(line_of, proposal.checks))
+end
+
+---@param proposal kognisant.Proposal
+---@return kognisant.Line[] # One for each note, and one for each check that ran.
 function M.verdicts(proposal)
-  return vim.tbl_map(function(check)
+  return with_notes(proposal, function(check)
     return { verdict(check) }
-  end, proposal.checks)
+  end)
 end
 
 ---The same, with the key that checks again beside any that did not pass.
 ---@param proposal kognisant.Proposal
 ---@return kognisant.Line[]
 function M.lines(proposal)
-  return vim.tbl_map(function(check)
+  return with_notes(proposal, function(check)
     local hint = check.passed and {} or vim.list_extend({ { '  ' } }, keys.hints({ { 'check', 'check again' } }))
     return vim.list_extend({ verdict(check) }, hint)
-  end, proposal.checks)
+  end)
 end
 
 ---@param proposal kognisant.Proposal

@@ -36,6 +36,7 @@
 ---@field line string
 ---@field incomplete boolean
 ---@field checks kognisant.Check[]
+---@field notes string[] What it takes away, and what a refactor proved.
 ---@field pipeline? string The one that drafted it in the background.
 
 ---@class kognisant.TurnReport

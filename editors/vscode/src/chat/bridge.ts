@@ -15,7 +15,7 @@ export interface WaitingApproval extends wire.Approval {
   id: string;
 }
 
-export interface ProposalSummary extends Pick<wire.Proposal, "id" | "incomplete" | "checks" | "pipeline"> {
+export interface ProposalSummary extends Pick<wire.Proposal, "id" | "incomplete" | "checks" | "notes" | "pipeline"> {
   files: (Pick<wire.ProposedFile, "uri" | "path" | "change" | "newPath" | "added" | "removed"> & {
     conflicts: number;
   })[];

@@ -158,11 +158,12 @@ export class ChatView implements vscode.WebviewViewProvider {
   }
 }
 
-function summary({ id, incomplete, checks, pipeline, files }: Proposal): ProposalSummary {
+function summary({ id, incomplete, checks, notes, pipeline, files }: Proposal): ProposalSummary {
   return {
     id,
     incomplete,
     checks,
+    notes,
     pipeline,
     files: files.map(({ uri, path, change, newPath, added, removed, hunks }) => {
       const conflicts = hunks.filter((hunk) => hunk.conflict).length;

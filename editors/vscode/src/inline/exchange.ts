@@ -88,7 +88,7 @@ export function proposalAsMarkdown(proposal: Proposal, here: vscode.Uri): string
       hunkAsDiff(hunk),
     ]),
   ]);
-  return fenced(rows.join("\n"), "diff");
+  return [fenced(rows.join("\n"), "diff"), ...proposal.notes].join("\n\n");
 }
 
 function heading({ startLine, conflict, task }: ProposedHunk): string {

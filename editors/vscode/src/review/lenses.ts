@@ -5,6 +5,11 @@ import type { Proposals } from "./proposals";
 import type { Target } from "./target";
 import { PROPOSED } from "./uris";
 
+/** With no command a lens is a label. The backslash keeps `$(name)` from becoming an icon. */
+function label(text: string): vscode.Command {
+  return { title: text.replaceAll("$(", "\\$("), tooltip: text, command: "" };
+}
+
 /** The buttons above each hunk on the proposed side. */
 export function showLenses(proposals: Proposals): vscode.Disposable {
   function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
@@ -19,12 +24,11 @@ export function showLenses(proposals: Proposals): vscode.Disposable {
     const placed = placeHunks(found.file, document.uri);
     if (!document.isDirty) {
       return placed.flatMap(({ hunk, start }, index) => {
-        const origin = originOf(found.proposal, hunk);
+        const labels = [originOf(found.proposal, hunk), ...(index === 0 ? found.proposal.notes : [])];
         return [
           ...hunkActions(found, hunk),
           ...(index === 0 ? checkActions(found.proposal) : []),
-          // With no command it is a label. The backslash keeps `$(name)` from becoming an icon.
-          ...(origin ? [{ title: origin.replaceAll("$(", "\\$("), tooltip: origin, command: "" }] : []),
+          ...labels.flatMap((text) => (text ? [label(text)] : [])),
         ].map((action) => lens(start, action));
       });
     }

@@ -14,7 +14,6 @@ from kognisant_lsp.core.context.intent import only_looks
 from kognisant_lsp.core.context.mentions import mentioned_files
 from kognisant_lsp.core.context.prompts import UNDERSTOOD
 from kognisant_lsp.core.models.model import Model
-from kognisant_lsp.core.session.conversation import Conversation
 from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.strategies.swarm.asking import share
 from kognisant_lsp.core.strategies.swarm.progress import title_of
@@ -68,7 +67,7 @@ class Worker:
             swarm.turn,
             request=TurnRequest(task.goal),
             draft=self.draft,
-            conversation=Conversation(level=Classification.COMPLEX),  # It is never stored.
+            conversation=swarm.turn.session.worker_conversation(),
             events=_WorkerEvents(swarm, questions, task, run_number),
             proposals=None,
             inbox=Inbox(),

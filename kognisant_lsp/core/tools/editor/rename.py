@@ -8,9 +8,10 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.wording import counted, listed
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.renames import carried, whole_word
+from kognisant_lsp.core.tools.change_guard import refuse_new_syntax_error
 from kognisant_lsp.core.tools.editor.asking import MOST_SPOTS, SymbolTool, spots_of
 from kognisant_lsp.core.tools.editor.listing import Listing, fitted, section
-from kognisant_lsp.core.tools.tool import ToolContext, ToolResult, draftable, syntax_warning
+from kognisant_lsp.core.tools.tool import ToolContext, ToolResult, draftable
 from kognisant_lsp.core.workspace.draft import exists_in
 from kognisant_lsp.core.workspace.search import search
 
@@ -87,14 +88,14 @@ class RenameSymbol(SymbolTool):
         return None
 
     def _draft(self, context: ToolContext, editor: Editor, renaming: Renaming) -> ToolResult:
-        name, warnings, taken = context.folders.name, "", []
+        name, taken = context.folders.name, []
         for path in sorted({*renaming.texts, *renaming.moves}):
             if (drafted := context.draft.read(path)) is None:
                 raise Refusal(f"Nothing was renamed: your draft has moved or deleted {name(path)}. Use edit_file.")
             before, after = renaming.texts.get(path, (drafted, drafted))
             merged = draftable("".join(carried(before, after, drafted, self.name, self.new_name)))
+            refuse_new_syntax_error(context, path, drafted, merged)
             context.draft.revise(path, drafted, merged)
-            warnings = warnings or syntax_warning(path, drafted, merged)
             if whole_word(self.new_name).search("".join(before)):
                 taken.append(name(path))
         for source, target in renaming.moves.items():
@@ -106,7 +107,7 @@ class RenameSymbol(SymbolTool):
             raise Refusal(
                 f"Your draft has already changed every use of {self.name} that the editor knows: use edit_file."
             )
-        rows = [f"Renamed {self.name} to {self.new_name} in {listed(files, _MOST_FILES_NAMED)}.{warnings}"]
+        rows = [f"Renamed {self.name} to {self.new_name} in {listed(files, _MOST_FILES_NAMED)}."]
         rows += [f"Moved {name(source)} to {name(target)}." for source, target in renaming.moves.items()]
         if taken:
             rows.append(f"{self.new_name} was already used in {listed(taken, _MOST_FILES_NAMED)}: check for a clash.")
