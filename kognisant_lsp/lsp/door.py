@@ -19,6 +19,8 @@ from kognisant_lsp.lsp.protocol import NEW_ERRORS, SAVE, ApprovalResult, NewErro
 
 
 class PluginDoor(Host):
+    has_chat = True
+
     def __init__(self, connection: Connection, edits: EditSender, editor: Editor | None, *, can_save: bool) -> None:
         self.editor, self.can_save = editor, can_save
         self._connection = connection

@@ -6,6 +6,7 @@ from typing import Any
 
 from kognisant_lsp.core.base.completions import Completions
 from kognisant_lsp.core.base.errors import KognisantError
+from kognisant_lsp.core.base.messages import ImagePart
 from kognisant_lsp.core.base.proposal import Applied
 from kognisant_lsp.core.base.turns import Style, TurnRequest, TurnResult
 from kognisant_lsp.core.base.wire import WireModel
@@ -97,4 +98,6 @@ class Methods:
             if style == "inline" or (params.focus and params.focus.range):
                 return self._runtime.refusal(params.session_id, params.turn_id, error)
             focus = None  # A chat message is sent from wherever the user happens to be.
-        return await self._runtime.turn(TurnRequest(params.message, params.session_id, params.turn_id, focus, style))
+        images = tuple(ImagePart(each.media_type, each.data) for each in params.images)
+        request = TurnRequest(params.message, params.session_id, params.turn_id, focus, style, images)
+        return await self._runtime.turn(request)

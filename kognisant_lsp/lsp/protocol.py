@@ -39,6 +39,13 @@ class FocusParams(WireModel):
     """The selection, or an empty range at the cursor. Without it, the whole file."""
 
 
+class ImageParams(WireModel):
+    media_type: str
+    """`image/png`, `image/jpeg`, `image/gif` or `image/webp`."""
+    data: str
+    """The file in base64."""
+
+
 class TurnParams(WireModel):
     message: str
     session_id: SessionId | None = None
@@ -46,6 +53,7 @@ class TurnParams(WireModel):
     turn_id: TurnId | None = None
     """Choose one in order to cancel the turn and to recognise its events."""
     focus: FocusParams | None = None
+    images: list[ImageParams] = []
 
 
 class PrefillParams(WireModel):

@@ -204,7 +204,7 @@ def test_an_action_of_the_users_own_is_offered_and_leads_to_a_proposal(client, m
     span = {"start": {"line": 0, "character": 0}, "end": {"line": 1, "character": 0}}
     params = {"textDocument": {"uri": (project / "a.txt").as_uri()}, "range": span, "context": {"diagnostics": []}}
     (action,) = [each for each in client.call("textDocument/codeAction", params) if "Shout" in each["title"]]
-    model.will(says("ONE"))
+    model.will(says("```\nONE\n```"))
     client.call("workspace/executeCommand", action["command"])
     (result,) = wait_for(lambda: client.params_of("kognisant/turnEnded"))
     preview = client.call(

@@ -12,6 +12,8 @@ export const SETTING_KEYS: readonly string[] = [
   "max_steps",
   "max_steps_hard",
   "step_check",
+  "turn_budget_dollars",
+  "turn_budget_tokens",
   "max_retries",
   "timeout_seconds",
   "check_command",
@@ -46,6 +48,8 @@ export const USER_ONLY_KEYS: readonly string[] = [
   "discover",
   "allow_cloud_failover",
   "autonomy",
+  "turn_budget_dollars",
+  "turn_budget_tokens",
   "ask_before_commands",
   "allow_commands",
   "sandbox_network",
@@ -113,6 +117,15 @@ export interface Completions {
   items: CompletionItem[];
 }
 
+export interface Cost {
+  inputTokens: number;
+  /** The part of the input that the server had in its cache. */
+  cachedTokens: number;
+  outputTokens: number;
+  /** At list prices, of the requests whose price is known. Null if none is. */
+  dollars: number | null;
+}
+
 export interface DecideParams {
   proposalId: string;
   /** Without it, all that are pending. */
@@ -136,6 +149,13 @@ export interface FocusParams {
   uri: string;
   /** The selection, or an empty range at the cursor. Without it, the whole file. */
   range?: Range | null;
+}
+
+export interface ImageParams {
+  /** `image/png`, `image/jpeg`, `image/gif` or `image/webp`. */
+  mediaType: string;
+  /** The file in base64. */
+  data: string;
 }
 
 export interface Inspector {
@@ -337,6 +357,18 @@ export interface ProposedHunk {
   task: string | null;
 }
 
+/** The turn waits for the next message in its session. The question has just come as `text`, with these choices. */
+export interface QuestionEvent {
+  /** Null outside a turn. */
+  turnId: string | null;
+  sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
+  type: "question";
+  /** Each can be offered as a message to send. The user may also write any other. */
+  choices: string[];
+}
+
 export interface Range {
   start: Position;
   end: Position;
@@ -462,6 +494,22 @@ export interface ThoughtEvent {
   line: string;
 }
 
+export interface Todo {
+  text: string;
+  state: "pending" | "doing" | "done";
+}
+
+/** The model's to-do list. It replaces the turn's earlier one. */
+export interface TodosEvent {
+  /** Null outside a turn. */
+  turnId: string | null;
+  sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
+  type: "todos";
+  todos: Todo[];
+}
+
 /** A tool box appears or changes. Events with the same `callId` are one box, and a step's edits share one. */
 export interface ToolEvent {
   /** Null outside a turn. */
@@ -502,6 +550,7 @@ export interface TurnParams {
   /** Choose one in order to cancel the turn and to recognise its events. */
   turnId?: string | null;
   focus?: FocusParams | null;
+  images?: ImageParams[];
 }
 
 /** How a turn ended, and how its session stands after it. */
@@ -519,6 +568,11 @@ export interface TurnReport {
   heldBack: string | null;
   /** Messages that were sent during the turn, and that the model never got because it stopped. */
   notSent: string[];
+  cost: Cost;
+  /** Of all the session's turns, this one included. */
+  sessionCost: Cost;
+  /** The two in a few words, for a status bar. Null until the session has asked a model. */
+  costLine: string | null;
   mode: "execute" | "plan";
   autonomy: "ask" | "draft" | "full";
   /** The slash command that the message was, in lower case and without its slash. */
@@ -560,6 +614,8 @@ export type Event =
   | StepEvent
   | ToolEvent
   | WorkerEvent
+  | TodosEvent
+  | QuestionEvent
   | ProgressEvent
   | ProposalEvent
   | ProposalClosedEvent

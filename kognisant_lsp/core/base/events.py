@@ -101,6 +101,26 @@ class WorkerEvent(BaseEvent):
     """Its model, what it waits for, its summary, or why it failed."""
 
 
+class Todo(WireModel):
+    text: str
+    state: Literal["pending", "doing", "done"] = "pending"
+
+
+class TodosEvent(BaseEvent):
+    """The model's to-do list. It replaces the turn's earlier one."""
+
+    type: Literal["todos"] = "todos"
+    todos: list[Todo]
+
+
+class QuestionEvent(BaseEvent):
+    """The turn waits for the next message in its session. The question has just come as `text`, with these choices."""
+
+    type: Literal["question"] = "question"
+    choices: list[str]
+    """Each can be offered as a message to send. The user may also write any other."""
+
+
 class ProgressEvent(BaseEvent):
     """What the turn is waiting for, such as a download or a queue. The next event replaces it."""
 
@@ -139,6 +159,8 @@ Event = (
     | StepEvent
     | ToolEvent
     | WorkerEvent
+    | TodosEvent
+    | QuestionEvent
     | ProgressEvent
     | ProposalEvent
     | ProposalClosedEvent

@@ -33,6 +33,8 @@ class Host(Protocol):
     """What the editor's other language servers know, if they can be asked."""
     can_save: bool = False
     """Whether `save` does anything."""
+    has_chat: bool = False
+    """Whether the user can send a message to a turn while it runs."""
 
     def emit(self, event: Event) -> None:
         """Show an event. It must not block."""

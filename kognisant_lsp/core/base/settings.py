@@ -147,6 +147,10 @@ class Settings(Section):
     """Model requests in a turn, whatever it answers."""
     step_check: bool = True
     """Whether to ask at `max_steps`. Off, the turn stops there."""
+    turn_budget_dollars: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """A turn that has cost this much, at list prices, stops before its next request."""
+    turn_budget_tokens: Count | None = None
+    """The same in tokens, sent and received. It also holds for a model whose price is not known."""
     max_retries: Count = 3
     """Attempts at a model request, the first included."""
     timeout_seconds: Seconds | None = None
@@ -190,7 +194,7 @@ class Settings(Section):
     system_prompt: str | None = None
     """Replaces the built-in system prompt."""
     instructions: str | None = None
-    """Sent after files such as `AGENTS.md` with every request about the project, but for a rewrite of one block."""
+    """Sent after files such as `AGENTS.md` with every request about the project."""
     learning: bool = True
     """Whether to derive rules from what you reject and change."""
     rewrite_reasoning: bool = False

@@ -15,7 +15,7 @@ AUTO_MODEL = "auto"
 NEVER_FROM_A_PROJECT = frozenset(
     {"models", "model", "discover", "autonomy", "allow_cloud_failover", "allow_commands", "sandbox_network", "trusted"}
     | {"allow_mcp_tools", "sandbox", "sandbox_read", "sandbox_memory_gb", "sandbox_processes", "sandbox_copy_gb"}
-    | {"ask_before_commands"}
+    | {"ask_before_commands", "turn_budget_dollars", "turn_budget_tokens"}
 )
 _CHOICE_KEYS = frozenset({"mode", "autonomy", "api", "tool_protocol", "kind", "type", "sandbox"})
 _MOST_BYTES = 1_000_000

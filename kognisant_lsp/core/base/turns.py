@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from kognisant_lsp.core.base.host import Host
+from kognisant_lsp.core.base.messages import ImagePart
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.wire import WireModel
+from kognisant_lsp.core.base.wording import in_dollars
 
 Status = Literal["completed", "failed", "cancelled"]
 Style = Literal["chat", "inline", "rewrite", "answer", "task"]
@@ -66,6 +68,7 @@ class TurnRequest:
     turn_id: str | None = None
     focus: Focus | None = None
     style: Style = "chat"
+    images: tuple[ImagePart, ...] = ()
     whole_block: bool = False
     """Work on the definition around the focus, even where less is selected."""
     contract: Contract | None = None
@@ -86,6 +89,34 @@ class TurnRequest:
     is_retry: bool = False
 
 
+class Cost(WireModel):
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of the input that the server had in its cache."""
+    output_tokens: int = 0
+    dollars: float | None = None
+    """At list prices, of the requests whose price is known. Null if none is."""
+
+    def __add__(self, other: "Cost") -> "Cost":
+        priced = [each.dollars for each in (self, other) if each.dollars is not None]
+        return Cost(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            dollars=sum(priced) if priced else None,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def line(self, about: str = "") -> str:
+        """Word it for a status line. `about` goes before each count that is an estimate."""
+        cached = f" ({self.cached_tokens / self.input_tokens:.0%} cached)" if self.cached_tokens else ""
+        money = "" if self.dollars is None else f" | {in_dollars(self.dollars)}"
+        return f"{about}{self.input_tokens:,} in{cached} > {about}{self.output_tokens:,} out{money}"
+
+
 class TurnResult(WireModel):
     turn_id: str
     session_id: str
@@ -100,3 +131,8 @@ class TurnResult(WireModel):
     """Why the proposal waits for review although the tier would apply it, such as a check that it breaks."""
     not_sent: list[str] = []
     """Messages that were sent during the turn, and that the model never got because it stopped."""
+    cost: Cost = Cost()
+    session_cost: Cost = Cost()
+    """Of all the session's turns, this one included."""
+    cost_line: str | None = None
+    """The two in a few words, for a status bar. Null until the session has asked a model."""

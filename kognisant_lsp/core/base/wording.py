@@ -33,6 +33,10 @@ def size(count: int) -> str:
     return f"{count} B" if count < 1000 else f"{count / 1000:.1f} KB"
 
 
+def in_dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.3f}"
+
+
 def printable(text: str) -> str:
     """`text` without the control characters that a terminal would obey, or that reorder what a reader sees."""
     return _CONTROLS.sub("", text)

@@ -86,10 +86,10 @@ def scan(text: str) -> list[Part]:
 
 
 def without_blocks(text: str) -> str:
-    """The lines of `text` that are outside its fences."""
+    """The lines of `text` that are outside its closed fences."""
     if "```" not in text and "~~~" not in text:
         return text
-    return "\n\n".join("\n".join(part.lines) for part in scan(text) if part.opening is None)
+    return "\n\n".join("\n".join(part.lines) for part in scan(text) if not part.is_closed)
 
 
 def has_code_block(text: str) -> bool:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.messages import ToolSchema
+from kognisant_lsp.core.base.messages import ImagePart, ToolSchema
 from kognisant_lsp.core.memory.skills import Skill
 from kognisant_lsp.core.text.lines import Lines, split_lines
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
@@ -56,6 +56,7 @@ class ToolContext:
     shell: "Callable[[ToolContext, str, float, bool], Awaitable[ToolResult]] | None" = None
     """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
     editor: Editor | None = None
+    is_full_profile: bool = False
     request: str = ""
     """The user's words, which may ask for code to go."""
     later_calls: "Sequence[Tool]" = ()
@@ -95,7 +96,7 @@ class ToolResult:
     """What a call gives the model and shows the user."""
 
     text: str
-    """For the model."""
+    """For the model. If it is longer than a result may be, its middle is kept for `read_output`."""
     detail: str
     """For the user, in the tool's box."""
     seen: Mapping[Path, SeenLines] = field(default_factory=dict)
@@ -105,6 +106,7 @@ class ToolResult:
     """To remember if the turn completes."""
     went_badly: bool = False
     """The tool worked, but what it ran failed."""
+    images: tuple[ImagePart, ...] = ()
 
 
 class Tool(BaseModel):
@@ -113,6 +115,13 @@ class Tool(BaseModel):
     tool_name: ClassVar[str]
     verb: ClassVar[str]
     changes_things: ClassVar[bool] = False
+    only_looks: ClassVar[bool] = False
+    """It affects no other call, so several of a step run side by side."""
+    needs_full_profile: ClassVar[bool] = False
+    full_description: ClassVar[str] = ""
+    """What the `full` profile is told in place of the docstring."""
+    full_arguments: ClassVar[tuple[str, ...]] = ()
+    """Those that only the `full` profile is told of. Any model may give them."""
 
     @property
     @abstractmethod
@@ -163,11 +172,21 @@ def draftable(text: str) -> Lines:
 
 
 @cache
-def schema_of(tool: type[Tool]) -> ToolSchema:
+def schema_of(tool: type[Tool], *, is_full_profile: bool = False) -> ToolSchema:
     """A tool's schema, with only the names and types of its arguments: a local model's user waits for every token."""
-    full = tool.model_json_schema()
-    properties = {name: {"type": spec.get("anyOf", [spec])[0]["type"]} for name, spec in full["properties"].items()}
-    parameters: dict[str, Any] = {"type": "object", "properties": properties}
-    if "required" in full:
-        parameters["required"] = full["required"]
-    return ToolSchema(tool.tool_name, full["description"], parameters)
+    whole = tool.model_json_schema()
+    parameters = _plain(whole, whole.get("$defs", {}))
+    for name in () if is_full_profile else tool.full_arguments:
+        del parameters["properties"][name]
+    return ToolSchema(tool.tool_name, (is_full_profile and tool.full_description) or whole["description"], parameters)
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    schema = schema.get("anyOf", [schema])[0]
+    schema = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    plain = {"type": schema["type"]}
+    if "properties" in schema:
+        plain["properties"] = {name: _plain(each, definitions) for name, each in schema["properties"].items()}
+    if "items" in schema:
+        plain["items"] = _plain(schema["items"], definitions)
+    return plain | {key: schema[key] for key in ("enum", "required") if key in schema}

@@ -88,6 +88,6 @@ async def test_a_swarm_that_breaks_the_check_waits(agent):
 
 async def test_a_check_that_never_saw_the_change_holds_back(agent):
     await agent.start({**FILES, "credentials.json": '{"a": 1}\n'}, autonomy="full", check_command=CHECK)
-    agent.model.will(edits("credentials.json", "1}", "1"))
+    agent.model.will(edits("credentials.json", "1}", "2}"))
     assert_waits(agent, await agent.turn(), "proves nothing")
     assert agent.read("credentials.json") == '{"a": 1}\n'

@@ -123,7 +123,7 @@ async def test_a_reminder_is_small_and_holds_no_telemetry(agent, journal, paddin
 async def test_simple_turns_and_rewrites_are_reminded_of_nothing(agent, journal):
     await agent.start({"a.py": "x = 1\n"})
     journal.add(NOTE, [], 0.5)
-    await ask(agent, "What is half-up rounding of invoice totals in general?")
+    await ask(agent, "How do I round invoice totals in Python?")
     assert agent.phase("plan").classification == "SIMPLE"
     await ask(agent, "Round invoice totals", "```py\nx = 2\n```", style="rewrite", focus=agent.focus("a.py", 0, 1))
     assert NOTE not in agent.sent(0) + agent.sent(1)

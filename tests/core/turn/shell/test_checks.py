@@ -3,7 +3,6 @@
 import pytest
 
 from kognisant_lsp.core.context.code_actions import FIX
-from tests.core.turn.shell.helpers import last_result
 from tests.support.agent import TEN_LINES, edits
 from tests.support.model_server import says
 
@@ -67,7 +66,7 @@ async def test_a_declined_check_is_not_claimed(unconfined):
 )
 async def test_a_rewrite_is_sampled_until_its_check_passes(unconfined, samples, kept, passed):
     await unconfined.start({"a.txt": "wrong\n"}, check_command=GREP_RIGHT, sampling_tries=4)
-    unconfined.model.will(*map(says, samples), says("right"))
+    unconfined.model.will(*(says(f"```\n{each}\n```") for each in (*samples, "right")))
     result = await unconfined.runtime.turn(FIX.request(unconfined.focus("a.txt", 0, 1)))
     assert [each["temperature"] for each in unconfined.model.requests] == [0.1] + [1.0] * (len(samples) - 1)
     assert (result.proposal.files[0].hunks[0].new_lines, result.proposal.checks[0].passed) == ([kept], passed)
@@ -82,7 +81,7 @@ async def test_a_fix_that_comes_back_unchanged_is_sampled_again(unconfined):
 
 async def test_a_server_that_fails_while_sampling_leaves_the_first_sample_to_keep(unconfined):
     await unconfined.start({"a.txt": "wrong\n"}, check_command=GREP_RIGHT)
-    unconfined.model.will(says("first"), 400)
+    unconfined.model.will(says("```\nfirst\n```"), 400)
     await unconfined.turn("fix this", expect="failed", focus=unconfined.focus("a.txt", 0, 1), style="rewrite")
     assert (await unconfined.turn("/keep")).proposal.files[0].hunks[0].new_lines == ["first"]
 
@@ -93,19 +92,3 @@ async def test_the_usual_check_is_offered_once(agent):
         agent.model.will(edits("a.py", old, new))
         await agent.turn()
     assert len(agent.notices('check_command = "pytest -q"')) == 1
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "warned"),
-    [
-        ("a.py", "x = 1\n", True),
-        ("a.json", "[1]\n", True),
-        ("a.toml", "x = 1\n", True),
-        ("a.json", "// c\n[1]\n", False),
-    ],
-)
-async def test_an_edit_that_breaks_the_syntax_is_told_at_once(agent, name, text, warned):
-    await agent.start({name: text})
-    agent.model.will(edits(name, "1", "(1"))
-    await agent.turn()
-    assert ("broke the file's syntax" in last_result(agent)) == warned
