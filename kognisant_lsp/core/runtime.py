@@ -20,6 +20,7 @@ from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
 from kognisant_lsp.core.facade import answers
 from kognisant_lsp.core.facade.pipelines import Pipelines
 from kognisant_lsp.core.facade.review import ProposalDecisions
+from kognisant_lsp.core.models.providers import completed
 from kognisant_lsp.core.scheduler import TurnScheduler
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
@@ -28,7 +29,7 @@ from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.session.transcript import transcript
 from kognisant_lsp.core.slash.command import SlashCall, SlashCommand
 from kognisant_lsp.core.slash.completion import complete
-from kognisant_lsp.core.slash.models import model_choices
+from kognisant_lsp.core.slash.models import model_choices, provider_choices
 from kognisant_lsp.core.slash.table import SlashCommands, parse_command
 from kognisant_lsp.core.strategies.prefill import Prefiller
 from kognisant_lsp.core.turn.model_choice import DOWNLOAD_QUESTION
@@ -116,7 +117,7 @@ class Runtime:
     async def models(self) -> answers.Models:
         """List the pool, after looking for local servers again."""
         self.services.pool.search_again()
-        return answers.Models(models=await model_choices(self.services))
+        return answers.Models(models=await model_choices(self.services), providers=provider_choices(self.environ))
 
     # Turns
 
@@ -218,8 +219,9 @@ class Runtime:
         await self.proposals.announce_all()
         record = await asyncio.to_thread(self.services.stores.self_model.load)
         settings = self.settings_of(session_id)
+        first_name = completed(settings.models[0]).name if settings.models else None
         return answers.Status(
-            model=self.services.model_name or settings.model or next((model.name for model in settings.models), None),
+            model=self.services.model_name or settings.model or first_name,
             valence=round(record.valence),
             metrics=self.pipelines.metrics(),
             mode=settings.mode,

@@ -250,7 +250,7 @@ METHODS = (
     Method(
         "kognisant/session", SessionParams, Transcript, "A session's transcript and pending proposal, to resume it."
     ),
-    Method("kognisant/models", NoParams, Models, "The pool, for a picker."),
+    Method("kognisant/models", NoParams, Models, "The pool and the known providers, for a picker."),
     Method("kognisant/inspector", NoParams, Inspector, "Serve the inspector, as `/inspector` does, and say where."),
     Method("kognisant/complete", CompleteParams, Completions, "Completion of slash commands and `@files`."),
     Method(

@@ -202,6 +202,8 @@ export interface ModelChoice {
 
 export interface Models {
   models: ModelChoice[];
+  /** The hosted providers that can be added by name. */
+  providers: ProviderChoice[];
 }
 
 export interface NewErrors {
@@ -355,6 +357,18 @@ export interface ProposedHunk {
   conflict: boolean;
   /** The goal of the swarm's task that made it. */
   task: string | null;
+}
+
+export interface ProviderChoice {
+  /** For a model's `provider`, and for `/model add`. */
+  name: string;
+  title: string;
+  /** Null if each account has an address of its own. */
+  baseUrl: string | null;
+  defaultModel: string | null;
+  keyVariable: string;
+  /** That variable is set in the server's environment. */
+  hasKey: boolean;
 }
 
 /** The turn waits for the next message in its session. The question has just come as `text`, with these choices. */
@@ -644,7 +658,7 @@ export interface Requests {
   "kognisant/sessions": { params: NoParams; result: Sessions };
   /** A session's transcript and pending proposal, to resume it. */
   "kognisant/session": { params: SessionParams; result: Transcript };
-  /** The pool, for a picker. */
+  /** The pool and the known providers, for a picker. */
   "kognisant/models": { params: NoParams; result: Models };
   /** Serve the inspector, as `/inspector` does, and say where. */
   "kognisant/inspector": { params: NoParams; result: Inspector };

@@ -90,10 +90,13 @@ def load_settings(
     if project_file is not None:
         loaded.add_file(project_file, NEVER_FROM_A_PROJECT)
     name = environ.get("KOGNISANT_MODEL") or None
-    if base_url := environ.get("KOGNISANT_BASE_URL"):
-        model = {"name": name or AUTO_MODEL, "base_url": base_url, "api_key": environ.get("KOGNISANT_API_KEY") or None}
+    provider, base_url = environ.get("KOGNISANT_PROVIDER") or None, environ.get("KOGNISANT_BASE_URL") or None
+    if provider or base_url:
+        key = environ.get("KOGNISANT_API_KEY") or None
+        model = {"name": name or AUTO_MODEL, "provider": provider, "base_url": base_url, "api_key": key}
         loaded.settings = loaded.settings.model_copy(update={"model": None})
-        loaded.add("KOGNISANT_BASE_URL", {"models": [model]})
+        source = " and ".join(filter(environ.get, ("KOGNISANT_PROVIDER", "KOGNISANT_BASE_URL")))
+        loaded.add(source, {"models": [model]})
     else:
         loaded.add("KOGNISANT_MODEL", {"model": name})
     for source, values in overrides.items():

@@ -7,7 +7,7 @@ from kognisant_lsp.core.base.settings import Autonomy, Mode
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.base.wire import WireModel
 from kognisant_lsp.core.session.transcript import Role
-from kognisant_lsp.core.slash.models import ModelChoice
+from kognisant_lsp.core.slash.models import ModelChoice, ProviderChoice
 
 
 class TurnReport(TurnResult):
@@ -71,3 +71,5 @@ class Transcript(WireModel):
 
 class Models(WireModel):
     models: list[ModelChoice]
+    providers: list[ProviderChoice]
+    """The hosted providers that can be added by name."""

@@ -21,6 +21,7 @@ from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
 from kognisant_lsp.core.models.tool_call_proof import NoToolCall, prove_tool_call
 from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.slash.models import provider_choices
 from kognisant_lsp.core.turn.mcp.status import server_state
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
@@ -84,6 +85,7 @@ async def _check_everything(report: _Report, services: Services) -> None:
         is_fine, state = await asyncio.to_thread(server_state, services, name, server)
         report.row(None if is_fine else False, state)
     await _check_models(report, services)
+    _mention_unused_keys(report, services)
 
 
 def _check_home(report: _Report, home: Path) -> None:
@@ -122,6 +124,17 @@ async def _check_models(report: _Report, services: Services) -> None:
     for findings in await asyncio.gather(*(_check_model(services, each) for each in entries[:_MOST_MODELS_CHECKED])):
         for finding in findings:
             report.row(finding.is_fine, finding.text)
+
+
+def _mention_unused_keys(report: _Report, services: Services) -> None:
+    """Say how to use each provider whose key is in the environment, which alone sends nothing there."""
+    if services.loaded.models_problem:
+        return
+    for provider in provider_choices(services.environ):
+        if provider.has_key and provider.key_variable not in services.key_variables():
+            command = f"/model add {provider.name}" + ("" if provider.base_url else " DEPLOYMENT URL")
+            how = f'to send your code to {provider.title}: kognisant-lsp run "{command}"'
+            report.row(None, f"{provider.key_variable} is set, but not used ({how})")
 
 
 async def _check_model(services: Services, entry: ModelSettings) -> list[DoctorFinding]:

@@ -28,7 +28,7 @@ from kognisant_lsp.core.models.terminal_pool import read_terminal_pool
 
 EMBEDDED: Final = "embedded"
 NO_MODEL = (
-    "No model was found; start Ollama, llama.cpp or LM Studio, set KOGNISANT_BASE_URL, "
+    "No model was found; start Ollama, llama.cpp or LM Studio, set KOGNISANT_PROVIDER or KOGNISANT_BASE_URL, "
     f"or add the embedded model ({HOW_TO_INSTALL})."
 )
 

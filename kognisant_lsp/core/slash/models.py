@@ -1,6 +1,7 @@
 """`/model`."""
 
 import asyncio
+from collections.abc import Mapping
 
 from pydantic import ValidationError
 
@@ -9,12 +10,15 @@ from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wire import WireModel, first_fault
 from kognisant_lsp.core.models.embedded.server import is_installed
 from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry
-from kognisant_lsp.core.models.providers import is_local
+from kognisant_lsp.core.models.providers import PROVIDERS, completed, is_local
 from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.models.tool_call_proof import NoToolCall, prove_tool_call
+from kognisant_lsp.core.permissions.secret_shapes import without_likely_keys
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash.command import SlashCall, bullets
 
-_HOW_TO_ADD = "/model add NAME URL [KEY_VARIABLE]"
+_HOW_TO_ADD = "`/model add PROVIDER [NAME]`, `/model add NAME URL [KEY_VARIABLE]` or `/model add FILE.gguf`"
+_NOT_THE_KEY = "Give the name of the environment variable that holds the key, not the key itself."
 
 
 class ModelChoice(WireModel):
@@ -27,6 +31,32 @@ class ModelChoice(WireModel):
     reliability: float
     is_resting: bool
     """Its breaker is open."""
+
+
+class ProviderChoice(WireModel):
+    name: str
+    """For a model's `provider`, and for `/model add`."""
+    title: str
+    base_url: str | None
+    """Null if each account has an address of its own."""
+    default_model: str | None
+    key_variable: str
+    has_key: bool
+    """That variable is set in the server's environment."""
+
+
+def provider_choices(environ: Mapping[str, str]) -> list[ProviderChoice]:
+    return [
+        ProviderChoice(
+            name=name,
+            title=provider.title,
+            base_url=provider.base_url,
+            default_model=provider.default_model,
+            key_variable=provider.key_variable,
+            has_key=bool(environ.get(provider.key_variable)),
+        )
+        for name, provider in PROVIDERS.items()
+    ]
 
 
 async def model_choices(services: Services) -> list[ModelChoice]:
@@ -54,14 +84,11 @@ async def model(call: SlashCall) -> str:
     verb, *words = call.argument.split() or [""]
     if not verb:
         services.pool.search_again()
-        return bullets(
-            [*map(_row, await model_choices(services))], f"No model was found. Add one with `{_HOW_TO_ADD}`."
-        )
+        return bullets([*map(_row, await model_choices(services))], f"No model was found. Add one with {_HOW_TO_ADD}.")
     if verb.lower() == "add":
-        entry = _new_entry(words)
-        await asyncio.to_thread(services.stores.added_models.put, entry.name, entry)
-        services.model_name = services.pool.chosen = entry.name
-        return f"Added {entry.name}, and switched to it."
+        return await _add(call, _new_entry(words))
+    if verb.lower() == "check" and not words:
+        return await call.running.stoppably(_check(services, (await services.pool_entries())[0]))
     if verb.lower() == "remove":
         return await _remove(services, " ".join(words))
     entry = await services.pool.find(call.argument, await _entries(services), services.loaded.settings)
@@ -82,17 +109,68 @@ def _row(choice: ModelChoice) -> str:
     return f"`{choice.name}` ({', '.join([choice.place, f'reliability {choice.reliability:.2f}', *marks])})"
 
 
+async def _add(call: SlashCall, entry: ModelSettings) -> str:
+    """Store an entry and switch to it. A provider's is tried first, so that a wrong key or name stores nothing."""
+    services, settings = call.services, call.settings
+    sentences = [f"Added {entry.name}, and switched to it."]
+    if entry.provider:
+        call.running.events.progress(f"Asking {PROVIDERS[entry.provider].title} for a tool call")
+        sentences.append(await call.running.stoppably(_check(services, completed(entry))))
+    await asyncio.to_thread(services.stores.added_models.put, entry.name, entry)
+    services.model_name = services.pool.chosen = entry.name
+    if settings.models or settings.model:
+        sentences.append("To start with it every time, set `model`.")
+    return " ".join(sentences)
+
+
+async def _check(services: Services, entry: ModelSettings) -> str:
+    """Ask a model for one tool call, with nothing of the project. A wrong key or name raises a `ModelError`."""
+    if entry.api == EMBEDDED:
+        raise UsageError("The embedded model has no key or address to check.")
+    opened = await services.pool.open_served(entry)
+    try:
+        return f"{opened.name} works: {await prove_tool_call(opened)}."
+    except NoToolCall as error:
+        return str(error)
+
+
 def _new_entry(words: list[str]) -> ModelSettings:
     if len(words) == 1 and (entry := embedded_entry(words[0])):
         return entry
-    if len(words) not in (2, 3):
-        raise UsageError(f"Write it as {_HOW_TO_ADD}, or /model add FILE.gguf.")
-    if words[2:] and not (words[2].isidentifier() and words[2].isupper()):
-        raise UsageError("Give the name of the environment variable that holds the key, not the key itself.")
+    # Before an address, a provider's name is that of a model.
+    names_a_provider = bool(words) and words[0].lower() in PROVIDERS and "://" not in "".join(words[1:2])
     try:
-        return ModelSettings(name=words[0], base_url=words[1], api_key_env=words[2] if words[2:] else None)
+        entry = ModelSettings.model_validate(_provider_fields(words) if names_a_provider else _server_fields(words))
     except ValidationError as error:
         raise UsageError(f"That model cannot be added, {first_fault(error)}.") from error
+    # The store knows an entry by its name, which `auto` would not tell from another provider's.
+    return entry.model_copy(update={"name": completed(entry).name})
+
+
+def _provider_fields(words: list[str]) -> dict[str, str]:
+    """Read `PROVIDER [NAME [URL]] [KEY_VARIABLE]`."""
+    provider, *rest = words
+    fields = {"provider": provider}
+    if rest and _is_variable(rest[-1]):
+        fields["api_key_env"] = rest.pop()
+    if rest[2:] or (rest[1:] and "://" not in rest[1]):
+        raise UsageError("Write it as `/model add PROVIDER [NAME [URL]] [KEY_VARIABLE]`, never with the key itself.")
+    if rest and without_likely_keys(rest[0], "") != rest[0]:
+        raise UsageError(_NOT_THE_KEY)
+    return fields | dict(zip(("name", "base_url"), rest, strict=False))
+
+
+def _server_fields(words: list[str]) -> dict[str, str]:
+    """Read `NAME URL [KEY_VARIABLE]`."""
+    if len(words) not in (2, 3):
+        raise UsageError(f"Write it as {_HOW_TO_ADD}; the providers are {', '.join(PROVIDERS)}.")
+    if words[2:] and not _is_variable(words[2]):
+        raise UsageError(_NOT_THE_KEY)
+    return dict(zip(("name", "base_url", "api_key_env"), words, strict=False))
+
+
+def _is_variable(word: str) -> bool:
+    return word.isidentifier() and word.isupper()
 
 
 async def _remove(services: Services, name: str) -> str:

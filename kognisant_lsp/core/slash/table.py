@@ -25,10 +25,10 @@ BUILT_IN = (
     SlashCommand("help", "", "List these commands.", _help),
     SlashCommand(
         "model",
-        "[NAME | add NAME URL [KEY_VARIABLE] | remove NAME]",
-        "List the models, switch, or change the pool.",
+        "[NAME | add PROVIDER [NAME] | add NAME URL [KEY_VARIABLE] | check | remove NAME]",
+        "List the models, switch, change the pool, or check that the current one works.",
         models.model,
-        ("add", "remove"),
+        ("add", "check", "remove"),
     ),
     SlashCommand(
         "mode",

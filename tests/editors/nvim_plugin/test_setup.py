@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from kognisant_lsp.core.models.providers import PROVIDERS
 from tests.editors.nvim_plugin.editor import PLUGIN, REPOSITORY, running, with_plugin, write_config
 from tests.editors.nvim_plugin.replies import CART, FIXED, subtotal_with
+from tests.support.model_server import calls
 
 MANUAL = REPOSITORY / "docs/neovim.md"
 PLACEHOLDER = "REPOSITORY_URL"
@@ -127,3 +129,22 @@ def test_the_try_script_opens_the_sample_project_ready_to_use(neovim, environ, m
         editor.sees("Space k: inline chat")
         editor.press("<Space>kfix the bug<CR>")
         editor.sees(FIXED.strip(), "<CR> accept")
+
+
+def test_a_provider_comes_from_the_option_or_the_picker(start, environ, model):
+    environ["AZURE_OPENAI_API_KEY"] = "key-for-the-test"
+    editor = start(with_plugin(f"require('kognisant').setup({{ provider = {{ 'groq', base_url = '{model.url}' }} }})"))
+    editor.open(CART)
+    editor.until(lambda: editor.statusline.startswith(PROVIDERS["groq"].default_model))
+
+    model.will(calls("read_file", path="notes.txt"))
+    editor.lua(
+        "local answers = ...; vim.ui.input = function(_, answer) answer(table.remove(answers, 1)) end",
+        ["deployed", model.url],
+    )
+    editor.command("Kognisant models")
+    editor.pick("Add a hosted provider")
+    editor.pick("Azure OpenAI  (AZURE_OPENAI_API_KEY is set)")
+    editor.sees("Added deployed")
+    assert "key-for-the-test" in str(model.visits[-1][1])
+    editor.until(lambda: editor.statusline.startswith("deployed"))

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.editors.vscode.code_server import until
 from tests.editors.vscode.replies import edits
-from tests.support.model_server import ModelServer, says
+from tests.support.model_server import ModelServer, calls, refuses, says
 
 pytestmark = pytest.mark.xdist_group("vscode")
 INSTALL_MS = 600_000
@@ -35,6 +35,28 @@ def test_with_no_server_and_no_model_it_installs_its_own_and_keeps_a_key_secret(
     settings = "".join(path.read_text() for path in editor.data.glob("*/settings.json"))
     assert model.url in settings
     assert "key-for-the-test" not in settings
+
+    # Azure is the one provider whose address is asked for, and so can be a fake's.
+    for key, reply, verdict in [
+        ("mistyped-key", refuses(401, "Access denied"), "check the API key"),
+        ("key-for-azure", calls("read_file", path="notes.txt"), "deployed works: it made a native tool call"),
+    ]:
+        model.will(reply)
+        window.command("Kognisant: Add Hosted")
+        expect(window.picker).to_contain_text("Moonshot")
+        window.pick("Azure OpenAI")
+        window.answer("address", model.url)
+        window.answer("model's name", "deployed")
+        window.answer("API key", key)
+        expect(window.notifications).to_contain_text(verdict)
+        assert key in str(model.visits[-1][1])
+    settings = (editor.data / "Machine" / "settings.json").read_text()
+    assert json.loads(settings)["kognisant.models"][0] == {
+        "provider": "azure",
+        "name": "deployed",
+        "base_url": model.url,
+    }
+    assert "key-for-azure" not in settings
 
 
 def test_local_models_are_found_and_a_workspace_counts_only_as_far_as_it_is_trusted(open_window, model, project):

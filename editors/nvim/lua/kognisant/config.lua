@@ -2,6 +2,7 @@ local M = {}
 
 ---@class kognisant.Options
 ---@field cmd? string[]
+---@field provider? string|table
 local defaults = {
   autostart = true,
   root_markers = { '.git', '.kognisant' },
@@ -35,7 +36,10 @@ M.options = defaults
 ---@return string?
 local function fault_in(name, value, default)
   local wanted = name == 'cmd' and 'table' or type(default)
-  if wanted == 'nil' then
+  if name == 'provider' then
+    local provider = type(value) == 'table' and value[1] or value
+    return type(provider) ~= 'string' and "it must be a provider's name, or a table that starts with one" or nil
+  elseif wanted == 'nil' then
     return 'there is no such option'
   elseif type(value) ~= wanted and not (value == false and vim.startswith(name, 'keys.')) then
     return 'it must be a ' .. wanted
@@ -65,6 +69,18 @@ local function merged(given, base, prefix, faults)
     end
   end
   return result
+end
+
+---@return table # The option `settings`, with the model of the option `provider` first in its pool.
+function M.server_settings()
+  local provider, settings = M.options.provider, M.options.settings
+  if not provider then
+    return settings
+  end
+  local entry = type(provider) == 'table' and vim.deepcopy(provider) or { provider }
+  entry.provider = table.remove(entry, 1)
+  local others = type(settings.models) == 'table' and settings.models or {}
+  return vim.tbl_extend('force', settings, { models = vim.list_extend({ entry }, others) })
 end
 
 ---What was wrong with the last `setup()`.

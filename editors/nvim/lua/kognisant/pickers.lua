@@ -39,18 +39,61 @@ function M.session()
   end)
 end
 
+---@param project kognisant.Project
+---@param argument string
+local function run_model_command(project, argument)
+  project.connection:ask('kognisant/turn', { message = '/model ' .. argument }, function(report)
+    notify.say(report.error and 'error' or 'info', report.error or report.text)
+    project:fetch_status()
+  end)
+end
+
+---@param prompt string
+---@param default? string
+---@param on_answer fun(answer: string) Not called for an empty one.
+local function ask(prompt, default, on_answer)
+  vim.ui.input({ prompt = prompt .. ': ', default = default }, function(answer)
+    if answer and answer:find('%S') then
+      on_answer(vim.trim(answer))
+    end
+  end)
+end
+
+---The key stays in the environment, since Neovim has nowhere safe to keep one.
+---@param project kognisant.Project
+---@param providers kognisant.Provider[]
+local function add_provider(project, providers)
+  pick('provider', providers, function(provider)
+    return ('%s  (%s is %s)'):format(provider.title, provider.keyVariable, provider.hasKey and 'set' or 'not set')
+  end, function(provider)
+    ask('Model', provider.defaultModel, function(name)
+      local argument = ('add %s %s'):format(provider.name, name)
+      if provider.baseUrl then
+        return run_model_command(project, argument)
+      end
+      ask('Address', nil, function(address)
+        run_model_command(project, ('%s %s %s'):format(argument, address, provider.keyVariable))
+      end)
+    end)
+  end)
+end
+
 function M.model()
   local project = projects.current()
   project.connection:ask('kognisant/models', {}, function(result)
-    pick('model', result.models, function(model)
+    local new_model = {}
+    pick('model', vim.list_extend(result.models, { new_model }), function(model)
+      if model == new_model then
+        return '+ Add a hosted provider…'
+      end
       local marks = (model.isLocal and '' or ', hosted') .. (model.isResting and ', resting' or '')
       local row = '%s %s  (%s, reliability %.2f%s)'
       return row:format(model.isCurrent and '●' or '○', model.name, model.place, model.reliability, marks)
     end, function(model)
-      project.connection:ask('kognisant/turn', { message = '/model ' .. model.name }, function(switch)
-        notify.say(switch.error and 'error' or 'info', switch.error or switch.text)
-        project:fetch_status()
-      end)
+      if model == new_model then
+        return add_provider(project, result.providers)
+      end
+      run_model_command(project, model.name)
     end)
   end)
 end

@@ -107,7 +107,7 @@ end
 ---@return table
 function Project:settings()
   self.is_trusted = trust.is_trusted(self.root)
-  return vim.tbl_extend('keep', require('kognisant.config').options.settings, { trusted = self.is_trusted })
+  return vim.tbl_extend('keep', require('kognisant.config').server_settings(), { trusted = self.is_trusted })
 end
 
 ---@param settings table

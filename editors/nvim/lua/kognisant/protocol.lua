@@ -64,6 +64,14 @@
 ---@field always? string What `always` would cover. Without it, that is not offered.
 ---@field accept? string The label of the decision `accept`.
 
+---@class kognisant.Provider
+---@field name string
+---@field title string
+---@field baseUrl? string Nil if each account has its own.
+---@field defaultModel? string
+---@field keyVariable string
+---@field hasKey boolean
+
 ---@class kognisant.Status
 ---@field model? string
 ---@field valence? integer

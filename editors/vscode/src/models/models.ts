@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { setContext } from "../messages";
-import type { ModelChoice } from "../protocol";
+import type { ModelChoice, ProviderChoice } from "../protocol";
 import type { Server } from "../server/server";
 import type { Status } from "../status";
 import { newId, type Turns } from "../turns";
@@ -12,6 +12,7 @@ export class Models {
   readonly changed = new vscode.EventEmitter<void>();
   /** Undefined until the server has looked. */
   choices: ModelChoice[] | undefined;
+  providers: ProviderChoice[] = [];
 
   constructor(
     private readonly server: Server,
@@ -35,8 +36,9 @@ export class Models {
   }
 
   async search(): Promise<ModelChoice[]> {
-    const { models } = await this.server.request("kognisant/models", {});
+    const { models, providers } = await this.server.request("kognisant/models", {});
     this.choices = models;
+    this.providers = providers;
     setContext("hasModel", models.length > 0);
     this.changed.fire();
     return models;

@@ -4,21 +4,31 @@ import { SETTING_KEYS, USER_ONLY_KEYS } from "../protocol";
 export type Settings = Record<string, unknown>;
 
 export interface ModelEntry {
-  name: string;
-  base_url: string;
+  name?: string;
+  provider?: string;
+  base_url?: string;
 }
 
 export function userSetting(key: string): unknown {
   return vscode.workspace.getConfiguration("kognisant").inspect(key)?.globalValue;
 }
 
-/** A key belongs to an address, so that editing a model's address never sends the key somewhere new. */
-export function secretName(baseUrl: string): string {
-  return `api-key ${baseUrl}`;
+/** Where a model's requests go: its address or, without one, its provider's name. */
+export function placeOf(entry: ModelEntry): string {
+  return entry.base_url ?? String(entry.provider).trim().toLowerCase();
+}
+
+/** A key belongs to a place, so that editing a model's address never sends the key somewhere new. */
+export function secretName(place: string): string {
+  return `api-key ${place}`;
 }
 
 export function isModelEntry(entry: unknown): entry is ModelEntry {
-  return typeof entry === "object" && entry !== null && "base_url" in entry && typeof entry.base_url === "string";
+  if (typeof entry !== "object" || entry === null) return false;
+  // The server reads keys in any case, and would send a provider's key to a `Base_URL` that was overlooked here.
+  if (Object.keys(entry).some((key) => key !== key.toLowerCase())) return false;
+  const { base_url, provider } = entry as Record<string, unknown>;
+  return typeof (base_url ?? provider) === "string";
 }
 
 /** Only what the user has set: a default sent from here would override their config.toml. */
@@ -46,6 +56,6 @@ export function changesBetween(before: Settings, after: Settings): Settings {
 
 async function withKey(entry: unknown, secrets: vscode.SecretStorage): Promise<unknown> {
   if (!isModelEntry(entry)) return entry;
-  const key = await secrets.get(secretName(entry.base_url));
+  const key = await secrets.get(secretName(placeOf(entry)));
   return key ? { ...entry, api_key: key } : entry;
 }
