@@ -122,6 +122,12 @@ def test_a_code_action_is_previewed_and_a_key_first_shows_what_is_out_of_sight(e
     editor.sees(HINTS)
     editor.press("<CR>")
     editor.until(lambda: FIXED in editor.on_disk(CART))
+    editor.stops_seeing(HINTS)
+
+    model.will(subtotal_with(f"# Each unit counts.\n        {FIXED}"))
+    editor.press("18Ggra")
+    editor.pick("Kognisant: Document")
+    editor.sees("Each unit counts.", "Checked: only comments and docstrings changed.")
 
 
 def test_one_undo_covers_a_formatter_that_runs_on_saving(editor, model):

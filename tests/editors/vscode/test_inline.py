@@ -96,3 +96,8 @@ def test_a_code_action_leads_to_the_diff_where_the_proposed_side_can_be_edited(w
     after = before.replace(DISCOUNT, f"{simpler}  # mine")
     window.expect_buffer(CART, after)
     window.expect_saved(CART, after)
+
+    model.will(says(code(f"{simpler}  # mine".replace(":\n", ':\n    """Take a share off."""\n'))))
+    window.select(CART, 35, 36)
+    window.code_action("Kognisant: Document")
+    expect(window.thread).to_contain_text("Checked: only comments and docstrings changed.")
