@@ -4,11 +4,12 @@ from collections import deque
 
 from rich.text import Text
 
-from kognisant_lsp.core.base.events import Level, ToolEvent
+from kognisant_lsp.core.base.events import Level, Todo, ToolEvent
 from kognisant_lsp.core.base.wording import printable
 from kognisant_lsp.core.facade.editor_text import clipped
 
 LEVEL_STYLES: dict[Level, str] = {"info": "", "warning": "yellow", "error": "red"}
+_TODO_LOOKS = {"pending": ("○", ""), "doing": ("▸", "bold"), "done": ("✓", "green")}
 _FIRST_OUTPUT_LINES, _LAST_OUTPUT_LINES = 30, 10
 _MOST_LINE_CHARACTERS = 500
 
@@ -16,6 +17,17 @@ _MOST_LINE_CHARACTERS = 500
 def box_line(event: ToolEvent) -> Text:
     mark, style = {"done": ("✓", "green"), "failed": ("✗", "red")}.get(event.state, ("…", "dim"))
     return Text.assemble(f"┌─ {printable(event.title)} ─┐ ", (mark, style), (f" {printable(event.detail)}", "dim"))
+
+
+def todo_lines(before: list[Todo], after: list[Todo]) -> list[Text]:
+    """Give the whole of a new to-do list, and of the same list only the items whose state has changed."""
+    is_same_list = [each.text for each in before] == [each.text for each in after]
+    lines = []
+    for index, todo in enumerate(after):
+        if not is_same_list or todo != before[index]:
+            mark, style = _TODO_LOOKS[todo.state]
+            lines.append(Text.assemble((mark, style), (f" {index + 1}/{len(after)} ", "dim"), printable(todo.text)))
+    return lines
 
 
 class CommandOutput:

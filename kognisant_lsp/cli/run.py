@@ -62,6 +62,9 @@ async def _finish(
         terminal.line(result.error or "Cancelled.", "red")
     elif result.text and not terminal.has_answered and not options.as_json:
         terminal.line(result.text)
+    # The reflect line has given the turn's own cost.
+    if result.cost_line and result.cost.tokens and result.session_cost != result.cost and not options.as_json:
+        terminal.line(result.cost_line, "dim")
     for message in result.not_sent:
         terminal.line(f"Not sent: {message}", "yellow")
     if result.proposal and not options.as_json:

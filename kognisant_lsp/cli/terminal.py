@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from kognisant_lsp.cli.lines import LEVEL_STYLES, CommandOutput, box_line
+from kognisant_lsp.cli.lines import LEVEL_STYLES, CommandOutput, box_line, todo_lines
 from kognisant_lsp.cli.workers import Workers
 from kognisant_lsp.core.base import events
 from kognisant_lsp.core.base.wording import printable
@@ -17,6 +17,7 @@ class Terminal:
         self.has_answered = False
         self.workers = Workers(self.console, self.line)
         self._outputs: dict[str, CommandOutput] = {}
+        self._todos: list[events.Todo] = []
         self._is_mid_line = False
         self._is_transient = False
         self._steps_shown: int | None = None
@@ -46,6 +47,12 @@ class Terminal:
                 self.line("(The text above is withdrawn.)", "dim")
             case events.StepEvent():
                 self._end_line()
+            case events.TodosEvent(todos=todos):
+                for todo_line in todo_lines(self._todos, todos):
+                    self.line(todo_line)
+                self._todos = todos
+            case events.ToolEvent(name="todo", state="done"):
+                pass  # The list has said all that its box would.
             case events.ToolEvent(state="done" | "failed"):
                 if output := self._outputs.pop(event.call_id, None):
                     self._show_output([*output.feed(event.output or ""), *output.flush()])

@@ -95,7 +95,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showWaiting(proposals),
     showLenses(proposals),
     showMarks(proposals),
-    showStatusBar(server, status, models, approvals),
+    showStatusBar(server, turns, status, models, approvals),
     server.output,
   );
   offerHelp(server, globalState);

@@ -4,9 +4,11 @@ import type { Models } from "./models/models";
 import type { Server } from "./server/server";
 import { describe } from "./server/state";
 import type { Status } from "./status";
+import type { Turns } from "./turns";
 
 export function showStatusBar(
   server: Server,
+  turns: Turns,
   status: Status,
   models: Models,
   approvals: Approvals,
@@ -18,7 +20,8 @@ export function showStatusBar(
   function draw(): void {
     const { state } = server;
     const { latest } = status;
-    const needsUser = state.kind === "failed" || approvals.waiting.length > 0;
+    const isWaiting = approvals.waiting.length + turns.waiting.length > 0;
+    const needsUser = state.kind === "failed" || isWaiting;
     item.backgroundColor = needsUser ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     if (state.kind !== "running" || !latest) {
       const isBusy = ["starting", "installing", "running"].includes(state.kind);
@@ -26,7 +29,7 @@ export function showStatusBar(
       item.tooltip = describe(state);
     } else {
       const model = models.currentName ?? "no model";
-      const phase = approvals.waiting.length ? "waiting for you" : (status.phase ?? "idle");
+      const phase = isWaiting ? "waiting for you" : (status.phase ?? "idle");
       const valence = `${latest.valence < 0 ? "" : "+"}${latest.valence}`;
       const icon = status.phase ? "loading~spin" : "sparkle";
       item.text = `$(${icon}) ${model} · ${phase} · ${valence} · $(output) ${latest.logCount}`;
@@ -36,6 +39,7 @@ export function showStatusBar(
   }
 
   for (const source of [status, models, approvals]) source.changed.event(draw);
+  turns.waitChanged.event(draw);
   draw();
   item.show();
   return item;

@@ -11,6 +11,8 @@ export interface Turn {
   message: string;
   /** Set by a view that shows the turn. Otherwise its notices and its failure become notifications. */
   isShown: boolean;
+  /** Set while the turn waits for an answer to the model's question, which may offer none. */
+  choices?: string[];
 }
 
 export function newId(): string {
@@ -27,17 +29,28 @@ export class Turns {
   readonly running = new Map<string, Turn>();
   readonly started = new vscode.EventEmitter<Turn>();
   readonly ended = new vscode.EventEmitter<{ turn: Turn; result: Ending }>();
+  /** A turn has begun or ceased to wait for an answer. */
+  readonly waitChanged = new vscode.EventEmitter<Turn>();
 
   constructor(private readonly server: Server) {
     server.actionEnded.event((result) => this.end(result.turnId, result));
     server.events.event((event) => {
-      if (event.type === "notice" && !this.running.get(event.turnId ?? "")?.isShown) notify(event.level, event.text);
+      const turn = this.running.get(event.turnId ?? "");
+      if (event.type === "notice" && !turn?.isShown) notify(event.level, event.text);
+      if (turn && (event.type === "question" || (turn.choices && event.type === "step"))) {
+        turn.choices = event.type === "question" ? event.choices : undefined;
+        this.waitChanged.fire(turn);
+      }
     });
     let wasRunning = false;
     server.stateChanged.event(({ kind }) => {
       if (wasRunning) for (const turn of [...this.running.values()]) this.end(turn.id, failure(turn, SERVER_LOST));
       wasRunning = kind === "running";
     });
+  }
+
+  get waiting(): Turn[] {
+    return [...this.running.values()].filter((turn) => turn.choices);
   }
 
   send(style: "turn" | "inline", sessionId: string, message: string, focus?: wire.FocusParams) {
@@ -93,6 +106,7 @@ function failure(turn: Turn, error: string): Ending {
     proposal: null,
     heldBack: null,
     notSent: [],
+    costLine: null,
     command: null,
     check: null,
   };

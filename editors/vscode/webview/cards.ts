@@ -43,6 +43,26 @@ export function approvalCard({ id, kind, title, detail, always, accept }: Waitin
   );
 }
 
+/** The question itself is the transcript's last text. */
+export function questionCard(choices: string[]): HTMLElement {
+  const title = "Waiting for your answer";
+  const choice = (text: string) =>
+    button(
+      "secondary",
+      (click) => {
+        if (click.detail < 2) host.postMessage({ type: "send", text, withFocus: false });
+      },
+      text,
+    );
+  return card(
+    "question",
+    title,
+    element("header", "", icon("question"), element("strong", "", title)),
+    element("p", "detail", choices.length ? "Choose one, or type your own below." : "Type it below."),
+    element("footer", "", ...choices.map(choice)),
+  );
+}
+
 export function proposalCard({ id, files, incomplete, checks, notes, pipeline }: ProposalSummary): HTMLElement {
   const whole = { proposalId: id };
   const total = (key: "added" | "removed") => files.reduce((sum, file) => sum + file[key], 0);

@@ -58,15 +58,16 @@ export class Composer {
     this.attach(true);
   }
 
-  show({ model, mode, isRunning, focus }: Surroundings): void {
+  show({ model, mode, isRunning, focus, choices }: Surroundings): void {
     this.mode = mode;
     this.modelName.textContent = model ?? "Model";
     this.modeName.textContent = mode === "plan" ? "Plan" : "Execute";
     this.focusName.textContent = focus ?? "";
     this.focusChip.hidden = !focus;
     this.stopButton.hidden = !isRunning;
-    this.root.classList.toggle("running", isRunning);
-    this.input.placeholder = isRunning ? "Add a message; Esc stops" : "Ask, or describe a change";
+    this.root.classList.toggle("running", isRunning && !choices);
+    if (choices) this.input.placeholder = "Type your answer; Esc stops";
+    else this.input.placeholder = isRunning ? "Add a message; Esc stops" : "Ask, or describe a change";
   }
 
   private handle({ key, shiftKey }: KeyboardEvent): boolean {

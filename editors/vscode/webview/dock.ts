@@ -1,5 +1,5 @@
 import type { Surroundings } from "../src/chat/bridge";
-import { approvalCard, proposalCard } from "./cards";
+import { approvalCard, proposalCard, questionCard } from "./cards";
 import { announce, element } from "./dom";
 import { setupCard } from "./setup";
 
@@ -10,7 +10,7 @@ export class Dock {
 
   constructor(private readonly onFocusLost: () => void) {}
 
-  show({ server, model, approvals, proposals }: Surroundings): void {
+  show({ server, model, choices, approvals, proposals }: Surroundings): void {
     const hadFocus = document.hasFocus() && this.root.contains(document.activeElement);
     const earlier = this.cards;
     this.cards = new Map();
@@ -19,6 +19,7 @@ export class Dock {
       this.cards.set(key, earlier.get(key) ?? make(data));
     };
     keep({ server, model }, setupCard);
+    if (choices) keep(choices, questionCard);
     for (const approval of approvals) keep(approval, approvalCard);
     for (const proposal of proposals) keep(proposal, proposalCard);
 

@@ -1,7 +1,7 @@
 import type { ToPage } from "../src/chat/bridge";
 import { Composer } from "./composer";
 import { Dock } from "./dock";
-import { announcer } from "./dom";
+import { announcer, element } from "./dom";
 import { host } from "./host";
 import { welcome } from "./setup";
 import { toggleReasoning } from "./thought";
@@ -10,8 +10,9 @@ import { Transcript } from "./transcript";
 const transcript = new Transcript();
 const composer = new Composer();
 const dock = new Dock(() => composer.input.focus());
+const cost = element("p", "cost");
 transcript.root.append(welcome());
-document.body.append(transcript.root, dock.root, composer.root, announcer);
+document.body.append(transcript.root, dock.root, composer.root, cost, announcer);
 
 window.addEventListener("message", ({ data: message }: MessageEvent<ToPage>) => {
   switch (message.type) {
@@ -21,6 +22,7 @@ window.addEventListener("message", ({ data: message }: MessageEvent<ToPage>) => 
     case "surroundings":
       dock.show(message.surroundings);
       composer.show(message.surroundings);
+      cost.textContent = message.surroundings.costLine?.replaceAll(" | ", " · ") ?? "";
       break;
     case "completions":
       composer.suggestions.show(message.text, message.completions);

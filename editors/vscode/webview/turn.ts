@@ -4,14 +4,20 @@ import { element, icon } from "./dom";
 import { noticeLine, notSentMessage, statusLine } from "./lines";
 import { StreamedMarkdown } from "./streamed-markdown";
 import { Thought } from "./thought";
+import { TodoList } from "./todo-list";
 import { ToolBox } from "./tool-box";
 import { WorkerRow } from "./worker-row";
+
+/** The list and the question say all that their boxes would, unless the call fails. */
+const TOOLS_WITHOUT_A_BOX = ["todo", "ask_user"];
 
 /** Shows a turn's events, or a worker's. A turn's rows join the transcript's end, where a message sent meanwhile may stand too. */
 export class TurnView {
   private answer: StreamedMarkdown | undefined;
   private hasAnswered = false;
+  private isAsking = false;
   private thought: Thought | undefined;
+  private todos: TodoList | undefined;
   private progress: HTMLElement | undefined;
   private readonly tools = new Map<string, ToolBox>();
   private readonly workers = new Map<string, { row: WorkerRow; view: TurnView }>();
@@ -60,9 +66,12 @@ export class TurnView {
       case "step":
         this.answer?.finish();
         this.answer = undefined;
+        this.isAsking = false;
         this.tools.clear();
         break;
       case "tool": {
+        if (TOOLS_WITHOUT_A_BOX.includes(event.name) && event.state !== "failed" && !this.tools.has(event.callId))
+          break;
         const box = this.tools.get(event.callId) ?? new ToolBox();
         if (!box.root.parentNode) this.rows.append(box.root);
         this.tools.set(event.callId, box);
@@ -72,7 +81,17 @@ export class TurnView {
       case "worker":
         this.showWorker(event);
         break;
+      case "todos":
+        if (!this.todos) this.rows.append((this.todos = new TodoList()).root);
+        this.todos.show(event.todos);
+        break;
+      case "question":
+        this.answer?.finish();
+        this.answer = undefined;
+        this.isAsking = true;
+        break;
       case "progress":
+        if (this.isAsking) break; // The question's card says it.
         this.progress = this.rows.appendChild(
           element("div", "status progress", icon("loading"), element("span", "", event.line)),
         );
@@ -96,6 +115,7 @@ export class TurnView {
   private settle(): void {
     this.answer?.finish();
     this.thought?.end();
+    this.todos?.stop();
     this.answer = this.thought = undefined;
     this.progress?.remove();
     for (const box of this.tools.values()) box.stop();

@@ -111,7 +111,8 @@ class PlainDoor(Host):
             result.proposal if result and result.proposal and result.proposal.id not in earlier_proposals else None
         )
         if progress := self._progress.pop(turn_id, None):
-            progress.end(proposal.line if proposal else result.status if result else "failed")
+            outcome = proposal.line if proposal else result.status if result else "failed"
+            progress.end(f"{outcome} · {result.cost_line}" if result and result.cost_line else outcome)
         if result is None:
             return
         if result.error:

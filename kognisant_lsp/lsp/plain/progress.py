@@ -12,6 +12,8 @@ from kognisant_lsp.core.base.events import (
     ReasoningEvent,
     TextEvent,
     ThoughtEvent,
+    Todo,
+    TodosEvent,
     ToolEvent,
     WorkerEvent,
 )
@@ -21,11 +23,17 @@ from kognisant_lsp.lsp.connection import Connection
 _REPORT_SECONDS = 0.2
 
 
+def _todo_in_hand(todos: list[Todo]) -> str:
+    doing = (f"{number}/{len(todos)} {each.text}" for number, each in enumerate(todos, 1) if each.state == "doing")
+    return next(doing, "")
+
+
 class Progress:
     def __init__(self, connection: Connection, token: str) -> None:
         self._connection = connection
         self._token = token
         self._line = ""
+        self._todo = ""
         self._characters = 0
         self._workers: dict[str, WorkerEvent] = {}
         self._reported_at = 0.0
@@ -42,11 +50,15 @@ class Progress:
         elif isinstance(event, TextEvent | ReasoningEvent):
             self._characters += len(event.delta)
             line = f"{'✳ writing' if event.type == 'text' else '💭 Thinking'} · {size(self._characters)}"
+        elif isinstance(event, TodosEvent):
+            self._todo = line = _todo_in_hand(event.todos)
         elif isinstance(event, ToolEvent):
             line = f"{event.title} {event.detail}"
         else:
             line = event.line if isinstance(event, PhaseEvent | ProgressEvent | ThoughtEvent) else None
         if line and (not is_delta or time.monotonic() - self._reported_at > _REPORT_SECONDS):
+            if self._todo and line != self._todo:
+                line = f"{self._todo} · {line}"
             self._line, self._reported_at = one_line(line), time.monotonic()
             self._send(types.WorkDoneProgressReport(message=self._line))
 

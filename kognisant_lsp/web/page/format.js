@@ -21,6 +21,14 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 /** @type {(part: number, whole: number) => string} */
 export const percent = (part, whole) => `${whole ? Number(((100 * part) / whole).toFixed(3)) : 0}%`;
 
+/** @param {import("./types.js").Step | import("./types.js").Turn} used */
+export function tokensUsed({ input_tokens: input, output_tokens: output, cached_tokens: cached, is_estimate }) {
+  if (input === null) return false;
+  const about = is_estimate ? "~" : "";
+  const share = cached && input ? ` (${Math.round((100 * cached) / input)}% cached)` : "";
+  return `${about}${number(input)} in${share}, ${about}${number(output ?? 0)} out`;
+}
+
 /**
  * With its day, unless that is today.
  * @param {string | number | null} when ISO 8601, or seconds since the epoch.

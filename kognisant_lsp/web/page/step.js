@@ -1,7 +1,7 @@
 // One step: the request as the model saw it, what was new in it, and the reply.
 
 import { h } from "./dom.js";
-import { counted, duration, number } from "./format.js";
+import { counted, duration, number, tokensUsed } from "./format.js";
 import { totalsOf } from "./waterfall.js";
 import { badge, facts, inOrder, legend, stack, table } from "./widgets.js";
 
@@ -48,11 +48,11 @@ function stepFacts(step) {
   const totals = totalsOf(step.segments);
   const writing = (totals.reasoning ?? 0) + (totals.output ?? 0);
   const about = step.is_estimate ? "~" : "";
-  const { input_tokens: input, output_tokens: output } = step;
+  const { output_tokens: output } = step;
   return facts([
     ["Model", step.model],
     ...inOrder(totals).map(({ name, ms }) => /** @type {[string, Child]} */ ([name, duration(ms)])),
-    ["Tokens", input !== null && `${about}${number(input)} in, ${about}${number(output ?? 0)} out`],
+    ["Tokens", tokensUsed(step)],
     ["Speed", output && writing >= 100 && `${about}${((1000 * output) / writing).toFixed(1)} tok/s`],
     ["Reply limit", number(step.max_tokens)],
     ["Temperature", step.temperature?.toString()],

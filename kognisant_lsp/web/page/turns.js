@@ -2,7 +2,7 @@
 
 import { get, Refused } from "./api.js";
 import { h } from "./dom.js";
-import { counted, duration, moment, number, signed } from "./format.js";
+import { counted, duration, moment, signed, tokensUsed } from "./format.js";
 import { stepCard } from "./step.js";
 import { waterfall } from "./waterfall.js";
 import { badge, card, code, empty, facts, inOrder, legend, stack, stateMark } from "./widgets.js";
@@ -15,7 +15,7 @@ const CAUSES = {
   prompt: "waiting for the first token, while the model read the request",
   reasoning: "the model's reasoning",
   output: "generating replies",
-  tool: "tools and commands, with any wait for your approval",
+  tool: "tools and commands, with any wait for your approval or answer",
   runtime: "the runtime's own work, such as reaching the model",
 };
 
@@ -64,6 +64,7 @@ async function chosenTurn(summary, wantedStep) {
     const none = turn.status === "running" ? "No request has been sent yet." : "This turn sent no request.";
     return [
       heading(turn),
+      ...(turn.todos.length ? [todoCard(turn)] : []),
       timeCard(turn, step?.number),
       step ? stepCard(turn, step) : card("What the model saw", "", empty("Nothing", none)),
       ...(turn.notices.length ? [noticeCard(turn)] : []),
@@ -111,8 +112,6 @@ function turnList(turns, key) {
 /** @param {Turn} turn */
 function heading(turn) {
   const tone = { completed: "good", failed: "bad", running: "live" }[turn.status];
-  const about = turn.is_estimate ? "~" : "";
-  const { input_tokens: input, output_tokens: output } = turn;
   return h(
     "header",
     {},
@@ -123,7 +122,8 @@ function heading(turn) {
       ["Took", duration(turn.duration_ms)],
       ["Model", turn.model],
       ["Class", turn.classification?.toLowerCase()],
-      ["Tokens", input !== null && `${about}${number(input)} in, ${about}${number(output ?? 0)} out`],
+      ["Tokens", tokensUsed(turn)],
+      ["Cost", turn.cost],
       ["Valence", turn.valence !== null && signed(turn.valence)],
       ["Session", turn.session_id],
     ]),
@@ -144,6 +144,14 @@ function timeCard(turn, chosen) {
     h("div.meter", {}, stack(parts, turn.duration_ms), legend(parts)),
     waterfall(turn, chosen),
   );
+}
+
+/** @param {Turn} turn */
+function todoCard({ todos }) {
+  const items = todos.map(({ text, state }) =>
+    h("li", {}, badge(state, { done: "good", doing: "live" }[state]), h("p", {}, text)),
+  );
+  return card("To-do list", "", h("ul.entries", {}, items));
 }
 
 /** @param {Turn} turn */

@@ -39,7 +39,10 @@
  * @property {string | null} classification
  * @property {number | null} input_tokens
  * @property {number | null} output_tokens
+ * @property {number} cached_tokens
+ * @property {string | null} cost At list prices.
  * @property {boolean} is_estimate
+ * @property {{ text: string, state: string }[]} todos
  * @property {Row[]} phases
  * @property {{ worker_id: string | null, head: Row | null, rows: Row[] }[]} lanes
  * @property {{ ms: number, level: string, text: string }[]} notices
@@ -84,6 +87,7 @@
  * @property {string | null} error
  * @property {number | null} input_tokens
  * @property {number | null} output_tokens
+ * @property {number} cached_tokens
  * @property {boolean} is_estimate
  */
 

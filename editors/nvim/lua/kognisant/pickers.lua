@@ -26,6 +26,12 @@ local function pick(noun, items, describe, on_choice)
   end)
 end
 
+---@param choices string[]
+---@param on_choice fun(choice: string)
+function M.answer(choices, on_choice)
+  pick('reply', choices, tostring, on_choice)
+end
+
 function M.session()
   local project = projects.current()
   project.connection:ask('kognisant/sessions', {}, function(result)

@@ -46,6 +46,7 @@
 ---@field error? string
 ---@field proposal? kognisant.Proposal
 ---@field notSent? string[] Messages sent during the turn that the model never got.
+---@field costLine? string What the turn and its session have cost.
 ---@field command? string The slash command that the message was.
 ---@field check? kognisant.Check The result of `/check`, if it ran.
 
@@ -63,6 +64,10 @@
 ---@field detail string
 ---@field always? string What `always` would cover. Without it, that is not offered.
 ---@field accept? string The label of the decision `accept`.
+
+---@class kognisant.Todo
+---@field text string
+---@field state 'pending'|'doing'|'done'
 
 ---@class kognisant.Provider
 ---@field name string

@@ -8,6 +8,11 @@ local function phase_of(project)
   if #project.approvals > 0 then
     return 'approve?'
   end
+  for _, turn in pairs(project.turns) do
+    if turn.choices then
+      return 'answer?'
+    end
+  end
   local _, turn = next(project.turns)
   return turn and (turn.phase or 'bootstrap')
 end

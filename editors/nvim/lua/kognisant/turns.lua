@@ -20,6 +20,8 @@ local FRAMES, FRAME_MS = { '⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧
 ---@field activity string
 ---@field phase? string
 ---@field questions integer How many wait for the user.
+---@field choices? string[] Set while it waits for an answer to the model's question, which may offer none.
+---@field todos? kognisant.Todo[]
 ---@field workers table<string, string> The state of each, in a swarm.
 
 ---@return string
@@ -161,7 +163,12 @@ function M.on_event(project, event)
     turn.view:on_worker(event)
   elseif turn then
     turn.activity = M.activity_of(event) or turn.activity
-    if event.type == 'phase' then
+    if event.type == 'todos' then
+      turn.todos = event.todos
+    elseif event.type == 'question' or (turn.choices and event.type == 'step') then
+      turn.choices = event.choices
+      project:show_status()
+    elseif event.type == 'phase' then
       turn.phase = event.phase
       project.status.model = event.model or project.status.model
       project.status.valence = event.valence or project.status.valence

@@ -30,6 +30,9 @@ export interface Surroundings {
   isRunning: boolean;
   /** The file or lines that go with the next message. */
   focus: string | undefined;
+  /** Set while the session's turn waits for an answer. */
+  choices: string[] | undefined;
+  costLine: string | undefined;
   approvals: WaitingApproval[];
   proposals: ProposalSummary[];
 }

@@ -10,6 +10,8 @@ const SESSION = "chatSession";
 export class ChatSession {
   readonly added = new vscode.EventEmitter<Entry>();
   readonly replaced = new vscode.EventEmitter<void>();
+  /** As each session's last turn gave it. */
+  private readonly costLines = new Map<string, string>();
   id: string;
   entries: Entry[] = [];
 
@@ -36,9 +38,14 @@ export class ChatSession {
       if (event.sessionId === this.id && event.turnId && !isProposal) this.add({ kind: "event", event });
     });
     turns.ended.event(({ turn, result }) => {
+      if (result.costLine) this.costLines.set(turn.sessionId, result.costLine);
       if (turn.sessionId === this.id)
         this.add({ kind: "ended", turnId: turn.id, result: { ...result, proposal: null } });
     });
+  }
+
+  get costLine(): string | undefined {
+    return this.costLines.get(this.id);
   }
 
   get isRunning(): boolean {

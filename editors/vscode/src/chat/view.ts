@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { reported } from "../messages";
+import { notify, reported } from "../messages";
 import type { Models } from "../models/models";
 import type { Proposal } from "../protocol";
 import type { Proposals } from "../review/proposals";
@@ -48,7 +48,15 @@ export class ChatView implements vscode.WebviewViewProvider {
     const { turns, status, models, proposals, approvals, session } = from;
     for (const source of [status, models, proposals, approvals]) source.changed.event(() => this.tellSurroundings());
     turns.started.event(() => this.tellSurroundings());
-    approvals.asked.event(() => vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true }));
+    turns.ended.event(() => this.tellSurroundings());
+    const reveal = () => void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+    approvals.asked.event(reveal);
+    turns.waitChanged.event((turn) => {
+      this.tellSurroundings();
+      if (!turn.choices) return;
+      if (turn.sessionId === session.id) reveal();
+      else notify("info", "A turn in another session waits for your answer. Resume that session to give it.");
+    });
     session.replaced.event(() => this.tellEverything());
     session.added.event((entry) => {
       if (!this.batch.length)
@@ -139,13 +147,15 @@ export class ChatView implements vscode.WebviewViewProvider {
 
   private tellSurroundings(): void {
     if (!this.view) return;
-    const { server, status, models, proposals, approvals, session } = this.from;
+    const { server, turns, status, models, proposals, approvals, session } = this.from;
     const surroundings: Surroundings = {
       server: server.state,
       model: models.choices?.length === 0 ? null : models.currentName,
       mode: status.latest?.mode ?? "execute",
       isRunning: session.isRunning,
       focus: currentFocus()?.label,
+      choices: turns.waiting.find((turn) => turn.sessionId === session.id)?.choices,
+      costLine: session.costLine,
       approvals: approvals.waiting,
       proposals: proposals.all.map(summary),
     };
@@ -153,7 +163,7 @@ export class ChatView implements vscode.WebviewViewProvider {
     if (told === this.toldSurroundings) return;
     this.toldSurroundings = told;
     this.tell({ type: "surroundings", surroundings });
-    const value = approvals.waiting.length + proposals.all.length;
+    const value = approvals.waiting.length + turns.waiting.length + proposals.all.length;
     this.view.badge = { value, tooltip: `${value} waiting for you` };
   }
 }

@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
 import type { Ending } from "../ending";
 import { fenced, hunkAsDiff } from "../markdown";
-import type { Event, Proposal, ProposedHunk, WorkerEvent } from "../protocol";
+import type { Event, Proposal, ProposedHunk, Todo, WorkerEvent } from "../protocol";
+
+const TODO_MARKS = { pending: "○", doing: "▸", done: "✓" };
 
 /** One message in an inline chat, and what has come back so far. */
 export class Exchange {
@@ -10,6 +12,7 @@ export class Exchange {
   private earlierSteps = "";
   private text = "";
   private isRewrite = false;
+  private todos: Todo[] = [];
   private notes: string[] = [];
   private readonly workers = new Map<string, WorkerEvent["state"]>();
 
@@ -48,6 +51,9 @@ export class Exchange {
         this.activity = `${done} of ${this.workers.size} tasks done`;
         break;
       }
+      case "todos":
+        this.todos = event.todos;
+        break;
       case "progress":
         this.activity = event.line;
         break;
@@ -61,6 +67,7 @@ export class Exchange {
   end(result: Ending): void {
     this.isRunning = false;
     this.activity = result.status === "cancelled" ? "Stopped" : result.status === "failed" ? "Failed" : "";
+    this.activity ||= result.costLine?.replaceAll(" | ", " · ") ?? "";
     // The diff says all that a rewrite's reply does.
     if (this.isRewrite && result.proposal) this.text = "";
     else this.text ||= result.text;
@@ -70,7 +77,8 @@ export class Exchange {
   markdown(language: string): string {
     const isBareCode = this.isRewrite && this.isRunning && this.text && !this.text.includes("```");
     const answer = this.earlierSteps + (isBareCode ? fenced(this.text, language) : this.text);
-    return [answer, ...this.notes].filter(Boolean).join("\n\n");
+    const todos = this.todos.map(({ text, state }) => `${TODO_MARKS[state]} ${text}`).join("  \n");
+    return [todos, answer, ...this.notes].filter(Boolean).join("\n\n");
   }
 }
 

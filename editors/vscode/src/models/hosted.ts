@@ -56,10 +56,12 @@ async function askForModel(
   models: Models,
   secrets: vscode.SecretStorage,
 ): Promise<(ModelEntry & { name: string }) | undefined> {
-  const rows = models.search().then((): Row[] => [
-    ...models.providers.map((provider) => ({ label: provider.title, description: provider.baseUrl ?? "", provider })),
-    { label: "Another OpenAI-compatible server…" },
-  ]);
+  const rows = models
+    .search()
+    .then((): Row[] => [
+      ...models.providers.map((provider) => ({ label: provider.title, description: provider.baseUrl ?? "", provider })),
+      { label: "Another OpenAI-compatible server…" },
+    ]);
   const row = await vscode.window.showQuickPick(rows, { ...STEP, placeHolder: "Your code will be sent to it" });
   if (!row) return undefined;
   const { provider } = row;
@@ -97,7 +99,11 @@ function pool(): unknown[] {
   return Array.isArray(entries) ? entries : [];
 }
 
-async function ask(prompt: string, check: (text: string) => string | undefined, value = ""): Promise<string | undefined> {
+async function ask(
+  prompt: string,
+  check: (text: string) => string | undefined,
+  value = "",
+): Promise<string | undefined> {
   const validateInput = (text: string) => check(text.trim());
   return (await vscode.window.showInputBox({ ...STEP, prompt, value, validateInput }))?.trim();
 }

@@ -68,7 +68,14 @@ class TracedStep(Record):
     error: str | None = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
+    cached_tokens: Count = 0
+    dollars: Amount | None = None
     is_estimate: bool = False
+
+
+class TracedTodo(Record):
+    text: str = ""
+    state: str = "pending"
 
 
 class TracedEvent(Record):
@@ -90,6 +97,7 @@ class TracedEvent(Record):
     detail: str = ""
     level: str = "info"
     text: str = ""
+    todos: list[TracedTodo] = []
 
 
 class TracedTurn(Record):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kognisant_lsp.core.base.wording import one_line
+from kognisant_lsp.core.base.wording import in_dollars, one_line
 from kognisant_lsp.core.facade.traces.records import TracedTurn
 from kognisant_lsp.core.facade.traces.requests import prefix_of, requests_of
 from kognisant_lsp.core.facade.traces.waterfall import lanes_of, phase_rows, shares_of
@@ -55,6 +55,8 @@ def turn_view(trace: TracedTurn, earlier: TracedTurn | None) -> Json:
         flags = {"prefix broke": prefix_of(*requests).is_broken, "curated": step.curated, "cut off": step.cut_off}
         rows[number].flags = [name for name, holds in flags.items() if holds]
     answered = [step for step in trace.steps if step.reply]
+    prices = [step.dollars for step in answered if step.dollars is not None]
+    lists = [each.todos for each in trace.events if each.type == "todos" and each.worker_id is None]
     last_error = trace.steps[-1].error if trace.steps and trace.status == "failed" else None
     return {
         **vars(summary_of(trace)),
@@ -62,6 +64,9 @@ def turn_view(trace: TracedTurn, earlier: TracedTurn | None) -> Json:
         "classification": plan.classification if plan else None,
         "input_tokens": sum(step.input_tokens or 0 for step in answered) if answered else None,
         "output_tokens": sum(step.output_tokens or 0 for step in answered) if answered else None,
+        "cached_tokens": sum(step.cached_tokens for step in answered),
+        "cost": in_dollars(sum(prices)) if prices else None,
+        "todos": [each.model_dump() for each in lists[-1]] if lists else [],
         "is_estimate": any(step.is_estimate for step in answered),
         "phases": phase_rows(trace),
         "lanes": lanes,

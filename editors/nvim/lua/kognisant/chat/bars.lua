@@ -15,16 +15,34 @@ function M.over_transcript(status)
   return text.bar({ { ' Kognisant ', 'KognisantTitle' } }) .. '%=%<' .. text.bar(right)
 end
 
+---The list itself scrolls out of sight in a long turn.
+---@param todos kognisant.Todo[]
+---@return string
+local function todo_in_hand(todos)
+  for index, todo in ipairs(todos) do
+    if todo.state == 'doing' then
+      return (' · step %d of %d'):format(index, #todos)
+    end
+  end
+  return ''
+end
+
 ---@param turn? kognisant.Turn
 ---@param attachment? string
+---@param cost? string
 ---@return string
-function M.over_prompt(turn, attachment)
+function M.over_prompt(turn, attachment, cost)
   if not turn then
-    return text.bar({ { ' ' .. (attachment or 'No file in focus') } })
+    local left = text.bar({ { ' ' .. (attachment or 'No file in focus') } })
+    return cost and left .. '  %=%<' .. text.bar({ { cost .. ' ' } }) or left
   end
   local spinner, activity = require('kognisant.turns').progress(turn)
   local left = text.bar({ { (' %s %s'):format(spinner, activity), 'KognisantProgress' } })
-  return left .. '%<%=' .. text.bar(keys.footer({ { '<Esc>', 'stop' } }))
+  return left
+    .. '%<'
+    .. text.bar({ { todo_in_hand(turn.todos or {}) } })
+    .. '%='
+    .. text.bar(keys.footer({ { '<Esc>', 'stop' } }))
 end
 
 return M

@@ -15,6 +15,11 @@ local WORKER_MARKS = vim.tbl_extend('error', TOOL_MARKS, {
   waiting = { '· ', 'KognisantMuted' },
   skipped = { '– ', 'KognisantWarning' },
 })
+local TODO_LOOKS = {
+  pending = { '○ ', 'KognisantMuted' },
+  doing = { '▸ ', 'KognisantProgress', '@markup.strong' },
+  done = { '✓ ', 'KognisantPositive', 'KognisantMuted' },
+}
 local NOTICES = {
   info = { '', 'KognisantMuted' },
   warning = { '⚠ ', 'KognisantWarning' },
@@ -152,6 +157,26 @@ function M.worker(row, activity, is_open, room)
   local detail = text.one_line(row.state == 'running' and activity or row.detail ~= '' and row.detail or row.state)
   detail = (is_open or row.state == 'failed') and detail or text.clipped(detail, math.max(room - 2, 8))
   return { heading, { { '  ' .. detail, row.state == 'failed' and 'KognisantNegative' or 'KognisantMuted' } } }
+end
+
+---@param todo kognisant.Todo
+---@return kognisant.Line
+function M.todo(todo)
+  local mark, mark_group, text_group = unpack(TODO_LOOKS[todo.state])
+  return { { mark, mark_group }, { text.one_line(todo.text), text_group } }
+end
+
+---It follows the model's question. The choices are its last lines.
+---@param choices string[]
+---@return kognisant.Line[]
+function M.choices(choices)
+  local how = #choices > 0 and keys.hints({ { '<CR>', 'choose, or type your own' } })
+    or { { 'Type it below', 'KognisantMuted' } }
+  local lines = { {}, vim.list_extend({ { '◆ Your answer?  ', 'KognisantWarning' } }, how) }
+  for _, choice in ipairs(choices) do
+    table.insert(lines, { { '  • ', 'KognisantKey' }, { text.one_line(choice) } })
+  end
+  return lines
 end
 
 ---A message that the model never got. Its text stays, to be sent again.

@@ -20,6 +20,7 @@ local DECISIONS = { y = 'once', a = 'always', n = 'deny', s = 'accept' }
 ---@field panel kognisant.Panel
 ---@field thoughts kognisant.Block[]
 ---@field command? { block: kognisant.Block, is_running: boolean } The newest box that has output.
+---@field cost_lines table<string, string> By session, as its last turn gave it.
 ---@field selection? kognisant.Place
 ---@field private offer? { block: kognisant.Block, id: string } Where the pending proposal is shown.
 local Chat = {}
@@ -28,7 +29,7 @@ Chat.__index = Chat
 ---@param project kognisant.Project
 ---@return kognisant.Chat
 function Chat.new(project)
-  local self = setmetatable({ project = project, session_id = turns.new_id() }, Chat)
+  local self = setmetatable({ project = project, session_id = turns.new_id(), cost_lines = {} }, Chat)
   self.page = Page.new(windows.scratch('kognisant-chat', project), true)
   local prompt = input.new(project, function(message)
     self:send(message)
@@ -116,8 +117,13 @@ end
 
 ---@param message string An empty one takes up whatever is waiting for the user.
 function Chat:send(message)
+  local choices = (self:running_turn() or {}).choices
   if #self.project.approvals > 0 and (message == '' or DECISIONS[message]) then
     return require('kognisant.approvals').answer(self.project, DECISIONS[message])
+  elseif message == '' and choices then
+    return require('kognisant.pickers').answer(choices, function(choice)
+      self:send(choice)
+    end)
   elseif message == '' then
     return self.offer and self.offer.block.action()
   elseif not self:has_its_buffers() then
@@ -171,10 +177,12 @@ function Chat:show_status()
   end
   local turn = self:running_turn()
   Panel.set_bar(self.page.buf, bars.over_transcript(self.project.status))
-  Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, not turn and select(2, self:focus()) or nil))
+  local attachment = not turn and select(2, self:focus()) or nil
+  Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, attachment, self.cost_lines[self.session_id]))
   local approvals = require('kognisant.approvals')
   local approval = approvals.current(self.project)
   local hint = approval and 'Answer with ' .. approvals.keys_of(approval.question)
+    or turn and turn.choices and 'Type your answer' .. (#turn.choices > 0 and ', or <CR> to choose' or '')
     or turn and next(turn.workers) and 'A message waits until the swarm is done'
     or turn and 'Add to the running turn'
     or self.offer and 'Ask for changes, or <CR> to review'
@@ -204,15 +212,21 @@ function Chat:show_proposal(moves_to_end)
   end
 end
 
+---Opens the chat for something that waits, and leaves the cursor where it is.
+---@param warning string Shown instead from the command-line window, where no window can open.
+function Chat:reveal(warning)
+  if not pcall(self.panel.open, self.panel) then
+    require('kognisant.ui.notify').warn(warning)
+  end
+end
+
 ---@param question kognisant.Question
 ---@return fun(outcome: kognisant.Decision|'void') show_outcome
 function Chat:show_question(question)
   local block = self.page:add(blocks.question(question), function()
     require('kognisant.approvals').answer(self.project)
   end)
-  if not pcall(self.panel.open, self.panel) then -- No window can open from the command-line window.
-    require('kognisant.ui.notify').warn(question.title .. ' Answer with :Kognisant approve.')
-  end
+  self:reveal(question.title .. ' Answer with :Kognisant approve.')
   return function(outcome)
     block.action = nil
     self.page:set(block, blocks.question(question, outcome))

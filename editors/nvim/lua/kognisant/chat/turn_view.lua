@@ -4,6 +4,9 @@ local Stream = require('kognisant.ui.stream')
 local Worker = require('kognisant.chat.worker')
 local blocks = require('kognisant.chat.blocks')
 
+-- The list and the question say all that their boxes would, unless the call fails.
+local TOOLS_WITHOUT_A_BOX = { todo = true, ask_user = true }
+
 ---@class kognisant.ChatTurn: kognisant.TurnView
 ---@field chat kognisant.Chat
 ---@field session_id string
@@ -13,6 +16,8 @@ local blocks = require('kognisant.chat.blocks')
 ---@field private answer? kognisant.Stream
 ---@field private thinking? { block: kognisant.Block, gap: kognisant.Line[], steps: integer }
 ---@field private boxes table<string, { block: kognisant.Block, gap: kognisant.Line[], box: kognisant.Box }>
+---@field private todos? kognisant.Block
+---@field private choices? kognisant.Block
 ---@field private workers table<string, kognisant.Worker>
 local ChatTurn = {}
 ChatTurn.__index = ChatTurn
@@ -81,6 +86,9 @@ end
 ---@private
 ---@param tool kognisant.Event
 function ChatTurn:show_tool(tool)
+  if TOOLS_WITHOUT_A_BOX[tool.name] and tool.state ~= 'failed' and not self.boxes[tool.callId] then
+    return
+  end
   local shown = self.boxes[tool.callId] or { gap = self:gap_before('tool'), block = self.page:add({}), box = Box.new() }
   local block, box = shown.block, shown.box
   self.boxes[tool.callId] = shown
@@ -98,6 +106,38 @@ function ChatTurn:show_tool(tool)
   end
   if block.toggle then
     self.chat.command = { block = block, is_running = tool.state == 'running' }
+  end
+end
+
+---@private
+---@param todos kognisant.Todo[]
+function ChatTurn:show_todos(todos)
+  if not self.todos then
+    self:end_answer()
+    self.page:add(self:gap_before('todos'))
+    self.todos = self.page:add({})
+  end
+  self.page:set(self.todos, vim.tbl_map(blocks.todo, todos))
+end
+
+---@private
+---@param choices string[]
+function ChatTurn:show_choices(choices)
+  self:end_answer()
+  local block = self.page:add(blocks.choices(choices))
+  function block.action()
+    local choice = choices[vim.fn.line('.') - (block.first + block.count - #choices)]
+    self.chat:send(choice or '')
+  end
+  self.choices = block
+  self.chat:reveal('The turn waits for your answer in :Kognisant chat.')
+end
+
+---@private
+function ChatTurn:drop_choices()
+  if self.choices then
+    self.page:set(self.choices, {})
+    self.choices = nil
   end
 end
 
@@ -119,7 +159,9 @@ end
 ---@param event kognisant.Event
 function ChatTurn:on_event(event)
   if self.session_id ~= self.chat.session_id then
-    return
+    if event.type == 'question' then
+      require('kognisant.ui.notify').warn('A turn in another session waits for your answer. See :Kognisant sessions.')
+    end
   elseif event.type == 'text' then
     self.answer = self.answer or Stream.new(self.page, true)
     self.last_kind, self.has_answered = 'text', true
@@ -129,6 +171,7 @@ function ChatTurn:on_event(event)
     self.answer, self.has_answered = nil, false
   elseif event.type == 'step' then
     self:end_answer()
+    self:drop_choices()
     self.boxes, self.has_answered = {}, false
   elseif event.type == 'reasoning' then
     self:show_steps(event.steps)
@@ -136,6 +179,10 @@ function ChatTurn:on_event(event)
     self:fold_thought(event)
   elseif event.type == 'tool' then
     self:show_tool(event)
+  elseif event.type == 'todos' then
+    self:show_todos(event.todos)
+  elseif event.type == 'question' then
+    self:show_choices(event.choices)
   elseif event.type == 'phase' and event.line then
     self.page:add(after(self:gap_before('status'), { blocks.status(event) }))
   elseif event.type == 'notice' then
@@ -152,10 +199,12 @@ end
 ---@param turn kognisant.Turn
 function ChatTurn:on_end(result, turn)
   local has_joined_another = result.turnId ~= turn.id
+  self.chat.cost_lines[self.session_id] = result.costLine or self.chat.cost_lines[self.session_id]
   if has_joined_another or self.session_id ~= self.chat.session_id then
     return
   end
   self:end_answer()
+  self:drop_choices()
   vim.tbl_map(Worker.finish, self.workers)
   if result.status == 'failed' then
     self.page:add(after({ {} }, blocks.notice('error', result.error or 'The turn failed.')))

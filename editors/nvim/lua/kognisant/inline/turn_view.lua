@@ -101,7 +101,8 @@ function InlineTurn:on_tick(turn)
   local spinner, activity = turns.progress(turn)
   local written = self.lines_written > 1 and ' · ' .. text.counted(self.lines_written, 'line') or ''
   local label = { { (' %s %s%s  '):format(spinner, text.one_line(activity), written), 'KognisantProgress' } }
-  local under = vim.tbl_map(blocks.worker_heading, self.workers)
+  local under = vim.tbl_map(blocks.todo, turn.todos or {})
+  vim.list_extend(under, vim.tbl_map(blocks.worker_heading, self.workers))
   if self.newest_output then
     table.insert(under, { { '│ ', 'KognisantBorder' }, { text.one_line(self.newest_output), 'KognisantMuted' } })
   end
