@@ -94,7 +94,7 @@ async def slash_commands() -> list[SlashCommand]:
         runtime = Runtime(TerminalDoor(), Folders([Path(folder)]), environ={"KOGNISANT_HOME": folder})
         extend(runtime)
         await runtime.close()
-    return runtime.commands.all
+    return runtime.commands.own
 
 
 def generated_pages() -> dict[Path, str]:

@@ -73,12 +73,12 @@ class Runtime:
         watchers_of_others = list(self.buffers.watchers)
         self.services = Services(host, folders, self.buffers, environ, clock or Clock())
         self.sessions = Sessions(self.services)
-        self.commands = SlashCommands()
+        self.commands = SlashCommands(self.services)
         self.proposals = Proposals(self.services, self.sessions)
         self.scheduler = TurnScheduler(self.services, self.sessions, self.proposals, self.commands)
         self.prefiller = Prefiller(self.services, self.sessions, lambda: bool(self.scheduler.running))
         self.automation = AutomationEngine(self.services, self.sessions, self.proposals, self.scheduler)
-        self.commands.all.append(jobs_command(self.automation))
+        self.commands.own.append(jobs_command(self.automation))
         self.review = ProposalDecisions(self.proposals, self.sessions, folders)
         self.pipelines = Pipelines(self.automation)
         self.closers: list[Callable[[], Awaitable[None]]] = []
@@ -205,11 +205,11 @@ class Runtime:
         async def run(call: SlashCall) -> str:
             return await answer(call.argument)
 
-        self.commands.all.append(SlashCommand(name, arguments, summary, run, tuple(choices)))
+        self.commands.own.append(SlashCommand(name, arguments, summary, run, tuple(choices)))
 
     async def complete(self, text: str) -> Completions:
         """Complete the slash command or `@file` at the end of a prompt."""
-        return await asyncio.to_thread(complete, text, self.commands.all, self.folders)
+        return await asyncio.to_thread(lambda: complete(text, self.commands.all(), self.folders))
 
     # What it tells of itself
 

@@ -116,7 +116,7 @@ class TurnScheduler:
 
     async def _run(self, turn: RunningTurn) -> Ending:
         parsed = parse_command(turn.request.message) if turn.request.style in ("chat", "inline") else None
-        command = self._commands.find(parsed[0]) if parsed else None
+        command = await self._commands.find(parsed[0]) if parsed else None
         if parsed and command and not command.waits_its_turn:
             return await self._run_command(turn, command, parsed[1])
         lock = turn.session.turn_lock

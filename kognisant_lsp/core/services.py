@@ -12,6 +12,8 @@ from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.reporter import Reporter
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
+from kognisant_lsp.core.memory.guidance.documents import DocumentReader
+from kognisant_lsp.core.memory.guidance.guidance import Guidance
 from kognisant_lsp.core.memory.stores import Stores
 from kognisant_lsp.core.models.pool import Pool
 from kognisant_lsp.core.permissions.secrets_gate import SecretsGate
@@ -23,6 +25,7 @@ from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.execution.runner import Runner
+from kognisant_lsp.core.workspace.execution.visibility import user_home
 from kognisant_lsp.core.workspace.folders import Folders
 
 
@@ -47,6 +50,9 @@ class Services:
         self.gate = SecretsGate(folders, buffers, self.home, MaskSalt(scratch or self.home).get)
         self.reporter = Reporter(host, clock, self.gate.masks.masked)
         self.stores = Stores(self.home, folders.first, clock, self.reporter.warn_once, self.gate.for_storage)
+        self.user_home = user_home(environ)
+        reader = DocumentReader(folders, self.home, self.user_home, self.reporter.warn_once)
+        self.guidance = Guidance(reader, self.stores.project)
         self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
         self.applier = Applier(buffers, folders, host)
         self.runner = Runner(folders, scratch or self.home, environ, self.gate.index)

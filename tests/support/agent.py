@@ -21,6 +21,11 @@ def edits(path, old, new):
     return calls("edit_file", path=path, old_text=old, new_text=new)
 
 
+def text_of(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
 async def eventually(condition):
     async with asyncio.timeout(30):
         while not (value := condition()):
@@ -40,13 +45,13 @@ class Agent(Host):
         self.runtime = None
         self._others = []
 
-    async def start(self, files=None, window=32000, **settings):
+    async def start(self, files=None, window=32000, profile=None, **settings):
         """Start, or start again as a new server would."""
         self.write(files or {})
         if self.runtime:
             await self.runtime.close()
         self.runtime = Runtime(self, Folders([self.root]), environ=self.environ, clock=self.clock)
-        pool = [{"name": "scripted", "base_url": self.model.url, "context_tokens": window}]
+        pool = [{"name": "scripted", "base_url": self.model.url, "context_tokens": window, "profile": profile}]
         await self.runtime.configure("the test", {"models": pool, "discover": [], **settings})
         return self
 
@@ -107,7 +112,11 @@ class Agent(Host):
         return "".join(steps)
 
     def sent(self, index=-1):
-        return "\n".join(message["content"] for message in self.model.requests[index]["messages"])
+        return "\n".join(map(text_of, self.model.requests[index]["messages"]))
+
+    def told(self, index=-1):
+        """Give the text of a request's last message."""
+        return text_of(self.model.requests[index]["messages"][-1])
 
     def self_model(self):
         return json.loads((self.home / "self_model.json").read_text())

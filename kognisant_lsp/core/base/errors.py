@@ -39,7 +39,7 @@ class Outgrown(TurnFailure):
 
 
 class OutOfBudget(KognisantError):
-    """A swarm has used all the steps or tokens that it may."""
+    """A turn or a swarm has used all the steps, tokens or money that it may."""
 
 
 class ModelError(KognisantError):

@@ -78,6 +78,8 @@ class TurnRequest:
     """The `kognisant:` comment that holds the message. The proposal removes it."""
     replaces_hunk: str | None = None
     """A hunk in conflict, which leaves the proposal if the turn changes anything."""
+    is_revision: bool = False
+    """It is about one hunk of the proposal, so the conversation that led to that matters."""
     background: Host | None = None
     """Stands in for the user in a pipeline's turn, which comes last at the model and never applies its edits."""
     applies_proposal: bool = False
@@ -135,4 +137,4 @@ class TurnResult(WireModel):
     session_cost: Cost = Cost()
     """Of all the session's turns, this one included."""
     cost_line: str | None = None
-    """The two in a few words, for a status bar. Null until the session has asked a model."""
+    """That in a few words, for a status bar. Null until the session has asked a model."""

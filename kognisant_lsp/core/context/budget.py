@@ -8,8 +8,9 @@ from kognisant_lsp.core.base.messages import Message, ToolSchema
 
 BYTES_PER_TOKEN = 3.4
 _TOKENS_AROUND_A_MESSAGE, _TOKENS_AROUND_A_CALL = 8, 32
-_MOST_REPLY_TOKENS = 8192
-_MOST_RESULT_CHARACTERS = 24_000
+_TOKENS_OF_AN_IMAGE = 1500
+_MOST_REPLY_TOKENS, _MOST_FULL_REPLY_TOKENS = 8192, 32_000
+_MOST_RESULT_CHARACTERS, _MOST_FULL_RESULT_CHARACTERS = 24_000, 100_000
 
 
 def tokens_in(text: str) -> int:
@@ -21,6 +22,7 @@ def message_tokens(messages: Iterable[Message]) -> int:
         _TOKENS_AROUND_A_MESSAGE
         + _TOKENS_AROUND_A_CALL * len(message.calls)
         + tokens_in(message.content)
+        + _TOKENS_OF_AN_IMAGE * len(message.images)
         + sum(tokens_in(json.dumps(call.arguments, ensure_ascii=False)) for call in message.calls)
         for message in messages
     )
@@ -36,17 +38,24 @@ class Budget:
 
     window: int
     scale: float = 1.0
+    is_full_profile: bool = False
 
     @property
     def request(self) -> int:
         """The window, less a share for the reply."""
-        return int((self.window - min(self.window // 4, _MOST_REPLY_TOKENS)) / self.scale)
+        return int((self.window - min(self.window // 4, self._most_reply)) / self.scale)
 
     @property
     def result_characters(self) -> int:
         """The most that one tool result may take."""
-        return min(int(self.request / 5 * BYTES_PER_TOKEN), _MOST_RESULT_CHARACTERS)
+        most = _MOST_FULL_RESULT_CHARACTERS if self.is_full_profile else _MOST_RESULT_CHARACTERS
+        return min(int(self.request / 5 * BYTES_PER_TOKEN), most)
 
     def reply(self, request_tokens: int) -> int:
         """What is left for the reply, with a margin: some servers refuse a limit that passes the window."""
-        return max(self.window // 8, min(self.window - int(request_tokens * self.scale * 1.1), _MOST_REPLY_TOKENS))
+        left = self.window - int(request_tokens * self.scale * 1.1)
+        return min(max(self.window // 8, left), self._most_reply)
+
+    @property
+    def _most_reply(self) -> int:
+        return _MOST_FULL_REPLY_TOKENS if self.is_full_profile else _MOST_REPLY_TOKENS

@@ -2,12 +2,13 @@
 
 import contextlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.text.failures import places_in
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
@@ -15,14 +16,16 @@ from kognisant_lsp.core.workspace.search import search
 from kognisant_lsp.core.workspace.visible_files import can_be_named, files_named, has_name
 
 _FILE = re.compile(
-    r'(?<![\w@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()]{1,300}))'
-    r"|(?<![\w./@:-])(?P<bare>[\w./-]{1,200}\.[A-Za-z]\w{0,9})\b"
+    r'(?<![A-Za-z0-9_@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()，。；：、（）]{1,300}))'
+    r"|(?<![\w./@:-])(?P<bare>[\w./-]{1,200}\.[A-Za-z][A-Za-z0-9_]{0,9})(?![A-Za-z0-9_])"
 )
 _IDENTIFIER = re.compile(r"`(\w{1,80})`|\b(\w{1,80})\(|\b([A-Za-z][a-z0-9]{0,40}(?:_|[A-Z])\w{1,60})\b", re.ASCII)
 _SOURCE_SUFFIX = re.compile(
     r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|lua|sh|[ch](?:pp)?|cs|swift|md|txt|toml|ya?ml|json|css|html|sql)"
 )
+_UP_TO_THE_SUFFIX = re.compile(r".*\.[A-Za-z0-9]+")
 _MOST_MENTIONS, _NEAR_LEVELS = 20, 3
+_MOST_TRACE_CHARACTERS = 100_000
 _MOST_SEARCH_SECONDS, _MOST_WALK_SECONDS = 2.0, 0.5
 
 
@@ -34,6 +37,8 @@ class Mention:
     exists: bool
     is_explicit: bool
     """It was written with `@`."""
+    frames: tuple[int, ...] = ()
+    """The lines, from 0, that the message points at, as a stack trace does."""
 
 
 def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mention]:
@@ -42,8 +47,13 @@ def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mentio
     A name that is not in the project counts only if it looks like a file that could be made.
     """
     found: dict[Path, Mention] = {}
+    frames: dict[str, list[int]] = {}
+    for place in places_in(message[:_MOST_TRACE_CHARACTERS]):
+        frames.setdefault(re.sub(r"^//(?=/)", "", place.name), []).append(place.line)  # As in file:///a.js.
     matches = list(islice(_FILE.finditer(message), _MOST_MENTIONS))
-    names = [match["quoted"] or (match["marked"] or match["bare"]).rstrip(".?!") for match in matches]
+    marked = [each["quoted"] or _without_words(each["marked"], draft, folders) for each in matches if not each["bare"]]
+    bare = [_without_words(each["bare"], draft, folders) for each in matches if each["bare"]]
+    names = list(dict.fromkeys([*marked, *islice(frames, _MOST_MENTIONS), *bare]))
 
     @cache
     def candidates(depth: int | None) -> list[Path]:
@@ -52,22 +62,37 @@ def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mentio
         walks = (files_named(root, sought, depth=depth, seconds=_MOST_WALK_SECONDS) for root in folders.roots)
         return list(chain.from_iterable(walks))
 
-    for match, name in zip(matches, names, strict=True):
+    for name in names:
+        is_explicit = name in marked
         with contextlib.suppress(Refusal, OSError):
             path = folders.resolve(name)
             if not exists_in(draft, path) and path.suffix:
                 fitting = [each for each in candidates(_NEAR_LEVELS) if has_name(each, name)]
-                if not fitting and (not match["bare"] or _SOURCE_SUFFIX.fullmatch(path.suffix)):  # Not `json.dumps`.
+                if not fitting and (is_explicit or _SOURCE_SUFFIX.fullmatch(path.suffix)):  # Not `json.dumps`.
                     fitting = [each for each in candidates(None) if has_name(each, name)]
                 if len(fitting) > 1:
                     continue
                 path = folders.resolve(fitting[0]) if fitting else path
-            if match["bare"]:  # With `@`, the user hands the file over.
+            if not is_explicit:  # With `@`, the user hands the file over.
                 refuse_hidden(folders, str(path))
             exists = exists_in(draft, path)
             if not path.is_dir() and (exists or _SOURCE_SUFFIX.fullmatch(path.suffix)):
-                found[path] = Mention(path, exists, not match["bare"] or (path in found and found[path].is_explicit))
+                earlier = found.get(path) or Mention(path, exists, is_explicit)
+                found[path] = replace(earlier, frames=(*earlier.frames, *frames.get(name, ())))
     return list(found.values())
+
+
+def _without_words(name: str, draft: Draft, folders: Folders) -> str:
+    """Chinese and Japanese put no space around a name, so the words beside it are dropped unless the file has them."""
+    name = name.rstrip(".?!？！")
+    if name.isascii() or not (found := _UP_TO_THE_SUFFIX.match(name)):
+        return name
+    choices = [name, found[0], re.sub(r"^[^\x00-\u2e7f]+(?=\w)", "", found[0])]
+    for choice in choices:
+        with contextlib.suppress(Refusal, OSError):
+            if exists_in(draft, folders.resolve(choice)):
+                return choice
+    return found[0]
 
 
 def defining_file(message: str, draft: Draft, folders: Folders) -> Path | None:

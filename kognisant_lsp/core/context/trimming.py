@@ -124,7 +124,12 @@ def _shortened(group: list[Message], length: int) -> list[Message]:
         )
         for call in first.calls
     )
-    return [replace(first, calls=calls), *(each.with_content(_cut(each.content, length)) for each in results)]
+    return [replace(first, calls=calls), *(_shortened_result(each, length) for each in results)]
+
+
+def _shortened_result(result: Message, length: int) -> Message:
+    text = f"{result.content}\n[The image was cut to save room.]" if result.images else result.content
+    return Message(result.role, _cut(text, length), call_id=result.call_id)
 
 
 def _cut(text: str, length: int) -> str:

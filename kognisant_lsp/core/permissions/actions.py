@@ -90,6 +90,14 @@ class SendSecretsFile:
 
 
 @dataclass(frozen=True)
+class FetchUrl:
+    """Getting a web page for a model."""
+
+    url: str
+    site: str
+
+
+@dataclass(frozen=True)
 class LoadPipelineFile:
     """Loading a pipeline file, so that it can run."""
 
@@ -130,6 +138,7 @@ Action = (
     | CallMcpTool
     | StartMcpServer
     | SendSecretsFile
+    | FetchUrl
     | LoadPipelineFile
     | ApplyUnreviewed
     | Confirm

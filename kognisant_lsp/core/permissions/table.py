@@ -42,6 +42,8 @@ def decide(action: actions.Action, given: Circumstances) -> Ruling:
             return _start_mcp_server(action, given)
         case actions.SendSecretsFile():
             return _send_secrets_file(action, given)
+        case actions.FetchUrl():
+            return _fetch_url(action, given)
         case actions.LoadPipelineFile():
             return _load_pipeline_file(action, given)
         case actions.ApplyUnreviewed():
@@ -191,6 +193,16 @@ def _send_secrets_file(action: actions.SendSecretsFile, given: Circumstances) ->
         return Deny()
     title = f"Send {action.name}, which may hold secrets, to {action.model}?"
     return Ask("read", title, action.name, Always(f"this file for {action.model} {_SESSION}", Grant(grant)))
+
+
+def _fetch_url(action: actions.FetchUrl, given: Circumstances) -> Ruling:
+    """The ruling on a web request. No tier lets it pass by itself, since an address can carry the project's text."""
+    if (grant := f"fetch {action.site}") in given.session_grants:
+        return Allow()
+    if given.is_background:
+        return Deny()
+    title = f"Fetch this page? {action.site} sees the whole address, and the model gets the page."
+    return Ask("read", title, action.url, Always(f"every page of {action.site} {_SESSION}", Grant(grant)))
 
 
 def _load_pipeline_file(action: actions.LoadPipelineFile, given: Circumstances) -> Ruling:

@@ -1,11 +1,11 @@
 """What a model has been told and shown. A session has one conversation, and so has each of a swarm's workers."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from kognisant_lsp.core.base.messages import Message, ToolSchema
-from kognisant_lsp.core.base.turns import Classification
+from kognisant_lsp.core.base.turns import Classification, Cost
 from kognisant_lsp.core.storage.history import HistoryLine, NoteKind
 from kognisant_lsp.core.tools.tool import SeenLines
 
@@ -20,6 +20,8 @@ class PromptPrefix:
     made_from: object
     """All that a change to which is worth a broken cache."""
     window: int
+    request_tokens: int
+    """The part of the window that a request may take."""
     system: Message
     schemas: tuple[ToolSchema, ...]
     tokens: int
@@ -45,6 +47,10 @@ class Conversation:
     unsaved: list[HistoryLine] = field(default_factory=list)
     news_told: list[str] = field(default_factory=list)
     """What the running turn has told the model of the user's decisions."""
+    clipped_results: dict[str, str] = field(default_factory=dict)
+    """The whole of recent results that were too long, by their ids."""
+    cost: Cost = field(default_factory=Cost)
+    """Of all its turns that have ended."""
     _outdated_in_step: frozenset[Path] = frozenset()
 
     @property
@@ -96,14 +102,21 @@ class Conversation:
             self.unsaved.append(HistoryLine(role="reset", typed=typed, internal=typed is None))
         self.messages, self.prefix, self.seen = [], None, {}
 
-    def end_turn(self, turn_id: str) -> list[HistoryLine]:
+    def start_from(self, summary: Sequence[Message]) -> None:
+        """Replace the messages by others that stand for them. The transcript keeps showing the earlier ones."""
+        self.reset()
+        self.messages = list(summary)
+        self.unsaved += [HistoryLine.of(message, internal=True) for message in summary]
+
+    def end_turn(self, turn_id: str, cost: Cost) -> list[HistoryLine]:
         """Give the lines to store, and let go of all else that belonged to the turn."""
         self._unsee_outdated_in_step()
         lines, self.unsaved, self.current, self.news_told, self.just_seen = self.unsaved, [], [], [], set()
         for line in lines:
             line.turn_id = turn_id
         if lines:
-            lines[-1].classification = self.level.value
+            lines[-1].classification, lines[-1].cost = self.level.value, cost if cost.tokens else None
+        self.cost += cost
         return lines
 
     def _unsee_outdated_in_step(self) -> None:

@@ -42,6 +42,7 @@ async def revision_request(
         focus,
         "rewrite",
         whole_block=True,
+        is_revision=True,
         replaces_hunk=hunk_id if hunk.conflict else None,
     )
 

@@ -47,8 +47,9 @@ class Sessions:
             await self.get(session_id).refresh()
 
     async def _load(self, session: Session) -> None:
-        lines = since_reset(await asyncio.to_thread(self._services.stores.history.lines, session.id))
-        session.conversation.messages = conversation(lines)
+        stored = await asyncio.to_thread(self._services.stores.history.lines, session.id)
+        session.conversation.cost = sum((line.cost for line in stored if line.cost), session.conversation.cost)
+        session.conversation.messages = conversation(lines := since_reset(stored))
         for line in lines:
             session.conversation.rise_to(line.classification)
         await session.refresh()

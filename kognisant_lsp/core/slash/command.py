@@ -20,7 +20,7 @@ class SlashCall:
     running: RunningTurn
     services: Services
     proposals: Proposals
-    commands: Sequence["SlashCommand"]
+    all_commands: Callable[[], Sequence["SlashCommand"]]
     cancel_turn: Callable[[str], None]
 
     @property

@@ -9,7 +9,7 @@ from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
-_COMMAND_NAME = re.compile(r"/(\w*)")
+_COMMAND_NAME = re.compile(r"/([\w-]*)")
 _FIRST_ARGUMENT = re.compile(r"/(\w+) +(\S*)")
 _MENTION = re.compile(r"(?:^|\s)@(\S*)\Z")
 _MOST_ITEMS, _MOST_WALK_SECONDS = 50, 0.5

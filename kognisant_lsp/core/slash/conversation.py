@@ -4,7 +4,7 @@ import asyncio
 
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.context.budget import Budget, message_tokens, tool_tokens
+from kognisant_lsp.core.context.budget import message_tokens, tool_tokens
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.slash.command import SlashCall, bullets
 from kognisant_lsp.core.storage.thinking import format_thinking
@@ -18,16 +18,18 @@ async def context(call: SlashCall) -> str:
     conversation = call.session.conversation
     messages, prefix = conversation.messages, conversation.prefix
     rows = [f"Conversation: ~{message_tokens(messages):,} tokens in {counted(len(messages), 'message')}"]
+    if conversation.cost.tokens:
+        rows.append(f"This session has used {conversation.cost.line()}")
     if prefix is None:
         return bullets([*rows, "The system prompt and tools are chosen with the next message."])
-    window = prefix.window
+    window, room = prefix.window, int(prefix.request_tokens / conversation.token_scale)
     used = prefix.tokens + message_tokens(messages)
     rows = [
         f"System prompt ({conversation.level}): ~{message_tokens([prefix.system]):,} tokens",
         f"Tools: ~{tool_tokens(prefix.schemas):,} tokens",
         *rows,
         f"In all: ~{used:,} of a window of {window:,} ({used / window:.0%})",
-        f"Older parts are cut past ~{Budget(window, conversation.token_scale).request:,} tokens, or now with /compact.",
+        f"Older parts are cut past ~{room:,} tokens, or now with /compact.",
     ]
     return bullets(rows)
 

@@ -3,7 +3,6 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.memory.skills import Skill, load_skills
 from kognisant_lsp.core.slash.command import SlashCall, bullets, numbered_list
 
 
@@ -39,15 +38,8 @@ async def learn(call: SlashCall) -> str:
 
 
 async def skills(call: SlashCall) -> str:
-    rows = [f"`{skill.name}`: {skill.description}" for skill in await skills_of(call)]
-    return bullets(
-        rows, f"There are no skills. Put Markdown files in .kognisant/skills or {call.services.home / 'skills'}."
-    )
-
-
-async def skills_of(call: SlashCall) -> list[Skill]:
-    services = call.services
-    return await asyncio.to_thread(load_skills, services.home, services.stores.project, services.reporter.warn_once)
+    rows = [f"`{skill.name}`: {skill.description}" for skill in await asyncio.to_thread(call.services.guidance.skills)]
+    return bullets(rows, f"There are no skills. Put them in .agents/skills or {call.services.home / 'skills'}.")
 
 
 def _verb_and_rest(call: SlashCall) -> tuple[str, str]:

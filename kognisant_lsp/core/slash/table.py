@@ -1,13 +1,16 @@
 """The one table of slash commands. `/help`, completion and the docs all come from it."""
 
+import asyncio
 import difflib
 import re
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash import checks, conversation, drafts, knowledge, models, specs, state, swarm, tools
 from kognisant_lsp.core.slash.command import SlashCall, SlashCommand, bullets
+from kognisant_lsp.core.slash.prompt_commands import prompt_commands
 
-_COMMAND = re.compile(r"\s*/([A-Za-z]+)(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"\s*/([^\W\d_][\w-]*)(?:\s+(.*))?", re.DOTALL)
 
 
 def parse_command(message: str) -> tuple[str, str] | None:
@@ -17,7 +20,7 @@ def parse_command(message: str) -> tuple[str, str] | None:
 
 
 async def _help(call: SlashCall) -> str:
-    rows = [f"`{command.usage}`: {command.summary}" for command in call.commands]
+    rows = [f"`{command.usage}`: {command.summary}" for command in await asyncio.to_thread(call.all_commands)]
     return bullets(rows) + "\n\nIn a message, `@path` attaches a file."
 
 
@@ -135,13 +138,23 @@ BUILT_IN = (
 class SlashCommands:
     """The slash commands that a runtime offers."""
 
-    def __init__(self) -> None:
-        self.all = list(BUILT_IN)
+    def __init__(self, services: Services) -> None:
+        self.own = list(BUILT_IN)
         """A later layer appends its own."""
+        self._services = services
 
-    def find(self, name: str) -> SlashCommand:
-        by_name = {command.name: command for command in self.all}
-        if name not in by_name:
+    def all(self) -> list[SlashCommand]:
+        """Give ours and then the user's, which cannot replace them. It blocks on the disk."""
+        by_name: dict[str, SlashCommand] = {}
+        for command in (*self.own, *prompt_commands(self._services)):
+            by_name.setdefault(command.name, command)
+        return list(by_name.values())
+
+    async def find(self, name: str) -> SlashCommand | None:
+        """Give None for a name such as `api-docs` that no command has, since it is more likely a route."""
+        is_ours = any(command.name == name for command in self.own)
+        by_name = {each.name: each for each in (self.own if is_ours else await asyncio.to_thread(self.all))}
+        if name not in by_name and name.isascii() and name.isalpha():
             close = "".join(f" did you mean /{each}?" for each in difflib.get_close_matches(name, by_name, 1))
             raise UsageError(f"There is no command /{name};{close or ' /help lists them.'}")
-        return by_name[name]
+        return by_name.get(name)

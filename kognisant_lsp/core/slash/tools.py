@@ -8,10 +8,9 @@ from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.permissions.table import MCP_GRANT
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash.command import SlashCall, bullets
-from kognisant_lsp.core.slash.knowledge import skills_of
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import some_names
-from kognisant_lsp.core.tools.tool import schema_of
+from kognisant_lsp.core.tools.tool import Tool, schema_of
 from kognisant_lsp.core.turn.mcp.status import server_state
 
 _MOST_TOOLS_DESCRIBED = 40
@@ -22,11 +21,16 @@ async def tools(call: SlashCall) -> str:
         await _reset_servers(call)
     elif call.argument:
         raise UsageError("Write /tools, or /tools reset.")
-    schemas = map(schema_of, offered_tools(call.services, call.settings, await skills_of(call)))
-    built_in = bullets([f"`{schema.name}`: {schema.description}" for schema in schemas])
+    skills = await asyncio.to_thread(call.services.guidance.skills_for_model)
+    built_in = bullets([*map(_row, offered_tools(call.services, call.settings, skills, is_full_profile=True))])
     return "\n\n".join(
         filter(None, [built_in, *await asyncio.to_thread(_server_sections, call.services, call.settings)])
     )
+
+
+def _row(tool: type[Tool]) -> str:
+    row = f"`{tool.tool_name}`: {schema_of(tool).description}"
+    return f"{row} Only the `full` profile gets it." if tool.needs_full_profile else row
 
 
 async def _reset_servers(call: SlashCall) -> None:

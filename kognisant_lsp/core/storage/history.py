@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kognisant_lsp.core.base.messages import ImagePart, Message, OpaquePart, ToolCall
+from kognisant_lsp.core.base.turns import Cost
 from kognisant_lsp.core.storage.files import Json, ProjectState, Warn, append_lines, read_lines, with_texts_changed
 
 VERSION = 1
@@ -35,6 +36,8 @@ class HistoryLine(BaseModel):
     internal: bool = False
     """Said by the runtime or in answer to it, so no transcript shows it."""
     classification: str | None = None
+    cost: Cost | None = None
+    """On the last line of a turn."""
     note: NoteKind | None = None
     """What a `note` is. Only a transcript shows notes, and no model gets them."""
 

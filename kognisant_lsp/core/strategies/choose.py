@@ -18,7 +18,7 @@ class Situation:
     """False for a pipeline or a worker: nobody watches what a swarm of theirs would cost."""
     profile: str = "lean"
     must_use_tools: bool = False
-    """The user set the model's tool protocol, or more messages have joined the turn."""
+    """The user set the model's tool protocol, the message has images, or more messages have joined the turn."""
     misses_edits: bool = False
     """The model's `edit_file` calls have kept missing, in this turn or in recent ones."""
     has_check: bool = False
@@ -55,13 +55,16 @@ def _candidates(given: Situation) -> Iterator[StrategyName]:
         is_fresh
         and given.may_delegate
         and request.style == "chat"
+        and not request.images
         and intent.classification is Classification.AUTONOMOUS
     ):
         yield "swarm"
     is_inline_change = request.style == "inline" and intent.classification is Classification.COMPLEX
+    needs_conversation = bool(request.images) or (request.is_revision and given.profile == "full")
     if (
         is_fresh
         and request.focus
+        and not needs_conversation
         and (request.style == "rewrite" or (is_inline_change and not intent.reaches_beyond_selection))
     ):
         yield "rewrite"

@@ -7,6 +7,7 @@ from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import message_tokens
 from kognisant_lsp.core.turn.assembly import next_reply
+from kognisant_lsp.core.turn.summarising import as_summary
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.turn.user_messages import plan_steps
 
@@ -22,7 +23,5 @@ async def compact(turn: TurnContext) -> Outcome:
     summary = reply.message.content.strip()
     if not summary or reply.cut_off or reply.message.calls:
         raise TurnFailure(f"{turn.model.name} gave no usable summary, so the conversation is as it was.")
-    conversation.reset()
-    conversation.say(Message("user", prompts.SUMMARY.format(summary=summary)), internal=True)
-    conversation.say(Message("assistant", prompts.UNDERSTOOD), internal=True)
+    conversation.start_from(as_summary(summary))
     return Outcome(f"Compacted from ~{before:,} to ~{message_tokens(conversation.messages):,} tokens:\n\n{summary}")

@@ -11,9 +11,8 @@ from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.lifecycle_events import TurnStarted
 from kognisant_lsp.core.base.messages import ChatRequest, Message
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
-from kognisant_lsp.core.context.budget import Budget, message_tokens
+from kognisant_lsp.core.context.budget import message_tokens
 from kognisant_lsp.core.context.prefix import prefix_for
-from kognisant_lsp.core.memory.skills import load_skills
 from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.models.servers.slots import Displaced
 from kognisant_lsp.core.services import Services
@@ -117,15 +116,17 @@ async def _likely_request(turn: TurnContext) -> ChatRequest | None:
 
 
 async def _continuing_the_chat(turn: TurnContext, request: ChatRequest) -> ChatRequest | None:
-    services, conversation, window = turn.services, turn.conversation, turn.model.window
+    services, conversation = turn.services, turn.conversation
     level, is_guided = conversation.level, turn.model.profile == "small" and turn.model.chooses_tool_protocol
     if level is Classification.SIMPLE:
         # The longest wait is for the tools, which a small model does not get for a change.
         level = Classification.CONTEXT if is_guided else Classification.COMPLEX
-    skills = await asyncio.to_thread(load_skills, services.home, services.stores.project, services.reporter.warn_once)
-    prefix = await asyncio.to_thread(prefix_for, services, turn.settings, level, window, skills, conversation.prefix)
+    skills = await asyncio.to_thread(services.guidance.skills_for_model)
+    prefix = await asyncio.to_thread(
+        prefix_for, services, turn.settings, level, turn.budget, skills, conversation.prefix
+    )
     # A message that takes the guided path must not wait behind a file that it will not use.
     attached = [] if is_guided else await attachments_of(turn).texts(turn.request.focus, ())
-    messages = [*conversation.messages, Message("user", "".join(attached) or ".")]
-    fits = prefix.tokens + message_tokens(messages) <= Budget(window).request
+    messages = [*conversation.messages, Message("user", "\n\n".join(attached) or ".")]
+    fits = prefix.tokens + message_tokens(messages) <= turn.budget.request
     return replace(request, messages=[prefix.system, *messages], tools=prefix.schemas) if fits else None

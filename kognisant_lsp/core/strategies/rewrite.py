@@ -15,7 +15,9 @@ from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.budget import Budget, message_tokens, tokens_in
+from kognisant_lsp.core.context.budget import message_tokens, tokens_in
+from kognisant_lsp.core.context.instructions import project_instructions
+from kognisant_lsp.core.strategies.rewrite_surroundings import surroundings
 from kognisant_lsp.core.strategies.rewrite_target import RewriteTarget, find_target
 from kognisant_lsp.core.syntax.outcomes import Placed, Refused
 from kognisant_lsp.core.text.fences import fenced
@@ -93,11 +95,14 @@ async def prepare_rewrite(turn: TurnContext, *, is_fallback: bool = False) -> Re
     if target.about and focus and not await may_read(turn, focus.path):
         raise Refusal(f"{target.about.name} was not sent to the model.")
     system = prompts.REWRITE if target.passage.code else prompts.INSERT if target.passage.lines else prompts.CREATE
-    if turn.request.style != "rewrite" and not is_fallback:
+    may_need_tools = turn.request.style != "rewrite" or (turn.request.is_revision and turn.model.profile != "small")
+    if may_need_tools and not is_fallback:
         system += prompts.MAY_ASK_FOR_TOOLS
+    instructions, around = await asyncio.to_thread(_rules_and_surroundings, turn, target)
+    system = "\n\n".join(filter(None, [system, instructions]))
     earlier = "" if is_fallback else _earlier(turn)
     code = [_shown(target.passage), f"The selected code, in {_shown(target.about)}" if target.about else ""]
-    user = "\n\n".join(filter(None, [earlier, *code, _pointer(target), turn.request.message]))
+    user = "\n\n".join(filter(None, [earlier, around, *code, _pointer(target), turn.request.message]))
     return Rewrite(target, Message("system", system), Message("user", user))
 
 
@@ -110,7 +115,7 @@ async def ask_for_code(
 ) -> Reply:
     """Send a request whose reply is code. A local model that runs on would hold the user for minutes, so it is cut."""
     skips_reasoning, is_local = not turn.settings.rewrite_reasoning, turn.model.is_local
-    most = Budget(turn.model.window).reply(message_tokens(messages))
+    most = turn.budget.reply(message_tokens(messages))
     if skips_reasoning and is_local and not turn.models.self_model.capabilities(turn.model.name).get("always_reasons"):
         most = min(most, most_tokens)
     afterword = is_afterword if is_local else None
@@ -204,6 +209,11 @@ def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
     return outcome
 
 
+def _rules_and_surroundings(turn: TurnContext, target: RewriteTarget) -> tuple[str, str]:
+    instructions = project_instructions(turn.services, turn.model.window, [target.path])
+    return instructions, surroundings(target.passage, is_full_profile=turn.has_full_profile)
+
+
 def _shown(passage: syntax.passage.Passage) -> str:
     if not passage.lines:
         return f"{passage.name} is empty."
@@ -223,5 +233,9 @@ def _pointer(target: RewriteTarget) -> str:
 
 def _earlier(turn: TurnContext) -> str:
     """Quote the last answer for "do that", unless it was a rewrite, whose result is in the code already."""
+    if turn.request.is_revision:
+        return (
+            prompts.ASKED_BEFORE.format(request=turn.review.first_request).strip() if turn.review.first_request else ""
+        )
     answer = "" if turn.review.draft.files else turn.conversation.last_answer
     return f"You said before:\n{clipped(answer, _MOST_EARLIER_CHARACTERS)}" if answer else ""

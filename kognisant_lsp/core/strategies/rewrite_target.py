@@ -14,6 +14,7 @@ from kognisant_lsp.core.context.mentions import defining_file, mentioned_files
 from kognisant_lsp.core.context.places_for_tests import is_test_file
 from kognisant_lsp.core.text.lines import Lines, content, usual_line_end
 from kognisant_lsp.core.turn.turn_context import TurnContext
+from kognisant_lsp.core.workspace.image_files import is_image
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ def _clear_target(turn: TurnContext) -> RewriteTarget | None:
     if focus and request.style == "rewrite":
         return _at_focus(turn, focus)
     mentions = mentioned_files(request.message, turn.draft, folders)
+    if any(each.is_explicit and is_image(each.path) for each in mentions):
+        return None
     others = [each for each in mentions if not (focus and each.path == focus.path)]
     if focus and len(others) == 1 and is_test_file(others[0].path):
         return _at_end(turn, others[0].path, about=_at_focus(turn, focus).passage)

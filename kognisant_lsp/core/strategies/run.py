@@ -56,7 +56,8 @@ async def run_strategies(turn: TurnContext) -> Outcome:
 
 
 def _situation(turn: TurnContext, answer: tuple[StrategyName, str] | None = None) -> Situation:
-    activity = turn.activity
+    activity, current = turn.activity, turn.conversation.current
+    has_images = bool(turn.request.images) or any(message.images for message in current)
     effects = turn.draft.files, activity.facts, activity.denials, activity.commands, activity.accepted_hunks
     return Situation(
         turn.request,
@@ -64,11 +65,11 @@ def _situation(turn: TurnContext, answer: tuple[StrategyName, str] | None = None
         may_edit=turn.settings.mode == "execute",
         may_delegate=turn.is_users_own,
         profile=turn.model.profile,
-        must_use_tools=not turn.model.chooses_tool_protocol or len(turn.conversation.current) > 1,
+        must_use_tools=not turn.model.chooses_tool_protocol or len(current) > 1 or has_images,
         misses_edits=_missed_turns(turn) >= _MOST_MISSED_TURNS or tool_loop.keeps_missing(turn),
         has_check=turn.checker is not None,
         tried=activity.strategies,
-        has_asked_model=activity.input_tokens > 0,
+        has_asked_model=activity.has_had_a_reply,
         has_acted=any(effects) or any(is_mcp_name(name) for name, _ in activity.tool_uses),
         answer=answer,
     )

@@ -18,6 +18,10 @@ class EditFile(FileTool):
     tool_name = "edit_file"
     verb = "Edit"
     changes_things = True
+    full_description = (
+        "Replace old_text, which must match the file exactly once unless replace_all is set, with new_text. "
+        "Leave out the line numbers that read_file shows. Several edits can go in one step."
+    )
 
     old_text: str
     new_text: str

@@ -3,7 +3,7 @@ from kognisant_lsp.core.base.wording import counted, encodable
 from kognisant_lsp.core.tools.tool import BlockingTool, ToolContext, ToolResult
 from kognisant_lsp.core.workspace.visible_files import list_entries
 
-_MOST_ENTRIES = 300
+_MOST_ENTRIES, _MOST_FULL_ENTRIES = 300, 1000
 _USUAL_NAME_CHARACTERS = 30
 
 
@@ -12,6 +12,7 @@ class ListFiles(BlockingTool):
 
     tool_name = "list_files"
     verb = "List"
+    only_looks = True
 
     path: str | None = None
 
@@ -20,8 +21,9 @@ class ListFiles(BlockingTool):
         return self.path or "."
 
     def work(self, context: ToolContext) -> ToolResult:
-        folders = [context.visible(self.path)] if self.path else context.folders.roots
-        limit = min(_MOST_ENTRIES, context.most_characters // _USUAL_NAME_CHARACTERS) // len(folders)
+        folders = [context.readable(self.path)] if self.path else context.folders.roots
+        most = _MOST_FULL_ENTRIES if context.is_full_profile else _MOST_ENTRIES
+        limit = min(most, context.most_characters // _USUAL_NAME_CHARACTERS) // len(folders)
         names = []
         is_all = True
         for folder in folders:

@@ -9,6 +9,7 @@ class UseSkill(BlockingTool):
 
     tool_name = "skill"
     verb = "Skill"
+    only_looks = True
 
     name: str
 
@@ -20,5 +21,5 @@ class UseSkill(BlockingTool):
         skill = next((each for each in context.skills if each.name.lower() == self.name.strip().lower()), None)
         if skill is None:
             raise Refusal(f"There is no such skill, only: {', '.join(each.name for each in context.skills)}.")
-        text = clipped(skill.body, context.most_characters)
+        text = clipped(skill.text(context.folders), context.most_characters)
         return ToolResult(text, f"{size(len(text))} read")

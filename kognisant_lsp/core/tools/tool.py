@@ -7,19 +7,23 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
 from kognisant_lsp.core.base.editor import Editor
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.events import Event
 from kognisant_lsp.core.base.messages import ImagePart, ToolSchema
-from kognisant_lsp.core.memory.skills import Skill
+from kognisant_lsp.core.memory.guidance.skills import Skill
+from kognisant_lsp.core.permissions.actions import Action
 from kognisant_lsp.core.text.lines import Lines, split_lines
+from kognisant_lsp.core.workspace.dependencies import Dependencies
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
-from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.folders import Folders, real_path
 from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
+from kognisant_lsp.core.workspace.spelling import is_valid
 
 TOO_LARGE = f"The file would be larger than the limit of {MOST_FILE_BYTES // 1_000_000} MB."
 _NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
@@ -44,6 +48,20 @@ class SeenLines:
         return SeenLines(self.lines, self.shown | earlier.shown) if earlier and earlier.lines == self.lines else self
 
 
+class UserChannel(Protocol):
+    """How a tool reaches the user."""
+
+    def emit(self, event: Event) -> None: ...
+
+    async def allows(self, action: Action) -> bool: ...
+
+    async def next_message(self) -> None:
+        """Wait until the user has sent one. It joins the conversation after this step's results."""
+
+    @property
+    def can_answer(self) -> bool: ...
+
+
 @dataclass(frozen=True)
 class ToolContext:
     """What one call works with. The draft is a fork that is thrown away unless the call succeeds."""
@@ -57,6 +75,10 @@ class ToolContext:
     """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
     editor: Editor | None = None
     is_full_profile: bool = False
+    user: UserChannel | None = None
+    dependencies: Dependencies | None = None
+    clipped_results: Mapping[str, str] = field(default_factory=dict)
+    """The whole of recent results that were too long, by their ids."""
     request: str = ""
     """The user's words, which may ask for code to go."""
     later_calls: "Sequence[Tool]" = ()
@@ -68,6 +90,20 @@ class ToolContext:
         """The real path of a name that the model gave, unless an ignore file hides it from the model."""
         refuse_hidden(self.folders, name)
         return self.folders.resolve(name)
+
+    def readable(self, name: str) -> Path:
+        """As `visible`, but outside the workspace a dependency's source or a skill's own file may be read too."""
+        given = self.folders.first / name
+        if is_valid(given) and given.drive == self.folders.first.drive:
+            path = real_path(given)
+            if not self.folders.root_of(path) and ".git" not in path.parts and self.is_foreign(path):
+                return path
+        return self.visible(name)
+
+    def is_foreign(self, path: Path) -> bool:
+        """Whether a path belongs to a dependency or a skill."""
+        is_a_skills = any(skill.folder and path.is_relative_to(skill.folder) for skill in self.skills)
+        return is_a_skills or bool(self.dependencies and self.dependencies.hold(path))
 
     def visible_entry(self, name: str) -> Path:
         """The path of a name to move or delete, checked as in `visible`."""

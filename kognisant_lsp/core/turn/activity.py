@@ -10,6 +10,7 @@ from kognisant_lsp.core.base.messages import Reply, Usage
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import StrategyName
 from kognisant_lsp.core.storage.drafts import Agenda
+from kognisant_lsp.core.turn.spending import Spending
 
 
 @dataclass
@@ -18,9 +19,9 @@ class Activity:
     """Those that were started, in order."""
     agenda: Agenda | None = None
     """Set if its work is a swarm's."""
-    input_tokens: int = 0
-    output_tokens: int = 0
-    is_estimate: bool = False
+    spending: Spending = field(default_factory=Spending)
+    """A worker's is that of its swarm's turn."""
+    has_had_a_reply: bool = False
     retried: bool = False
     tool_uses: list[tuple[str, bool]] = field(default_factory=list)
     workers_tool_uses: int = 0
@@ -48,16 +49,13 @@ class Activity:
     def follow(self, agenda: Agenda | None) -> None:
         self.agenda = agenda
 
-    def count_request(self, reply: Reply, usage: Usage) -> None:
-        self.input_tokens += usage.input_tokens
-        self.output_tokens += usage.output_tokens
-        self.is_estimate |= reply.usage is None
+    def count_reply(self, reply: Reply, usage: Usage, dollars: float | None) -> None:
+        self.spending.add(usage, dollars, is_estimate=reply.usage is None)
+        self.has_had_a_reply = True
         self.retried |= reply.attempts > 1
 
     def add_worker(self, worker: "Activity") -> None:
-        self.input_tokens += worker.input_tokens
-        self.output_tokens += worker.output_tokens
-        self.is_estimate |= worker.is_estimate
+        self.has_had_a_reply |= worker.has_had_a_reply
         self.workers_tool_uses += len(worker.tool_uses)
         self.commands += worker.commands
         self.denied_commands += worker.denied_commands

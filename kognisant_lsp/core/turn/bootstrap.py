@@ -5,8 +5,7 @@ import os
 
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.context.prefix import offered_tools
-from kognisant_lsp.core.memory.skills import Skill, load_skills
+from kognisant_lsp.core.memory.guidance.skills import Skill
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.turn.model_choice import ModelChooser
 from kognisant_lsp.core.turn.setup import TurnSetup
@@ -24,14 +23,15 @@ async def bootstrap(setup: TurnSetup, models: ModelChooser) -> TurnContext:
         setup.events.notice("info", _WELCOME)
     model = await models.choose()
     services.model_name, valence = model.name, round(models.self_model.valence)
-    counts = [counted(len(skills), "skill"), counted(len(offered_tools(services, setup.settings, skills)), "tool")]
+    turn = TurnContext.of(setup, models, model, skills)
+    counts = [counted(len(skills), "skill"), counted(len(turn.tools), "tool")]
     counts += [counted(count, noun) for count, noun in ((services.count_jobs(), "job"), (specs, "spec")) if count]
     line = f"⚡ {model.name} | valence: {valence:+} | {', '.join(counts)}"
     setup.events.emit(PhaseEvent(phase="bootstrap", line=line, model=model.name, valence=valence))
-    return TurnContext.of(setup, models, model, skills)
+    return turn
 
 
 def _skills_and_number_of_specs(services: Services) -> tuple[list[Skill], int]:
     project, warn = services.stores.project, services.reporter.warn_once
     specs = project.readable("specs", warn=warn)
-    return load_skills(services.home, project, warn), len(next(os.walk(specs), ("", [], []))[1]) if specs else 0
+    return services.guidance.skills_for_model(), len(next(os.walk(specs), ("", [], []))[1]) if specs else 0

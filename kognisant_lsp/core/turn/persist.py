@@ -42,7 +42,7 @@ async def persist(
 
 def save_history(setup: TurnSetup, message: str) -> None:
     """Store the conversation's new lines. `message` is the title, if they are its first. It blocks on the disk."""
-    if lines := setup.conversation.end_turn(setup.events.turn_id):
+    if lines := setup.conversation.end_turn(setup.events.turn_id, setup.activity.spending.cost):
         title = clipped(one_line(message), _MOST_TITLE_CHARACTERS)
         setup.services.stores.history.append(setup.session.id, title, lines, setup.services.clock.now())
 

@@ -46,15 +46,17 @@ async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals,
     added = await persist(setup, status, outcome, error, models.name)
     services.reporter.publish(_ended(setup, status, outcome, error))
     syntax.forget_parsed_files()
+    cost = setup.activity.spending.cost
     if outcome is None:
-        return running.ending(status, error)
+        return running.ending(status, error, cost=cost)
     held_back = why_work_waits(setup, outcome, added) if added else await why_earlier_work_waits(setup)
     if held_back:
         events.notice("warning", held_back)
     elif added and setup.settings.autonomy != "draft":
         await proposals.accept_unreviewed(setup.session, setup.review, added)
     proposal = await proposals.announce(setup.review)
-    return running.ending(status, text=outcome.answer, proposal=proposal, held_back=held_back if proposal else None)
+    held_back = held_back if proposal else None
+    return running.ending(status, text=outcome.answer, proposal=proposal, held_back=held_back, cost=cost)
 
 
 def explained(reporter: Reporter, raised: Exception) -> KognisantError:

@@ -45,9 +45,9 @@ async def reflect(setup: TurnSetup, models: ModelChooser, verdict: Verdict) -> N
     before, after = await record(setup, models.self_model, models.name, verdict, seconds)
     if activity.agenda:  # Its workers have moved the record since it began.
         before = models.self_model
-    valence, about = round(after.valence), "~" if activity.is_estimate else ""
+    valence, spending = round(after.valence), activity.spending
     line = (
-        f"🔍 {seconds:.1f}s | {about}{activity.input_tokens:,} in > {about}{activity.output_tokens:,} out"
+        f"🔍 {seconds:.1f}s | {spending.cost.line('~' if spending.is_estimate else '')}"
         f" | valence: {valence:+} ({round(after.valence - before.valence):+})"
         f" | {len(activity.tool_uses) + activity.workers_tool_uses} tool(s)"
     )

@@ -14,7 +14,7 @@ from kognisant_lsp.core.base.messages import (
     Usage,
 )
 from kognisant_lsp.core.base.turns import Classification
-from kognisant_lsp.core.context.budget import Budget, message_tokens, tokens_in, tool_tokens
+from kognisant_lsp.core.context.budget import message_tokens, tokens_in, tool_tokens
 from kognisant_lsp.core.context.trimming import Removal
 from kognisant_lsp.core.models.decoding.batching import DeltaBatcher
 from kognisant_lsp.core.turn.masking import has_masked_calls, recipient_of, with_calls_unmasked
@@ -40,8 +40,9 @@ async def ask_model(
     """`hidden` keeps the answer from the user, though not the reasoning. `removed` is for the trace."""
     if turn.steps.admit:
         await turn.steps.admit()
+    turn.activity.spending.require_budget(turn.settings)
     request = await asyncio.to_thread(turn.services.gate.for_model, request, recipient_of(turn))
-    if turn.activity.input_tokens:
+    if turn.activity.has_had_a_reply:
         turn.events.emit(StepEvent())
     step = _traced(turn, request, removed)
     stream = ReplyDisplay(turn, step, hidden=hidden, has_tools=bool(request.tools))
@@ -71,7 +72,7 @@ async def ask_aside(
     """Send messages outside the conversation, with no tools. `fields` are the request's own."""
     request = ChatRequest(
         messages=list(messages),
-        max_tokens=Budget(turn.model.window).reply(message_tokens(messages)),
+        max_tokens=turn.budget.reply(message_tokens(messages)),
         silence_seconds=silence_seconds(turn),
         skip_reasoning=True,
         temperature=temperature if turn.model.is_local else None,
@@ -95,7 +96,11 @@ def _count(turn: TurnContext, request: ChatRequest, reply: Reply) -> Usage:
     conversation, learnt = turn.conversation, turn.activity.capabilities
     if reply.usage and estimate > turn.model.window / 4:
         conversation.token_scale = min(max(1.0, usage.input_tokens / estimate), 4.0)
-    turn.activity.count_request(reply, usage)
+    turn.activity.count_reply(reply, usage, dollars := turn.model.dollars(usage))
+    if dollars is None and turn.settings.turn_budget_dollars and turn.model.is_hosted:
+        turn.services.reporter.warn_once(
+            f"No price is known for {turn.model.name}, so turn_budget_dollars cannot stop it; set turn_budget_tokens."
+        )
     if request.tools and turn.model.chooses_tool_protocol:
         learnt["tool_protocol"] = turn.model.tool_protocol
     if request.skip_reasoning and reply.reasoning.strip():

@@ -22,6 +22,16 @@ class Inbox:
 
     is_open: bool = False
     unread: list[TurnRequest] = field(default_factory=list)
+    _arrived: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def add(self, request: TurnRequest) -> None:
+        self.unread.append(request)
+        self._arrived.set()
+
+    async def wait_for_one(self) -> None:
+        while not self.unread:
+            self._arrived.clear()
+            await self._arrived.wait()
 
     def next(self) -> TurnRequest | None:
         return self.unread[0] if self.is_open and self.unread else None
@@ -51,7 +61,7 @@ class RunningTurn:
         self._work: asyncio.Future[Any] | None = None
 
     def join(self, request: TurnRequest) -> None:
-        self.inbox.unread.append(request)
+        self.inbox.add(request)
         self.joined_ids.add(request.turn_id)
 
     def cancel(self) -> None:
@@ -72,6 +82,7 @@ class RunningTurn:
 
     def ending(self, status: Status, error: KognisantError | None = None, **fields: Any) -> Ending:
         not_sent = [] if status == "completed" else [each.message for each in self.inbox.unread]
-        ids: dict[str, Any] = {"turn_id": self.id, "session_id": self.session.id}
-        sentence = str(error) if error else None
-        return Ending(TurnResult(**ids, status=status, error=sentence, not_sent=not_sent, **fields), error)
+        spent = self.session.conversation.cost
+        fields |= {"session_cost": spent, "cost_line": f"Session: {spent.line()}" if spent.tokens else None}
+        fields |= {"status": status, "error": str(error) if error else None, "not_sent": not_sent}
+        return Ending(TurnResult(turn_id=self.id, session_id=self.session.id, **fields), error)

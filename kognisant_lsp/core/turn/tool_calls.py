@@ -1,20 +1,24 @@
 """Running one step's tool calls: the checks, the approvals, and the boxes that show them."""
 
+import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Coroutine, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.messages import Message, ToolCall
-from kognisant_lsp.core.base.wire import first_fault
 from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.prefix import offered_tools
+from kognisant_lsp.core.context.instructions import unseen_instructions
+from kognisant_lsp.core.context.mcp_offer import FIND
 from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.tools.arguments import read_call
 from kognisant_lsp.core.tools.edit_file import EditFile
+from kognisant_lsp.core.tools.read_output import MOST_KEPT_CHARACTERS, clipped_and_kept
 from kognisant_lsp.core.tools.tool import SeenLines, Tool, ToolContext, ToolResult
 from kognisant_lsp.core.turn.masking import may_read
 from kognisant_lsp.core.turn.mcp.calls import is_mcp_call, run_mcp_call
@@ -22,86 +26,109 @@ from kognisant_lsp.core.turn.sampling import take_if_allowed
 from kognisant_lsp.core.turn.shell.model_command import run_for_model
 from kognisant_lsp.core.turn.tool_boxes import ToolBoxes
 from kognisant_lsp.core.turn.turn_context import TurnContext
+from kognisant_lsp.core.turn.user_messages import with_images
+from kognisant_lsp.core.workspace.dependencies import Dependencies
 
 _RESULTS_A_STEP_HOLDS = 2.5
 _FEWEST_RESULT_CHARACTERS = 400
+_ROOM_FOR_A_FOOTER = 1000
 
 
-async def run_calls(turn: TurnContext, calls: Sequence[ToolCall]) -> list[str]:
-    """Run them in order. However it ends, every call has a result in the conversation."""
-    step = _Step(turn, calls)
-    results: list[str] = []
+async def run_calls(
+    turn: TurnContext, calls: Sequence[ToolCall], tools: Sequence[type[Tool]] | None = None
+) -> list[str]:
+    """Run them in order, but neighbours that only look side by side. However it ends, every call gets a result.
+
+    `tools` are the only ones that may be called, if that is not all of the turn's.
+    """
+    step = _Step(turn, calls, tools)
     try:
-        for call in calls:
-            results.append(await step.run(call))
+        for only_look, grouped in groupby(calls, key=step.only_looks):
+            neighbours = list(grouped)
+            for batch in [neighbours] if only_look else [[call] for call in neighbours]:
+                await all_or_none(step.run(call) for call in batch)
     finally:
-        for call in calls[len(results) :]:
-            step.boxes.end(call, "failed", "stopped")
-        for index, call in enumerate(calls):
-            turn.conversation.say(
-                Message("tool", results[index] if index < len(results) else prompts.NOT_RUN, call_id=call.id)
-            )
+        for call in calls:
+            if call.id not in step.results:
+                step.boxes.end(call, "failed", "stopped")
+            turn.conversation.say(step.results.get(call.id) or Message("tool", prompts.NOT_RUN, call_id=call.id))
     turn.conversation.just_seen.clear()
     for path, lines in step.read:
         turn.conversation.see(path, lines)
-    return results
+    return [step.results[call.id].content for call in calls]
+
+
+async def all_or_none(works: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Run them side by side. The first failure stops the others, and is raised as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for work in works:
+                group.create_task(work)
+    except ExceptionGroup as raised:
+        raise raised.exceptions[0] from None
+
+
+class _User:
+    """The `UserChannel` of a turn's tools."""
+
+    def __init__(self, turn: TurnContext) -> None:
+        self.emit, self.allows, self.next_message = turn.events.emit, turn.approvals.allows, turn.inbox.wait_for_one
+        self.can_answer = turn.inbox.is_open and turn.is_users_own
 
 
 class _Step:
-    def __init__(self, turn: TurnContext, calls: Sequence[ToolCall]) -> None:
+    def __init__(self, turn: TurnContext, calls: Sequence[ToolCall], tools: Sequence[type[Tool]] | None) -> None:
         self._turn = turn
         self._waiting = list(calls)
-        self._tools = {tool.tool_name: tool for tool in offered_tools(turn.services, turn.settings, turn.skills)}
+        self._tools = {tool.tool_name: tool for tool in tools or turn.tools}
+        self._mcp_calls = [call for call in calls if not tools and is_mcp_call(turn, call)]
+        self._asking = asyncio.Lock()
+        self._instructions: list[Message] = []
         self.boxes = ToolBoxes(turn.events, calls)
+        self.results: dict[str, Message] = {}
         self.read: list[tuple[Path, SeenLines]] = []
         """It counts as seen only after the step: a write in the same step was made without it."""
         readers = sum(call.name in self._tools and not self._tools[call.name].changes_things for call in calls)
-        readers += sum(is_mcp_call(turn, call) for call in calls)
-        one_result = turn.budget.result_characters
-        share = min(1.0, _RESULTS_A_STEP_HOLDS / max(readers, 1))
-        self._most_characters = max(int(one_result * share), _FEWEST_RESULT_CHARACTERS)
+        share = min(1.0, _RESULTS_A_STEP_HOLDS / max(readers + len(self._mcp_calls), 1))
+        self._most_characters = max(int(turn.budget.result_characters * share), _FEWEST_RESULT_CHARACTERS)
 
-    async def run(self, call: ToolCall) -> str:
+    def only_looks(self, call: ToolCall) -> bool:
+        return call.name in self._tools and self._tools[call.name].only_looks
+
+    async def run(self, call: ToolCall) -> None:
         self._waiting.remove(call)
         started = self._turn.services.clock.monotonic()
         try:
-            outcome = await self._attempt(call)
+            outcome = await (self._call_mcp_tool(call) if call in self._mcp_calls else self._call_own_tool(call))
         except Refusal as refusal:
             self._count(call, succeeded=False)
             self.boxes.end(call, "failed", str(refusal))
-            return clipped(f"Error: {refusal}\n{refusal.excerpt}".strip(), self._most_characters)
+            text = clipped(f"Error: {refusal}\n{refusal.excerpt}".strip(), self._most_characters)
+            self.results[call.id] = Message("tool", text, call_id=call.id)
+            return
         self._count(call, succeeded=True)
         elapsed = duration(self._turn.services.clock.monotonic() - started)
         self.boxes.end(call, "failed" if outcome.went_badly else "done", f"{elapsed} | {outcome.detail}", outcome.line)
-        return outcome.text
+        self.results[call.id] = Message("tool", with_images(self._turn, outcome.text, outcome.images), call_id=call.id)
 
-    async def _attempt(self, call: ToolCall) -> ToolResult:
-        turn, folders = self._turn, self._turn.services.folders
-        if is_mcp_call(turn, call):
-            return await run_mcp_call(turn, call, partial(self.boxes.begin, call, uri=None), self._most_characters)
-        tool = self._parsed(call)
-        title = f"{tool.verb} {tool.subject}"
-        path = None if tool.file is None else folders.resolve(tool.file)
-        self.boxes.begin(call, title, folders.uri(path) if path else None)
-        if path and not await may_read(turn, path):
-            raise Refusal(f"The user does not allow access to {tool.file}.")
-        shell = partial(run_for_model, turn, partial(self.boxes.update, call))
-        seen, editor = turn.conversation.seen, turn.services.host.editor
-        context = ToolContext(
-            turn.draft.fork(),
-            folders,
-            seen,
-            self._most_characters,
-            turn.skills,
-            shell,
-            editor,
-            request=turn.request.message,
-            later_calls=self._later_edits() if isinstance(tool, EditFile) else (),
-            # A small model repeats a call whatever it was told.
-            doubted_texts=None if turn.model.profile == "small" else turn.activity.doubted_texts,
-        )
-        outcome = await tool.run(context)
-        await take_if_allowed(turn, context.draft, title)
+    async def _call_mcp_tool(self, call: ToolCall) -> ToolResult:
+        most = MOST_KEPT_CHARACTERS if self._turn.has_full_profile and call.name != FIND else self._most_characters
+        return self._fitted(await run_mcp_call(self._turn, call, partial(self.boxes.begin, call, uri=None), most))
+
+    async def _call_own_tool(self, call: ToolCall) -> ToolResult:
+        turn, (tool, note) = self._turn, self._parsed(call)
+        context, title = self._context_for(call, tool), f"{tool.verb} {tool.subject}"
+        path = None
+        if tool.file is not None:
+            find = context.readable if tool.only_looks else turn.services.folders.resolve
+            path = await asyncio.to_thread(find, tool.file)
+        self.boxes.begin(call, title, turn.services.folders.uri(path) if path else None)
+        async with self._asking:
+            if path and not await may_read(turn, path):
+                raise Refusal(f"The user does not allow access to {tool.file}.")
+        outcome = self._fitted(await tool.run(context))
+        if not tool.only_looks:
+            await take_if_allowed(turn, context.draft, title)
         if tool.changes_things:
             turn.conversation.seen.update(outcome.seen)
             # An earlier read in this step is out of date now.
@@ -109,28 +136,63 @@ class _Step:
         else:
             self.read += outcome.seen.items()
         turn.activity.facts.extend(filter(None, [outcome.fact]))
-        return outcome
+        return replace(outcome, text=outcome.text + note + (await self._instructions_about(path) if path else ""))
+
+    def _context_for(self, call: ToolCall, tool: Tool) -> ToolContext:
+        turn, services = self._turn, self._turn.services
+        return ToolContext(
+            turn.draft.fork(),
+            services.folders,
+            turn.conversation.seen,
+            self._most_characters,
+            turn.skills,
+            partial(run_for_model, turn, partial(self.boxes.update, call)),
+            services.host.editor,
+            is_full_profile=turn.has_full_profile,
+            user=_User(turn),
+            dependencies=Dependencies(services.folders, services.environ),
+            clipped_results=turn.conversation.clipped_results,
+            request=turn.request.message,
+            later_calls=self._later_edits() if isinstance(tool, EditFile) else (),
+            # A small model repeats a call whatever it was told.
+            doubted_texts=None if turn.model.profile == "small" else turn.activity.doubted_texts,
+        )
+
+    def _fitted(self, outcome: ToolResult) -> ToolResult:
+        if not self._turn.has_full_profile or len(outcome.text) <= self._most_characters + _ROOM_FOR_A_FOOTER:
+            return outcome
+        kept = self._turn.conversation.clipped_results
+        return replace(outcome, text=clipped_and_kept(outcome.text, self._most_characters, kept), seen={})
+
+    async def _instructions_about(self, path: Path) -> str:
+        turn = self._turn
+        async with self._asking:
+            said = [*turn.conversation.messages, *self._instructions]
+            text = await asyncio.to_thread(unseen_instructions, turn.services, turn.model.window, [path], said)
+            self._instructions.append(Message("tool", text))
+        return f"\n\n{text}" if text else ""
 
     def _later_edits(self) -> list[Tool]:
         edits = []
         for call in self._waiting:
             if call.name == EditFile.tool_name:
                 with contextlib.suppress(Refusal):
-                    edits.append(self._parsed(call))
+                    edits.append(self._parsed(call)[0])
         return edits
 
-    def _parsed(self, call: ToolCall) -> Tool:
+    def _parsed(self, call: ToolCall) -> tuple[Tool, str]:
         if call.fault:
             raise Refusal(call.fault)
         if call.name not in self._tools:
             exists = any(tool.tool_name == call.name and tool.changes_things for tool in self._turn.services.tools)
-            why = "Plan mode changes nothing" if exists else f"There is no tool {call.name}"
+            why = (
+                "Plan mode changes nothing"
+                if exists and self._turn.settings.mode == "plan"
+                else f"There is no tool {call.name}"
+            )
             raise Refusal(f"{why}: use {', '.join(self._tools)}.")
-        try:
-            return self._tools[call.name].model_validate(call.arguments)
-        except ValidationError as error:
-            raise Refusal(f"Bad arguments for {call.name}, {first_fault(error)}.") from error
+        return read_call(self._tools[call.name], call.arguments)
 
     def _count(self, call: ToolCall, *, succeeded: bool) -> None:
-        if call.name in self._tools or is_mcp_call(self._turn, call):
+        if call.name in self._tools or call in self._mcp_calls:
             self._turn.activity.tool_uses.append((call.name, succeeded))

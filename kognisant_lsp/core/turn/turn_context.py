@@ -7,8 +7,10 @@ from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
 from kognisant_lsp.core.context.budget import Budget
 from kognisant_lsp.core.context.intent import Intent, read_intent
-from kognisant_lsp.core.memory.skills import Skill
+from kognisant_lsp.core.context.prefix import offered_tools
+from kognisant_lsp.core.memory.guidance.skills import Skill
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.tools.tool import Tool
 from kognisant_lsp.core.turn.activity import StepBudget
 from kognisant_lsp.core.turn.checks import Checker, CheckResult
 from kognisant_lsp.core.turn.model_choice import ModelChooser
@@ -28,6 +30,11 @@ class TurnContext(TurnSetup):
     def of(cls, setup: TurnSetup, models: ModelChooser, model: Model, skills: Sequence[Skill] = ()) -> "TurnContext":
         """The one constructor, for the user's turns, pipelines', workers and prefill."""
         command = setup.request.check_command or setup.settings.check_command
+        if own := [
+            str(each.folder) for each in skills if each.folder and not setup.services.folders.root_of(each.folder)
+        ]:
+            readable = list(dict.fromkeys([*setup.settings.sandbox_read, *own]))  # So that a skill's scripts can run.
+            setup = replace(setup, settings=setup.settings.model_copy(update={"sandbox_read": readable}))
         return cls(
             **{each.name: getattr(setup, each.name) for each in fields(TurnSetup)},
             model=model,
@@ -44,8 +51,16 @@ class TurnContext(TurnSetup):
         return Classification.COMPLEX if has_tools else self.intent.classification
 
     @property
+    def has_full_profile(self) -> bool:
+        return self.model.profile == "full"
+
+    @property
+    def tools(self) -> tuple[type[Tool], ...]:
+        return offered_tools(self.services, self.settings, self.skills, is_full_profile=self.has_full_profile)
+
+    @property
     def budget(self) -> Budget:
-        return Budget(self.model.window, self.conversation.token_scale)
+        return Budget(self.model.window, self.conversation.token_scale, self.has_full_profile)
 
     @property
     def priority(self) -> int:

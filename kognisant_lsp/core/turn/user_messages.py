@@ -1,9 +1,12 @@
 """Putting a user's message into the conversation, with what goes along, and showing what the request will cost."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.messages import ImagePart, Message
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
 from kognisant_lsp.core.context.attachments import Attachments
 from kognisant_lsp.core.context.budget import message_tokens
@@ -13,9 +16,14 @@ from kognisant_lsp.core.turn.assembly import current_prefix
 from kognisant_lsp.core.turn.masking import may_read
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.hidden_files import hidden_by
+from kognisant_lsp.core.workspace.image_files import is_image, read_image
+from kognisant_lsp.core.workspace.secret_files import is_secret
+
+_MOST_ATTACHED_CHARACTERS = 100_000
+_MOST_IMAGES = 10
 
 
-async def open_exchange(turn: TurnContext) -> None:
+async def open_exchange(turn: TurnContext, evidence: str = "") -> None:
     """Say the turn's own message, unless it has been said or the turn goes on with a stopped one's."""
     conversation = turn.conversation
     if conversation.current:
@@ -24,30 +32,41 @@ async def open_exchange(turn: TurnContext) -> None:
         conversation.current += [message for message in conversation.messages if message.role == "user"][-1:]
     else:
         conversation.close_stopped_attempt()
-        await say_with_attachments(turn, turn.request)
+        await say_with_attachments(turn, turn.request, evidence)
 
 
-async def say_with_attachments(turn: TurnContext, request: TurnRequest) -> None:
-    """Store what varies with the message that it came with, so that the prefix before it stays as it was."""
-    services, conversation, attachments = turn.services, turn.conversation, attachments_of(turn)
-    mentions = await asyncio.to_thread(_mentions, turn, request)
-    for missing in (each.path for each in mentions if each.is_explicit and not each.exists):
-        turn.events.notice("warning", f"{services.folders.name(missing)} is not attached: there is no such file.")
-    sections = await attachments.texts(request.focus, mentions)
-    if turn.intent.classification is not Classification.SIMPLE or request is not turn.request:
-        recall = partial(recalled_text, services, turn.session.id, conversation)
-        sections.append(await asyncio.to_thread(recall, request.message, attachments.room // 4))
+async def say_with_attachments(turn: TurnContext, request: TurnRequest, evidence: str = "") -> None:
+    """Store what varies with the message that it came with, so that the prefix before it stays as it was.
+
+    `evidence` is a failed check's output, which goes along with the code that it points at.
+    """
+    conversation, attachments = turn.conversation, attachments_of(turn)
+    mentions, images, recalled = await asyncio.to_thread(_look_up, turn, request, evidence, attachments.room // 4)
+    sections = [*await attachments.texts(request.focus, mentions), recalled, evidence]
     if news := [] if turn.is_worker else [each for each in turn.session.news if each not in conversation.news_told]:
         sections.insert(0, f"({' '.join(news)})")
         conversation.news_told += news
-    message = Message("user", "\n\n".join(filter(None, [*sections, request.message])))
+    message = Message("user", with_images(turn, "\n\n".join(filter(None, [*sections, request.message])), images))
     conversation.say(message, typed=request.message)
     conversation.current.append(message)
 
 
 def attachments_of(turn: TurnContext) -> Attachments:
-    room = 2 * turn.budget.result_characters
-    return Attachments(turn.services, turn.conversation, turn.draft, room, partial(may_read, turn))
+    room = min(2 * turn.budget.result_characters, _MOST_ATTACHED_CHARACTERS)
+    return Attachments(turn.services, turn.conversation, turn.draft, room, turn.model.window, partial(may_read, turn))
+
+
+def with_images(turn: TurnContext, text: str, images: Sequence[ImagePart]) -> list[str | ImagePart]:
+    """Give the parts of a message. The user and the model are both told of an image that cannot go along."""
+    parts: list[str | ImagePart] = [text]
+    for number, image in enumerate(images):
+        too_many = f"A message takes at most {_MOST_IMAGES} images." if number == _MOST_IMAGES else None
+        if fault := too_many or turn.model.image_fault(image):
+            turn.events.notice("warning", fault)
+        parts.append(f"\n[An image is left out. {fault}]" if fault else image)
+        if too_many:
+            break
+    return parts
 
 
 async def plan_steps(turn: TurnContext, level: Classification) -> None:
@@ -66,9 +85,30 @@ def cost_in_words(system: int, tools: int, history: int, message: int) -> str:
     return f"~{system + tools + history + message:,} tokens input ({parts})"
 
 
-def _mentions(turn: TurnContext, request: TurnRequest) -> list[Mention]:
-    """Only the user can attach a file that is hidden from the model."""
-    folders = turn.services.folders
-    turn.services.gate.refresh()  # It learns which files the links named like secrets files lead to.
-    mentions = mentioned_files(request.message, turn.draft, folders)
-    return [each for each in mentions if turn.is_users_own or not hidden_by(folders, each.path)]
+def _look_up(
+    turn: TurnContext, request: TurnRequest, evidence: str, room: int
+) -> tuple[list[Mention], list[ImagePart], str]:
+    """Give the text files and images that go with a message, and what the journal recalls. It blocks on the disk."""
+    services, folders = turn.services, turn.services.folders
+    services.gate.refresh()  # It learns which files the links named like secrets files lead to.
+    named = mentioned_files(request.message, turn.draft, folders)
+    frames = [
+        replace(each, is_explicit=False) for each in mentioned_files(evidence, turn.draft, folders) if each.frames
+    ]
+    # Only the user can attach a file that is hidden from the model.
+    mentions = [each for each in named if turn.is_users_own or not hidden_by(folders, each.path)]
+    mentions += [each for each in frames if not hidden_by(folders, each.path)]
+    images = list(request.images)
+    for mention in (each for each in mentions if each.is_explicit):
+        try:
+            if not mention.exists:
+                raise Refusal(f"{folders.name(mention.path)} is not attached: there is no such file.")
+            if is_image(mention.path) and not is_secret(mention.path):
+                images.append(read_image(mention.path))
+        except Refusal as refusal:
+            services.reporter.notice("warning", str(refusal))
+    is_small_talk = turn.intent.classification is Classification.SIMPLE and request is turn.request
+    recalled = (
+        "" if is_small_talk else recalled_text(services, turn.session.id, turn.conversation, request.message, room)
+    )
+    return [each for each in mentions if not is_image(each.path)], images, recalled

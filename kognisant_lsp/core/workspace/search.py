@@ -13,6 +13,7 @@ import regex
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.programs import find_program
+from kognisant_lsp.core.text.globs import Globs
 from kognisant_lsp.core.text.lines import content
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Layer
@@ -39,7 +40,9 @@ class Match(NamedTuple):
     column: int
 
 
-def search(layer: Layer, root: Path, start: Path, pattern: str, seconds: float = MOST_SECONDS) -> Iterator[Match]:
+def search(
+    layer: Layer, root: Path, start: Path, pattern: str, seconds: float = MOST_SECONDS, *, globs: Globs | None = None
+) -> Iterator[Match]:
     """Matching lines at or below `start`, by file name. Ignored, hidden, secret and binary files are left out."""
     expression = _compiled(pattern)
     deadline = time.monotonic() + seconds
@@ -51,9 +54,14 @@ def search(layer: Layer, root: Path, start: Path, pattern: str, seconds: float =
         name += "/"
     if name and (not visible.among([name]) or visible.hidden.is_unsearched(name)):
         raise Refusal(f"{start.name} is ignored, so it is not searched.")
+
+    def wanted(names: Iterable[str]) -> list[str]:
+        """Models write a glob from the project's top, or from the folder that they search."""
+        return [each for each in names if not globs or globs.match(each) or globs.match(each.removeprefix(name))]
+
     try:
-        on_disk = _candidates(root, visible.project.files(name), pattern, deadline) if is_folder else [name]
-        for candidate in sorted({*visible.among(layered), *on_disk}, key=lambda each: each.replace("/", "\0")):
+        on_disk = _candidates(root, wanted(visible.project.files(name)), pattern, deadline) if is_folder else [name]
+        for candidate in sorted({*visible.among(wanted(layered)), *on_disk}, key=lambda each: each.replace("/", "\0")):
             if not visible.shows(candidate) or visible.hidden.is_unsearched(candidate):
                 continue
             path = root / candidate

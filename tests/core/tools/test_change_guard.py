@@ -7,10 +7,6 @@ TWO_FUNCTIONS = "export function one() {\n  return 1;\n}\n\nexport function two(
 ONLY_ONE = "export function one() {\n  return 11;\n}\n"
 
 
-def told(agent, index=-1):
-    return agent.model.requests[index]["messages"][-1]["content"]
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -25,7 +21,7 @@ def told(agent, index=-1):
 async def test_an_edit_that_breaks_the_syntax_is_refused(agent, name, text):
     await agent.start({name: text})
     agent.model.will(edits(name, "1", "(1"))
-    assert (await agent.turn()).proposal is None and "would break its syntax" in told(agent)
+    assert (await agent.turn()).proposal is None and "would break its syntax" in agent.told()
 
 
 async def test_a_file_that_was_broken_already_can_be_edited(agent):
@@ -48,7 +44,7 @@ async def test_a_whole_file_that_leaves_out_a_function_is_refused_until_the_mode
     writing = calls("write_file", path="a.ts", content=ONLY_ONE)
     agent.model.will(calls("read_file", path="a.ts"), writing, writing, says("Done."))
     result = await agent.turn()
-    assert "lacks two" in told(agent, 2) and result.proposal.notes == ["Removes `two`."]
+    assert "lacks two" in agent.told(2) and result.proposal.notes == ["Removes `two`."]
 
 
 async def test_what_a_command_removes_is_named_with_its_file(agent):

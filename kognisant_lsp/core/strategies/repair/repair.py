@@ -11,8 +11,8 @@ from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, tokens_in
+from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.context.intent import ends_with_question
-from kognisant_lsp.core.context.prefix import project_instructions
 from kognisant_lsp.core.strategies.repair.brief import Brief, brief_from
 from kognisant_lsp.core.strategies.repair.evidence import Evidence, gather
 from kognisant_lsp.core.strategies.rewrite import ask_for_code
@@ -79,7 +79,7 @@ class Repair:
         A near miss or a refused reply gets one follow-up, which a server answers from its cache. Otherwise a fresh
         start does better.
         """
-        system = await asyncio.to_thread(self._system_prompt)
+        system = await asyncio.to_thread(self._system_prompt, evidence)
         if (first := await asyncio.to_thread(brief_from, evidence, system, self._request(), self._room(), 0)) is None:
             return None
         brief, starts = first, 1
@@ -169,9 +169,9 @@ class Repair:
             return not self._must_pass and result.check.failed_before
         return after < before or (after == before and not self._must_pass)
 
-    def _system_prompt(self) -> str:
+    def _system_prompt(self, evidence: Evidence) -> str:
         turn = self._turn
-        instructions = project_instructions(turn.services, turn.model.window)
+        instructions = project_instructions(turn.services, turn.model.window, evidence.files)
         return "\n\n".join(filter(None, [turn.settings.system_prompt or prompts.SIMPLE, instructions]))
 
     def _request(self) -> str:

@@ -1,15 +1,22 @@
 """The two ways onto the guided path: a request for a change, and `/fix`."""
 
 import asyncio
+from dataclasses import replace
 
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
+from kognisant_lsp.core.base.wording import without_middle
+from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.mentions import mentioned_files
+from kognisant_lsp.core.strategies import tool_loop
 from kognisant_lsp.core.strategies.repair.project_code import is_code_name
 from kognisant_lsp.core.strategies.repair.repair import Repair
 from kognisant_lsp.core.text.fences import fenced
+from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.turn.user_messages import open_exchange
+
+_MOST_FAILURE_CHARACTERS = 30_000
 
 
 async def change(turn: TurnContext, *, needs_a_failure: bool = False) -> Outcome | None:
@@ -37,6 +44,8 @@ async def fix_tests(turn: TurnContext) -> Outcome:
         outcome = Outcome("The check did not run.")
     elif before.check.passed:
         outcome = Outcome(f"`{command}` passes, so there is nothing to fix.", before if turn.draft.files else None)
+    elif turn.has_full_profile:
+        return await _fix_with_tools(turn, before)
     else:
         lost = Outcome(
             f"`{command}` fails, but its output leads to no code of this project:\n\n{fenced(before.output)}"
@@ -46,6 +55,17 @@ async def fix_tests(turn: TurnContext) -> Outcome:
     conversation.say(Message("user", turn.request.message), typed=turn.request.message)
     conversation.say(Message("assistant", outcome.answer))
     return outcome
+
+
+async def _fix_with_tools(turn: TurnContext, before: CheckResult) -> Outcome:
+    """Give a strong model the failure, the code that it points at, and its tools."""
+    room = min(turn.budget.result_characters, _MOST_FAILURE_CHARACTERS) // 3
+    output = fenced(without_middle(before.whole_output, room, 2 * room))
+    await open_exchange(turn, prompts.FAILURE.format(output=output))
+    turn.inbox.open()
+    outcome = await tool_loop.run(turn, may_give_up=False)
+    assert outcome
+    return replace(outcome, had_to_pass=True, came_to_nothing=not turn.draft.files)
 
 
 def _is_about_existing_code(turn: TurnContext) -> bool:

@@ -11,7 +11,6 @@ from kognisant_lsp.core.base.wording import counted, one_line
 from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.activity import Activity
 from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _MOST_GOAL_CHARACTERS = 200
@@ -32,11 +31,9 @@ class SwarmProgress:
     def __init__(self, turn: TurnContext) -> None:
         self.turn_id = turn.events.turn_id
         self.rows: dict[str, WorkerEvent] = {}
-        self.at_work: list[Activity] = []
-        """Of the workers whose tokens are not in the turn's own count yet."""
-        self._events, self._activity, self._settings = turn.events, turn.activity, turn.settings
+        self._events, self._spending, self._settings = turn.events, turn.activity.spending, turn.settings
         self._steps = 0
-        self._tokens_before = _tokens_of(turn.activity)
+        self._tokens_before = self._spending.cost.tokens
         self._unpaused = asyncio.Event()
         self._unpaused.set()
 
@@ -76,6 +73,7 @@ class SwarmProgress:
         while self.is_paused:
             await self._unpaused.wait()
         settings = self._settings
+        self._spending.require_budget(settings)
         if self._steps >= settings.swarm_steps:
             raise OutOfBudget(f"The swarm used its {counted(settings.swarm_steps, 'step')}; swarm_steps allows more.")
         if self._tokens >= settings.swarm_tokens:
@@ -98,7 +96,7 @@ class SwarmProgress:
 
     @property
     def _tokens(self) -> int:
-        return sum(map(_tokens_of, (self._activity, *self.at_work))) - self._tokens_before
+        return self._spending.cost.tokens - self._tokens_before
 
     async def admit(self) -> None:
         """Count a request, once it may be made."""
@@ -109,7 +107,3 @@ class SwarmProgress:
         if self.rows.get(row.id) != row:
             self.rows[row.id] = row
             self._events.emit(row)
-
-
-def _tokens_of(activity: Activity) -> int:
-    return activity.input_tokens + activity.output_tokens

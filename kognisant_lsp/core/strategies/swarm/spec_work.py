@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from itertools import groupby
 
 from kognisant_lsp.core.base.errors import TurnFailure, UsageError
@@ -14,7 +15,7 @@ from kognisant_lsp.core.permissions.secret_masks import MASK
 from kognisant_lsp.core.permissions.secrets_gate import STAND_IN
 from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.swarm import prompts
-from kognisant_lsp.core.strategies.swarm.asking import ask_unseen, file_list, share
+from kognisant_lsp.core.strategies.swarm.asking import ask_after_reading, opening_messages, share
 from kognisant_lsp.core.strategies.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
 from kognisant_lsp.core.strategies.swarm.rounds import Rounds, close_exchange, open_exchange
 from kognisant_lsp.core.strategies.swarm.swarm import Swarm
@@ -28,7 +29,6 @@ from kognisant_lsp.core.workspace.secret_files import is_secret
 
 MOST_OPEN_TASKS = 200
 _PHASES_SCHEMA = object_schema(phases=list_schema(object_schema(title=TEXT_SCHEMA, tasks=list_schema(TEXT_SCHEMA))))
-_REQUESTS = {REQUIREMENTS: prompts.REQUIREMENTS, DESIGN: prompts.DESIGN, TASKS: prompts.SPEC_TASKS}
 
 _PHASE_NUMBER = re.compile(r"^phase\s*\d*\W*", re.IGNORECASE)
 
@@ -76,10 +76,12 @@ async def work_on_spec(turn: TurnContext, work: Work) -> Outcome:
 async def _draft(turn: TurnContext, agenda: Agenda, spec: str) -> str:
     """Write the documents that are missing, to fit those that exist."""
     turn.events.plan(Classification.COMPLEX, f"drafting the spec {spec}")
+    before = replace(turn.conversation, messages=list(turn.conversation.messages))
     open_exchange(turn)
-    messages = [Message("system", prompts.SPEC)]
-    opening = f"{await file_list(turn)}\n\nFeature: {agenda.job}\n\n"
-    for document, request in _REQUESTS.items():
+    system, opening = await opening_messages(replace(turn, conversation=before), prompts.SPEC, agenda.job)
+    messages, opening = [system], f"{opening}\n\nFeature: {agenda.job}\n\n"
+    tasks_request = prompts.SPEC_TASKS_BY_FILE if turn.model.profile == "small" else prompts.SPEC_TASKS
+    for document, request in {REQUIREMENTS: prompts.REQUIREMENTS, DESIGN: prompts.DESIGN, TASKS: tasks_request}.items():
         messages.append(Message("user", opening + request))
         if not (text := await asyncio.to_thread(text_of, turn, spec, document)):
             turn.events.progress(f"Drafting {document}")
@@ -91,7 +93,7 @@ async def _draft(turn: TurnContext, agenda: Agenda, spec: str) -> str:
 
 
 async def _write(turn: TurnContext, messages: list[Message], spec: str, document: str) -> str:
-    reply = await ask_unseen(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
+    reply = await ask_after_reading(turn, messages, _PHASES_SCHEMA if document == TASKS else None)
     text = MASK.sub(STAND_IN, printable(reply.message.content)).strip()
     lines = text.split("\n")
     if (found := outermost(lines)) and found[0].language in ("", "markdown", "md") and len(found[1]) == len(lines) - 2:

@@ -17,6 +17,7 @@ from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.strategies.swarm.worker import Worker
 from kognisant_lsp.core.text.fences import without_blocks
 from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.turn.tool_calls import all_or_none
 from kognisant_lsp.core.workspace.draft import Draft
 
 _MOST_SUMMARY_CHARACTERS = 400
@@ -46,12 +47,7 @@ class TaskScheduler:
                 self._progress.show(task, "waiting", f"after {', '.join(task.after)}" if task.after else "")
             else:
                 self._progress.show(task, "done", task.summary)
-        try:
-            async with asyncio.TaskGroup() as group:
-                for task in tasks:
-                    group.create_task(self._see_through(task, notes))
-        except ExceptionGroup as raised:
-            raise raised.exceptions[0] from None
+        await all_or_none(self._see_through(task, notes) for task in tasks)
 
     async def _see_through(self, task: Task, notes: Sequence[str]) -> None:
         before = [each for each in self._agenda.tasks if each.id in task.after]

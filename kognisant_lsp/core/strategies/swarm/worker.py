@@ -79,17 +79,15 @@ class Worker:
         After a failure it can be called with another, and goes on where it was.
         """
         parent, progress, clock = self._swarm.turn, self._swarm.progress, self._swarm.turn.services.clock
-        activity, started = Activity(facts=self.facts), clock.monotonic()
+        activity, started = Activity(facts=self.facts, spending=parent.activity.spending), clock.monotonic()
         turn = await self._context(model, activity, briefing)
         progress.show(self.task, "running", model.name)
-        progress.at_work.append(activity)
         try:
             outcome = await self._swarm.work(turn)
         except KognisantError as error:
             await record(turn, turn.models.self_model, model.name, verdict_of(None, error), clock.monotonic() - started)
             raise
         finally:
-            progress.at_work[:] = [each for each in progress.at_work if each is not activity]
             parent.activity.add_worker(activity)
         await record(turn, turn.models.self_model, model.name, verdict_of(outcome, None), clock.monotonic() - started)
         return outcome.answer
