@@ -76,6 +76,18 @@ async def test_a_port_is_reached_only_if_the_user_grants_the_network(confined, n
     assert ("ConnectionRefusedError" in result) != network
 
 
+async def test_a_commands_own_server_is_reached_beside_a_strangers_on_the_same_port(confined):
+    await confined.start()
+    with socket.create_server(("127.0.0.2", 0)) as strangers:
+        program = f"""
+import socket
+port = {strangers.getsockname()[1]}
+own = socket.create_server(("127.0.0.1", port))
+print([not socket.socket().connect_ex((host, port)) for host in ("127.0.0.1", "127.0.0.2")])
+"""
+        assert await told(confined, python(program)) == "[True, False]\n[exit code 0]"
+
+
 async def test_a_socket_in_a_readable_folder_is_out_of_reach(confined):
     named, abstract = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
     with tempfile.TemporaryDirectory() as folder, named, abstract:

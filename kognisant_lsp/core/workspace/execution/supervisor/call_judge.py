@@ -4,7 +4,7 @@ A call that names something by address is carried out here, on what was checked.
 another thread could change the name in between.
 """
 
-# ruff: noqa: PTH115, PTH101, PTH123 - pathlib is slow to import.
+# ruff: noqa: PTH115, PTH101 - pathlib is slow to import.
 import contextlib
 import errno
 import os
@@ -17,13 +17,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from kognisant_lsp.core.workspace.execution.supervisor import kernel
 from kognisant_lsp.core.workspace.execution.supervisor.kernel import Call
+from kognisant_lsp.core.workspace.execution.supervisor.listeners import abstract_listeners, loopback_listeners
 
 assert sys.platform == "linux"
 
 _AT_CURRENT_FOLDER, _AT_NO_FOLLOW = -100, 0x100
 _MOST_PATH_BYTES, _MOST_ADDRESS_BYTES, _TWO_TIMES_BYTES = 4096, 128, 32
 _KIND_BITS = 0xF
-_LISTENING = "0A"
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 # Where each call has its folder's descriptor, its path, its first value and its flags.
 _PLACES: dict[str, tuple[int | None, int | None, int, int | None]] = {
@@ -41,7 +41,7 @@ class CallJudge:
     def __init__(self, writable: Sequence[str], *, network: bool) -> None:
         self._writable = tuple(f"{path}/" for path in writable)
         self._network = network
-        self._own_listeners: set[str] = set()
+        self._own_listeners: set[int] = set()
         """The inodes of the sockets on which the command listens, which are all that it may connect to."""
         self.calls: dict[str, Callable[[Call], bool]] = {
             **dict.fromkeys(_PLACES, self._change_file),
@@ -89,7 +89,7 @@ class CallJudge:
             if _family(descriptor) in _INTERNET and not self._network:
                 # A test's server on 0.0.0.0 is then out of other machines' reach. A second call is refused.
                 kernel.libc.setsockopt(descriptor, socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo", 2)
-            self._own_listeners.add(str(os.fstat(descriptor).st_ino))
+            self._own_listeners.add(os.fstat(descriptor).st_ino)
             kernel.checked(kernel.libc.listen(descriptor, call.integer(1)))
         return False
 
@@ -98,16 +98,16 @@ class CallJudge:
         with _closing(call.descriptor(0)) as descriptor, contextlib.ExitStack() as stack:
             family = _family(descriptor)
             if family == socket.AF_UNIX and address[2:3] == b"\0":
-                self._require_own(_abstract_listeners(address[3:]))
+                self._require_own(abstract_listeners(address[3:]))
             elif family == socket.AF_UNIX:
                 file = stack.enter_context(self._own_file(call, _AT_CURRENT_FOLDER, address[2:].partition(b"\0")[0]))
                 address = address[:2] + file.encode()
             elif family in _INTERNET and not self._network:
-                self._require_own(_tcp_listeners(_loopback_port(address)))
+                self._require_own(loopback_listeners(address))
             kernel.checked(kernel.libc.connect(descriptor, address, len(address)))
         return False
 
-    def _require_own(self, listeners: set[str]) -> None:
+    def _require_own(self, listeners: set[int]) -> None:
         if not listeners or not listeners <= self._own_listeners:
             raise OSError(errno.ECONNREFUSED, "")
 
@@ -154,36 +154,6 @@ def _signal(call: Call) -> bool:
             if not process:
                 raise OSError(errno.EPERM, "")
     return True
-
-
-def _loopback_port(address: bytes) -> int:
-    (family,), (port,) = struct.unpack_from("H", address), struct.unpack_from(">H", address, 2)
-    host = address[4:8] if family == socket.AF_INET else address[8:24].removeprefix(bytes(10) + b"\xff\xff")
-    if any(host) and not (host[0] == 127 if len(host) == 4 else host == bytes(15) + b"\1"):
-        raise OSError(errno.ENETUNREACH, "")
-    return int(port)
-
-
-def _tcp_listeners(port: int) -> set[str]:
-    found = set()
-    for table in ("tcp", "tcp6"):
-        for row in _rows(table):
-            if row[3] != _LISTENING:  # They come first, and the rest is slow to read.
-                break
-            if row[1].endswith(f":{port:04X}"):
-                found.add(row[9])
-    return found
-
-
-def _abstract_listeners(name: bytes) -> set[str]:
-    shown = "@" + os.fsdecode(name.replace(b"\0", b"@"))
-    return {row[6] for row in _rows("unix") if " ".join(row[7:]) == shown and int(row[3], 16)}
-
-
-def _rows(table: str) -> Iterator[list[str]]:
-    with contextlib.suppress(FileNotFoundError), open(f"/proc/net/{table}", errors="surrogateescape") as file:
-        next(file)
-        yield from map(str.split, file)
 
 
 def _family(descriptor: int) -> int:
