@@ -100,6 +100,6 @@ async def test_tests_with_node_modules_fail_on_disk_and_pass_on_the_draft(any_me
 
 async def test_a_draft_inside_an_ignored_folder_is_not_written_through(any_method):
     await any_method.start({"node_modules/x/a.js": "old\n", "node_modules/x/b.js": "b\n"})
-    any_method.model.will(edits("node_modules/x/a.js", "old", "new"), runs("cat node_modules/x/*"))
+    any_method.model.will(edits("node_modules/x/a.js", "old", "drafted"), runs("cat node_modules/x/*"))
     await any_method.turn()
-    assert last_result(any_method).startswith("new\nb\n") and any_method.read("node_modules/x/a.js") == "old\n"
+    assert last_result(any_method).startswith("drafted\nb\n") and any_method.read("node_modules/x/a.js") == "old\n"

@@ -13,7 +13,7 @@ from tests.support.agent import eventually
 @pytest.mark.parametrize(
     ("command", "expected", "state"),
     [
-        ("sleep 600 | cat", "[timed out after 2 s]", "failed"),
+        ("sleep 600 | cat", "[timed out after 0.5 s]", "failed"),
         ("sleep 600 & echo started", "0]\n[Background processes were ended with the command: sleep.", "done"),
         ("[[ -n $BASH ]] && cat <(echo bash)", "bash\n[exit code 0]", "done"),
         ("seq 300000", "bytes left out.]", "done"),
@@ -23,7 +23,7 @@ from tests.support.agent import eventually
 )
 async def test_an_unruly_command_costs_one_call(any_method, command, expected, state):
     await any_method.start()
-    any_method.model.will(runs(command, timeout=2 if "timed" in expected else 60))
+    any_method.model.will(runs(command, timeout=0.5 if "timed" in expected else 60))
     await any_method.turn()
     assert (
         expected in last_result(any_method)
