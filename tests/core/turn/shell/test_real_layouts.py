@@ -45,7 +45,8 @@ async def test_editable_installs_and_scripts_lead_to_the_draft(any_method, is_in
     root = any_method.root
     folder = root / ".venv" if is_inside else root.parent / "user/environments/shop"
     packages = environment_at(folder)
-    any_method.environ |= {} if is_inside else {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:/usr/bin:/bin"}
+    if not is_inside:
+        any_method.environ |= {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{any_method.environ['PATH']}"}
     finder = f"""
 import importlib.util, sys
 class Finder:
