@@ -19,6 +19,9 @@ class RunOnDraft:
     has_network: bool = False
     """The user's settings give it the network."""
     is_check: bool = False
+    folder: str = ""
+    """Where it starts, if not in the project's own folder."""
+    keeps_running: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class RunWithNetwork:
 
     command: str
     reach: frozenset[Reach]
+    folder: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class RunInProject:
     command: str
     unseen_files: str = ""
     """The names of the files whose pending or unsaved edits are not on disk."""
+    folder: str = ""
 
 
 @dataclass(frozen=True)

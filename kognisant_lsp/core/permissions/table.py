@@ -83,7 +83,9 @@ def _run_on_draft(action: actions.RunOnDraft, given: Circumstances) -> Ruling:
         return Allow()
     if printable(command) != command:
         return _HIDDEN_TEXT
-    title = _title_of_run(action)
+    title = _title_of_run(action) + _where(action.folder)
+    if action.keeps_running:
+        title += " It keeps running until the turn ends."
     if not may_remember:
         return Ask("command", title, command)
     always = _always_for(action, is_stored=is_confined and lists_count)
@@ -108,6 +110,10 @@ def _title_of_run(action: actions.RunOnDraft) -> str:
     return "Run this on the draft? It can read the project, but cannot change your files or use the network."
 
 
+def _where(folder: str) -> str:
+    return f" It starts in the folder {folder!r}." if folder else ""
+
+
 def _always_for(action: actions.RunOnDraft, *, is_stored: bool) -> Always:
     family = family_of(action.command)
     kind: Kind = "command_families" if family else "commands"
@@ -126,7 +132,7 @@ def _run_with_network(action: actions.RunWithNetwork, given: Circumstances) -> R
         return _HIDDEN_TEXT
     title = f"It seems to need the network. Run it again? It can then read the project and {reach_in_words(reach)}."
     always = Always(f"the network for this exact command {_SESSION}", Grant(grant))
-    return Ask("command", title, action.command, always)
+    return Ask("command", title + _where(action.folder), action.command, always)
 
 
 def _run_in_project(action: actions.RunInProject, given: Circumstances) -> Ruling:
@@ -139,7 +145,7 @@ def _run_in_project(action: actions.RunInProject, given: Circumstances) -> Rulin
     title = f"Run this in the real project folder? It is not confined: it can {reach_in_words(ALL_REACH)}."
     if action.unseen_files:
         title += f" It will not see the pending or unsaved edits in {action.unseen_files}."
-    return Ask("command", title, action.command)
+    return Ask("command", title + _where(action.folder), action.command)
 
 
 def _accept_before_command(action: actions.AcceptBeforeCommand, given: Circumstances) -> Ruling:

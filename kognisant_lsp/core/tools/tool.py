@@ -18,6 +18,7 @@ from kognisant_lsp.core.base.messages import ImagePart, ToolSchema
 from kognisant_lsp.core.memory.guidance.skills import Skill
 from kognisant_lsp.core.permissions.actions import Action
 from kognisant_lsp.core.text.lines import Lines, split_lines
+from kognisant_lsp.core.tools.shell_requests import ShellRequest
 from kognisant_lsp.core.workspace.dependencies import Dependencies
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
@@ -71,8 +72,8 @@ class ToolContext:
     seen: Mapping[Path, SeenLines]
     most_characters: int
     skills: Sequence[Skill] = ()
-    shell: "Callable[[ToolContext, str, float, bool], Awaitable[ToolResult]] | None" = None
-    """Runs a command, once it is allowed, with a timeout and either on the draft or in the project."""
+    shell: "Callable[[ToolContext, ShellRequest], Awaitable[ToolResult]] | None" = None
+    """Runs a command, once it is allowed, or tends a long-running process."""
     editor: Editor | None = None
     is_full_profile: bool = False
     user: UserChannel | None = None

@@ -62,6 +62,7 @@ class Checker:
         try:
             if not await may_run_on_draft(setup.services, setup.approvals, self.command, is_check=True):
                 return None
+            await setup.processes.stop_all()  # One could hold the check's port, or serve it an older draft.
             roots, drafted = setup.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)

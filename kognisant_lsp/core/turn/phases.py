@@ -37,6 +37,7 @@ async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals,
     except Exception as raised:
         error = explained(services.reporter, raised)
     setup.inbox.close()
+    await setup.processes.stop_all()
     for phase in ("bootstrap", "plan", "execute"):
         events.show_once(phase)
     status: Status = "completed" if outcome else "failed" if error else "cancelled"

@@ -16,6 +16,7 @@ from kognisant_lsp.core.turn.events import TurnEvents
 from kognisant_lsp.core.turn.running_turn import Inbox, RunningTurn
 from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.long_processes import LongProcesses
 from kognisant_lsp.core.workspace.review import Review
 
 
@@ -34,6 +35,7 @@ class TurnSetup:
     """Where its edits can be accepted before it ends. A worker has none."""
     inbox: Inbox = field(default_factory=Inbox)
     activity: Activity = field(default_factory=Activity)
+    processes: LongProcesses = field(default_factory=LongProcesses)
 
     @property
     def is_worker(self) -> bool:

@@ -24,6 +24,7 @@ from kognisant_lsp.core.turn.events import TurnEvents
 from kognisant_lsp.core.turn.reflect import record, verdict_of
 from kognisant_lsp.core.turn.running_turn import Inbox
 from kognisant_lsp.core.turn.turn_context import TurnContext
+from kognisant_lsp.core.workspace.execution.long_processes import LongProcesses
 
 _MOST_NAME_CHARACTERS = 50
 
@@ -71,6 +72,7 @@ class Worker:
             events=_WorkerEvents(swarm, questions, task, run_number),
             proposals=None,
             inbox=Inbox(),
+            processes=LongProcesses(),
         )
 
     async def run_on(self, model: Model, briefing: list[str]) -> str:
@@ -89,6 +91,7 @@ class Worker:
             raise
         finally:
             parent.activity.add_worker(activity)
+            await turn.processes.stop_all()
         await record(turn, turn.models.self_model, model.name, verdict_of(outcome, None), clock.monotonic() - started)
         return outcome.answer
 

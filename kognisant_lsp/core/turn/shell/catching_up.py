@@ -14,11 +14,11 @@ from kognisant_lsp.core.workspace.execution.draft_view import overrides_of
 _MOST_FILES_NAMED = 8
 
 
-async def may_run_in_project(setup: TurnSetup, command: str) -> bool:
+async def may_run_in_project(setup: TurnSetup, command: str, folder_name: str) -> bool:
     # Nothing is accepted for a command that cannot run.
     if setup.proposals and isinstance(await setup.approvals.ruling(RunInProject(command)), Ask):
         await _offer_to_catch_up(setup, setup.proposals)
-    return await setup.approvals.allows(RunInProject(command, await _unseen_files(setup)))
+    return await setup.approvals.allows(RunInProject(command, await _unseen_files(setup), folder_name))
 
 
 async def _unseen_files(setup: TurnSetup) -> str:

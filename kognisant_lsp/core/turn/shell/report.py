@@ -3,17 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
+from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.wording import counted, listed
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.tools.tool import ToolResult
+from kognisant_lsp.core.tools.tool import ToolContext, ToolResult
+from kognisant_lsp.core.turn.activity import Activity
 from kognisant_lsp.core.turn.shell.live_output import LiveOutput
+from kognisant_lsp.core.workspace.execution.confinement import Method
 from kognisant_lsp.core.workspace.execution.process import Ended
 from kognisant_lsp.core.workspace.execution.runner import CommandResult, CommandSpec
 from kognisant_lsp.core.workspace.folders import Folders, real_path
 
 _MOST_FILES_NAMED = 10
+_MOST_BYTES_FOR_FULL_PROFILE = 1_000_000
 _REFUSED_BY_THE_KERNEL = re.compile("permission denied|read-only file system", re.IGNORECASE)
 
 
@@ -21,11 +26,26 @@ def has_network(services: Services, settings: Settings) -> bool:
     return any(real_path(Path(each).expanduser()) == services.folders.first for each in settings.sandbox_network)
 
 
-def outcome_of(folders: Folders, result: CommandResult) -> ToolResult:
-    ended, files = result.ended, result.files
+def folder_name(folders: Folders, folder: Path | None) -> str:
+    """Name where a command starts. Empty for the project's own folder."""
+    return "" if folder is None or folder == folders.first else folders.name(folder)
+
+
+def most_output_bytes(context: ToolContext) -> int:
+    """The `full` profile's results are clipped later, with a way to the rest."""
+    return _MOST_BYTES_FOR_FULL_PROFILE if context.is_full_profile else context.most_characters
+
+
+def refuse_denied(activity: Activity, command: str) -> NoReturn:
+    activity.denied_commands.append(command)
+    raise Refusal("The user did not allow this command.")
+
+
+def outcome_of(context: ToolContext, result: CommandResult) -> ToolResult:
+    folders, ended, files = context.folders, result.ended, result.files
     notes = [
-        _background_note(ended),
-        _sandbox_note(result),
+        _background_note(ended, has_process_tool=context.is_full_profile),
+        sandbox_note(result.method, ended.output),
         f"[It may not have run on the draft: {result.doubt}.]" if result.doubt else "",
         f"[None of its changes is kept: {files.refusal}.]" if files.refusal else "",
         _named(folders, "Changed in the draft", files.taken),
@@ -58,16 +78,17 @@ def verdict(ended: Ended) -> str:
     return ended.stopped_for or f"exit code {ended.exit_code}"
 
 
-def _background_note(ended: Ended) -> str:
+def _background_note(ended: Ended, *, has_process_tool: bool) -> str:
     if not ended.left_running:
         return ""
     names = listed(ended.left_running, _MOST_FILES_NAMED)
-    return f"[Background processes were ended with the command: {names}. Start a server and use it in one command.]"
+    advice = "The process tool keeps one running." if has_process_tool else "Start a server and use it in one command."
+    return f"[Background processes were ended with the command: {names}. {advice}]"
 
 
-def _sandbox_note(result: CommandResult) -> str:
+def sandbox_note(method: Method | None, output: str) -> str:
     """Explain an error that the sandbox may have caused, which a model would otherwise try to mend in the code."""
-    if result.method in (None, "bare_copy") or not _REFUSED_BY_THE_KERNEL.search(result.ended.output):
+    if method in (None, "bare_copy") or not _REFUSED_BY_THE_KERNEL.search(output):
         return ""
     return "[It ran in a sandbox: it can write only in the project and in $TMPDIR, and cannot read the home folder.]"
 

@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.workspace.execution.draft_view import DraftView
 from kognisant_lsp.core.workspace.execution.visibility import Visibility
 from kognisant_lsp.core.workspace.folders import real_path
@@ -12,6 +14,12 @@ Mounts = Mapping[Path, Sequence[str | Path]]
 """The arguments for each mount, by where it goes."""
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+
+
+def find_bubblewrap(environ: Mapping[str, str]) -> str:
+    if (program := find_program("bwrap", environ.get("PATH"))) is None:
+        raise Refusal("bubblewrap is not installed.")
+    return program
 
 
 def bubblewrap_arguments(
@@ -23,9 +31,12 @@ def bubblewrap_arguments(
     *,
     masked: Collection[Path],
     can_overlay: bool,
-    network: bool,
+    keeps_network: bool,
 ) -> list[str]:
-    """Each hidden folder is replaced by a new one in `private`, whose `home` is the home folder."""
+    """Each hidden folder is replaced by a new one in `private`, whose `home` is the home folder.
+
+    With `keeps_network`, the command has the network that bubblewrap is started in.
+    """
     mounts: dict[Path, Sequence[str | Path]] = {}
     for number, folder in enumerate(visibility.hidden):
         stand_in = private / ("home" if folder == visibility.home else f"hidden{number}")
@@ -43,7 +54,7 @@ def bubblewrap_arguments(
     for path in (*masked, *(path for path in _sockets() if _is_read_only(path, mounts))):
         mounts[path] = ["--ro-bind", "/dev/null", path]
     in_order = (argument for place in sorted(mounts) for argument in mounts[place])
-    shared = ["--share-net"] if network else []
+    shared = ["--share-net"] if keeps_network else []
     return [*map(str, [program, *_ISOLATION, *shared, *in_order, "--chdir", view.folder, "--"])]
 
 

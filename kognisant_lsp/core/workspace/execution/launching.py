@@ -5,12 +5,10 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.base.programs import find_program
-from kognisant_lsp.core.workspace.execution.bubblewrap import bubblewrap_arguments
+from kognisant_lsp.core.workspace.execution.bubblewrap import bubblewrap_arguments, find_bubblewrap
 from kognisant_lsp.core.workspace.execution.confinement import Method
 from kognisant_lsp.core.workspace.execution.draft_view import DraftView
 from kognisant_lsp.core.workspace.execution.environment import furnish_home, shell_arguments, without_home
@@ -18,6 +16,7 @@ from kognisant_lsp.core.workspace.execution.overlay import Overlay
 from kognisant_lsp.core.workspace.execution.process import LandlockRules, Launch
 from kognisant_lsp.core.workspace.execution.project_copy import ProjectCopy
 from kognisant_lsp.core.workspace.execution.seatbelt import seatbelt_arguments
+from kognisant_lsp.core.workspace.execution.shared_loopback import SharedLoopback
 from kognisant_lsp.core.workspace.execution.visibility import Visibility, all_but, visibility_of
 
 _SHARED_MEMORY = Path("/dev/shm")
@@ -38,6 +37,7 @@ class Surroundings:
     ours: Sequence[Path]
     granted: Sequence[str] = ()
     network: bool = False
+    loopback: SharedLoopback = field(default_factory=SharedLoopback)
 
 
 def launch_for(
@@ -59,8 +59,7 @@ def launch_for(
 def _in_bubblewrap(
     launch: Launch, view: DraftView, stage: Overlay | ProjectCopy, visibility: Visibility, surroundings: Surroundings
 ) -> Launch:
-    if (program := find_program("bwrap", surroundings.users_environ.get("PATH"))) is None:
-        raise Refusal("bubblewrap is not installed.")
+    namespaces = () if surroundings.network else surroundings.loopback.namespaces
     mounts, variables = (
         stage.mounts(),
         launch.environ | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), "/tmp") | {"PWD": str(view.folder)},
@@ -72,16 +71,17 @@ def _in_bubblewrap(
     read_only = [] if isinstance(stage, Overlay) else stage.read_only
     masked = [path for path in view.secrets if any(map(path.is_relative_to, read_only))]
     arguments = bubblewrap_arguments(
-        program,
+        find_bubblewrap(surroundings.users_environ),
         view,
         mounts,
         visibility,
         surroundings.private,
         masked=masked,
         can_overlay=is_overlay,
-        network=surroundings.network,
+        keeps_network=surroundings.network or bool(namespaces),
     )
-    return replace(launch, arguments=[*arguments, *launch.arguments], environ=variables)
+    # bubblewrap goes to the command's folder itself, since only the draft may have it.
+    return Launch([*arguments, *launch.arguments], Path("/"), variables, namespaces=namespaces)
 
 
 def _relocated(launch: Launch, view: DraftView, copy: ProjectCopy, private: Path) -> Launch:
@@ -122,7 +122,8 @@ def _restricted(
         return replace(launch, arguments=[*wrapper, *launch.arguments], environ=variables)
     allowed = [each for path in (Path("/"), *readable) for each in all_but(path, [*hidden, Path("/dev")])]
     shared_memory = [] if any(path.is_relative_to(_SHARED_MEMORY) for path in hidden) else [_SHARED_MEMORY]
-    rules = LandlockRules([*allowed, copy.folder], writable, shared_memory, surroundings.network)
+    network, listeners = surroundings.network, surroundings.loopback.listeners
+    rules = LandlockRules([*allowed, copy.folder], writable, shared_memory, network, listeners)
     return replace(launch, environ=variables, landlock=rules)
 
 

@@ -18,7 +18,7 @@ class ClippedOutput:
 
     def __init__(self, most_bytes: int) -> None:
         self._head_bytes, self._tail_bytes = most_bytes // 3, most_bytes - most_bytes // 3
-        self._head = self._tail = self._open_line = b""
+        self._head, self._tail, self._open_line = bytearray(), bytearray(), b""
         self._kept_bytes = 0
         self.total_bytes = 0
 
@@ -34,22 +34,33 @@ class ClippedOutput:
         self._keep(data[:end])
 
     def text(self) -> str:
-        """Give the whole, once the stream has ended."""
-        self._keep(self._open_line)
-        self._open_line = b""
-        head, tail = self._head, self._tail
+        """Give all that has come so far."""
+        room, kept_bytes = self._head_bytes - len(self._head), self._kept_bytes + len(self._open_line)
+        head = bytes(self._head) + self._open_line[:room]
+        tail = (bytes(self._tail) + self._open_line[room:])[-self._tail_bytes :]
         if b"\0" in head + tail:
             return f"[{self.total_bytes:,} bytes of binary output.]"
-        if self._kept_bytes > len(head) + len(tail):
+        if kept_bytes > len(head) + len(tail):
             # Cut between lines, since half of a secret's value would not be recognised and masked.
             head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
-            head += f"\n[{self._kept_bytes - len(head) - len(tail):,} bytes left out.]\n".encode()
+            head += f"\n[{kept_bytes - len(head) - len(tail):,} bytes left out.]\n".encode()
         return readable(head + tail).rstrip()
+
+    def take(self, *, leaves_open_line: bool) -> str:
+        """Give the text, and start again with what follows it."""
+        left = b""
+        if leaves_open_line:
+            left, self._open_line = self._open_line, b""
+        text = self.text()
+        self._head, self._tail, self._open_line = bytearray(), bytearray(), left
+        self._kept_bytes, self.total_bytes = 0, len(left)
+        return text
 
     def _keep(self, data: bytes) -> None:
         room = self._head_bytes - len(self._head)
         self._head += data[:room]
-        self._tail = (self._tail + data[room:])[-self._tail_bytes :]
+        self._tail += data[room:]
+        del self._tail[: -self._tail_bytes]
         self._kept_bytes += len(data)
 
 

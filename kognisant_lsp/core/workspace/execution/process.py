@@ -33,6 +33,7 @@ class LandlockRules:
     writable: Sequence[Path]
     shared_memory: Sequence[Path]
     network: bool
+    shared_listeners: Path | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Launch:
     limits: Limits | None = None
     """With none, a daemon that the command starts, such as git's upkeep, may live on."""
     landlock: LandlockRules | None = None
+    namespaces: Sequence[Path] = ()
+    """Entered first. If that fails, nothing is run."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from typing import TypeVar
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.bubblewrap import find_bubblewrap
 from kognisant_lsp.core.workspace.execution.confinement import Confinement, Method
 from kognisant_lsp.core.workspace.execution.doubts import doubts_of_the_copy, doubts_of_the_view
 from kognisant_lsp.core.workspace.execution.draft_view import DraftView, staged_roots, view_of
@@ -23,11 +25,14 @@ from kognisant_lsp.core.workspace.execution.probe import probe
 from kognisant_lsp.core.workspace.execution.process import Ended, Launch, Limits, Supervisor
 from kognisant_lsp.core.workspace.execution.project_copy import ProjectCopy
 from kognisant_lsp.core.workspace.execution.scratch import Scratch, remove_tree, temporary_folder
+from kognisant_lsp.core.workspace.execution.shared_loopback import CANNOT_SHARE, SharedLoopback, private_network
 from kognisant_lsp.core.workspace.execution.visibility import user_home
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 
 T = TypeVar("T")
+OnStart = Callable[[Callable[[str], str]], None]
+"""Called once the draft is laid out, with what puts the project's real path in place of its copy's."""
 _WINDOWS_FORBIDS_LINKS = 1314
 _GIGABYTE = 1e9
 _PROBE_SECONDS, _PROBE_BYTES = 20, 4000
@@ -44,6 +49,10 @@ class CommandSpec:
     network: bool = False
     key_variables: Collection[str] = ()
     """Kept from the command, beside those whose names give them away."""
+    folder: Path | None = None
+    """Where it starts, if not in the first workspace folder."""
+    loopback: SharedLoopback | None = None
+    """Without one, it reaches only its own servers."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +100,7 @@ class Runner:
             folder = await stack.enter_async_context(self._new_folder(method))
             supervisor = await stack.enter_async_context(Supervisor.started(spec.most_bytes, spec.on_output))
             started_ns = time.time_ns()
-            view = await asyncio.to_thread(view_of, draft, self._folders, self._secrets, user_home(self._environ))
+            view = await self._view(spec, draft)
             stage = await _to_the_end(lambda: self._lay_out(method, view, folder, spec.settings))
             if isinstance(stage, ProjectCopy):
                 stack.push_async_callback(_to_the_end, stage.forget_writes)
@@ -111,10 +120,33 @@ class Runner:
                 )
         return CommandResult(replace(ended, output=restored(ended.output)), files, method, doubt)
 
+    async def keep_running(self, spec: CommandSpec, draft: Draft, on_start: OnStart) -> Ended:
+        """Run it on the draft as it is now, beside other commands, until it ends or is cancelled. No write is kept."""
+        method = (await self.confinement(spec.settings)).method
+        with _explaining_the_disk():
+            return await self._run_apart(method, spec, await self._view(spec, draft), self._environ, on_start)
+
+    @contextlib.asynccontextmanager
+    async def shared_loopback(self, spec: CommandSpec) -> AsyncIterator[SharedLoopback]:
+        """Give a loopback on which commands like this one reach one another, and no more than they did."""
+        method = (await self.confinement(spec.settings)).method
+        with _explaining_the_disk():
+            if method == "bare_copy" or spec.network:
+                yield SharedLoopback()
+            elif sys.platform != "linux":
+                raise Refusal(CANNOT_SHARE)
+            elif method == "restricted_copy":
+                async with self._new_folder(method) as folder:
+                    yield SharedLoopback(listeners=folder)
+            else:
+                async with private_network(find_bubblewrap(self._environ)) as loopback:
+                    yield loopback
+
     async def run_in_project(self, spec: CommandSpec) -> CommandResult:
-        folder = self._folders.first
+        folder = spec.folder or self._folders.first
+        nearest_first = _upwards(folder, self._folders.roots)
         async with Supervisor.started(spec.most_bytes, spec.on_output) as supervisor:
-            variables = await asyncio.to_thread(command_environ, self._environ, spec.key_variables, [folder])
+            variables = await asyncio.to_thread(command_environ, self._environ, spec.key_variables, nearest_first)
             launch = Launch(shell_arguments(spec.command, self._environ), folder, variables)
             return CommandResult(await supervisor.run(launch, spec.seconds))
 
@@ -123,22 +155,36 @@ class Runner:
         for scratch in scratches.values():
             await asyncio.to_thread(scratch.remove)
 
+    async def _view(self, spec: CommandSpec, draft: Draft) -> DraftView:
+        view = await asyncio.to_thread(view_of, draft, self._folders, self._secrets, user_home(self._environ))
+        return replace(view, folder=spec.folder or view.folder)
+
     async def _run_probe(self, method: Method, command: str, view: DraftView, home: Path) -> Ended:
         spec = CommandSpec(command, Settings(), _PROBE_SECONDS, _PROBE_BYTES)
+        return await self._run_apart(method, spec, view, {**self._environ, "HOME": str(home)}, lambda _: None)
+
+    async def _run_apart(
+        self, method: Method, spec: CommandSpec, view: DraftView, environ: Mapping[str, str], on_start: OnStart
+    ) -> Ended:
+        """Run it on an overlay or a copy that no other command uses, and that is thrown away."""
         async with (
             self._new_folder(method) as folder,
+            self._new_folder(method) as stage_folder,
             Supervisor.started(spec.most_bytes, spec.on_output) as supervisor,
         ):
 
             def lay_out() -> tuple[Overlay | ProjectCopy, Surroundings]:
-                surroundings = self._surroundings(spec, view, folder, {**self._environ, "HOME": str(home)})
+                surroundings = self._surroundings(spec, view, folder, environ)
                 if method == "overlay":
-                    return Overlay(view, folder), surroundings
-                copy = ProjectCopy(method, view, folder)
+                    return Overlay(view, stage_folder), surroundings
+                copy = ProjectCopy(method, view, stage_folder)
                 copy.update(view, spec.settings.sandbox_copy_gb)
                 return copy, surroundings
 
-            return await supervisor.run(await _launch(method, spec, view, *await _to_the_end(lay_out)), spec.seconds)
+            stage, surroundings = await _to_the_end(lay_out)
+            launch = await _launch(method, spec, view, stage, surroundings)
+            on_start(stage.from_copy.text if isinstance(stage, ProjectCopy) else str)
+            return await supervisor.run(launch, spec.seconds)
 
     def _lay_out(self, method: Method, view: DraftView, folder: Path, settings: Settings) -> Overlay | ProjectCopy:
         if method == "overlay":
@@ -156,12 +202,10 @@ class Runner:
         private, build_cache = folder / "own", folder.parent / "build-cache"
         for each in (private, build_cache):
             each.mkdir(exist_ok=True)
-        nearest_first = [
-            each for each in (view.folder, *view.folder.parents) if any(map(each.is_relative_to, view.roots))
-        ]
-        variables = command_environ(environ, spec.key_variables, nearest_first)
+        variables = command_environ(environ, spec.key_variables, _upwards(view.folder, view.roots))
         ours = [self._home, temporary_folder(environ)]
-        return Surroundings(environ, variables, private, build_cache, ours, spec.settings.sandbox_read, spec.network)
+        granted, loopback = spec.settings.sandbox_read, spec.loopback or SharedLoopback()
+        return Surroundings(environ, variables, private, build_cache, ours, granted, spec.network, loopback)
 
     def _scratch_parent(self, method: Method) -> Path:
         # An overlay needs extended attributes, which a temporary folder may lack. A copy must not lie below the
@@ -188,6 +232,10 @@ async def _launch(
     gigabytes = spec.settings.sandbox_memory_gb
     memory_bytes = round(gigabytes * _GIGABYTE) if gigabytes else None
     return replace(launch, limits=Limits(spec.settings.sandbox_processes, memory_bytes, surroundings.private))
+
+
+def _upwards(folder: Path, roots: Collection[Path]) -> list[Path]:
+    return [each for each in (folder, *folder.parents) if any(map(each.is_relative_to, roots))]
 
 
 @contextlib.contextmanager

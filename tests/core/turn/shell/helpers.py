@@ -16,8 +16,17 @@ def python(program):
     return f"{PYTHON} -c {shlex.quote(program)}"
 
 
+async def start_with_full_profile(agent, files=None, **settings):
+    model = {"name": "scripted", "base_url": agent.model.url, "context_tokens": 200_000, "profile": "full"}
+    await agent.start(files, models=[model], **settings)
+
+
+def results(agent):
+    return [each["content"] for each in agent.model.requests[-1]["messages"] if each["role"] == "tool"]
+
+
 def last_result(agent):
-    return [each for each in agent.model.requests[-1]["messages"] if each["role"] == "tool"][-1]["content"]
+    return results(agent)[-1]
 
 
 async def told(agent, command, *before):

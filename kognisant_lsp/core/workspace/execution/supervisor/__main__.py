@@ -49,11 +49,23 @@ def _start(request: dict[str, Any]) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(request["arguments"][-1], shell=True, **options)
     if request["limits"]:
         limit_self(request["limits"]["processes"])
+    if sys.platform == "linux" and request["namespaces"]:
+        _enter_namespaces(request["namespaces"])
     if sys.platform == "linux" and request["landlock"]:
         from kognisant_lsp.core.workspace.execution.supervisor.restricted import start_restricted
 
         return start_restricted(request["arguments"], options, **request["landlock"])
     return subprocess.Popen(request["arguments"], **options)
+
+
+def _enter_namespaces(paths: list[str]) -> None:
+    """Move this process, which must have no threads yet, into each in turn."""
+    import ctypes
+
+    for descriptor in [os.open(path, os.O_RDONLY) for path in paths]:  # From inside the first, no path can be opened.
+        if ctypes.CDLL(None).setns(descriptor, 0):
+            raise OSError("the turn's loopback is closed to it, so start a server and use it in one command")
+        os.close(descriptor)
 
 
 def main() -> None:

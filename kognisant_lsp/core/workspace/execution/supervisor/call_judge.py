@@ -15,12 +15,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 
-from kognisant_lsp.core.workspace.execution.supervisor import kernel
-from kognisant_lsp.core.workspace.execution.supervisor.kernel import Call
-from kognisant_lsp.core.workspace.execution.supervisor.listeners import abstract_listeners, loopback_listeners
+from kognisant_lsp.core.workspace.execution.supervisor import kernel, listeners
 
 assert sys.platform == "linux"
 
+Call = kernel.Call
 _AT_CURRENT_FOLDER, _AT_NO_FOLLOW = -100, 0x100
 _MOST_PATH_BYTES, _MOST_ADDRESS_BYTES, _TWO_TIMES_BYTES = 4096, 128, 32
 _KIND_BITS = 0xF
@@ -38,11 +37,13 @@ _NAMES = {number: name for name, number in kernel.NUMBERS.items()}
 
 
 class CallJudge:
-    def __init__(self, writable: Sequence[str], *, network: bool) -> None:
+    def __init__(self, writable: Sequence[str], shared_listeners: str | None, *, network: bool) -> None:
         self._writable = tuple(f"{path}/" for path in writable)
         self._network = network
         self._own_listeners: set[int] = set()
         """The inodes of the sockets on which the command listens, which are all that it may connect to."""
+        self._shared_listeners = shared_listeners
+        """A folder with an entry for each such inode of the commands that may reach one another."""
         self.calls: dict[str, Callable[[Call], bool]] = {
             **dict.fromkeys(_PLACES, self._change_file),
             **dict.fromkeys(("socket", "socketpair"), self._make_socket),
@@ -89,7 +90,9 @@ class CallJudge:
             if _family(descriptor) in _INTERNET and not self._network:
                 # A test's server on 0.0.0.0 is then out of other machines' reach. A second call is refused.
                 kernel.libc.setsockopt(descriptor, socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo", 2)
-            self._own_listeners.add(os.fstat(descriptor).st_ino)
+            self._own_listeners.add(inode := os.fstat(descriptor).st_ino)
+            if self._shared_listeners:
+                os.close(os.open(f"{self._shared_listeners}/{inode}", os.O_CREAT, 0o600))
             kernel.checked(kernel.libc.listen(descriptor, call.integer(1)))
         return False
 
@@ -98,18 +101,23 @@ class CallJudge:
         with _closing(call.descriptor(0)) as descriptor, contextlib.ExitStack() as stack:
             family = _family(descriptor)
             if family == socket.AF_UNIX and address[2:3] == b"\0":
-                self._require_own(abstract_listeners(address[3:]))
+                self._require_own(listeners.abstract_listeners(address[3:]))
             elif family == socket.AF_UNIX:
                 file = stack.enter_context(self._own_file(call, _AT_CURRENT_FOLDER, address[2:].partition(b"\0")[0]))
                 address = address[:2] + file.encode()
             elif family in _INTERNET and not self._network:
-                self._require_own(loopback_listeners(address))
+                self._require_own(listeners.loopback_listeners(address))
             kernel.checked(kernel.libc.connect(descriptor, address, len(address)))
         return False
 
-    def _require_own(self, listeners: set[int]) -> None:
-        if not listeners or not listeners <= self._own_listeners:
+    def _require_own(self, inodes: set[int]) -> None:
+        if not inodes or not all(map(self._is_own, inodes)):
             raise OSError(errno.ECONNREFUSED, "")
+
+    def _is_own(self, inode: int) -> bool:
+        if inode in self._own_listeners:
+            return True
+        return self._shared_listeners is not None and os.access(f"{self._shared_listeners}/{inode}", os.F_OK)
 
     def _change_file(self, call: Call) -> bool:
         name = _NAMES[call.number]

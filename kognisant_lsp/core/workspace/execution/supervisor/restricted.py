@@ -9,8 +9,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from kognisant_lsp.core.workspace.execution.supervisor import kernel
-from kognisant_lsp.core.workspace.execution.supervisor.call_judge import CallJudge
+from kognisant_lsp.core.workspace.execution.supervisor import call_judge, kernel
 
 assert sys.platform == "linux"
 
@@ -37,11 +36,12 @@ def start_restricted(
     writable: Sequence[str],
     shared_memory: Sequence[str],
     network: bool,
+    shared_listeners: str | None,
 ) -> "subprocess.Popen[bytes]":
     rights = [(path, _READ) for path in readable] + [(path, kernel.ALL_RIGHTS) for path in writable]
     rights += [(f"/dev/{name}", _USE_DEVICE) for name in _DEVICES]
     ruleset = kernel.landlock_ruleset(rights + [(path, _USE_SHARED_MEMORY) for path in shared_memory])
-    judge = CallJudge(writable, network=network)
+    judge = call_judge.CallJudge(writable, shared_listeners, network=network)
     ours, childs = socket.socketpair()
 
     def restrict() -> None:
