@@ -9,6 +9,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.wording import counted, listed
 from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.tools.read_output import MOST_KEPT_CHARACTERS
 from kognisant_lsp.core.tools.tool import ToolContext, ToolResult
 from kognisant_lsp.core.turn.activity import Activity
 from kognisant_lsp.core.turn.shell.live_output import LiveOutput
@@ -18,7 +19,6 @@ from kognisant_lsp.core.workspace.execution.runner import CommandResult, Command
 from kognisant_lsp.core.workspace.folders import Folders, real_path
 
 _MOST_FILES_NAMED = 10
-_MOST_BYTES_FOR_FULL_PROFILE = 1_000_000
 _REFUSED_BY_THE_KERNEL = re.compile("permission denied|read-only file system", re.IGNORECASE)
 
 
@@ -33,7 +33,7 @@ def folder_name(folders: Folders, folder: Path | None) -> str:
 
 def most_output_bytes(context: ToolContext) -> int:
     """The `full` profile's results are clipped later, with a way to the rest."""
-    return _MOST_BYTES_FOR_FULL_PROFILE if context.is_full_profile else context.most_characters
+    return MOST_KEPT_CHARACTERS if context.is_full_profile else context.most_characters
 
 
 def refuse_denied(activity: Activity, command: str) -> NoReturn:

@@ -1,13 +1,15 @@
 """A command's output, its limits and its end."""
 
 import os
+import re
 
 import psutil
 import pytest
 
 from kognisant_lsp.core.workspace.execution.output import ClippedOutput
-from tests.core.turn.shell.helpers import last_result, python, runs, told
+from tests.core.turn.shell.helpers import last_result, python, results, runs, start_with_full_profile, told
 from tests.support.agent import eventually
+from tests.support.model_server import calls
 
 
 @pytest.mark.parametrize(
@@ -30,6 +32,20 @@ async def test_an_unruly_command_costs_one_call(any_method, command, expected, s
         and len(last_result(any_method)) < 20_000
         and any_method.seen("tool")[-1].state == state
     )
+
+
+async def test_the_full_profile_can_read_the_middle_of_a_long_output(unconfined):
+    await start_with_full_profile(unconfined)
+    offset = sum(len(f"{number}\n") for number in range(1, 70_000))
+
+    def reads_on(_):
+        return calls("read_output", id=re.search(r"with id (\w+)", last_result(unconfined))[1], offset=offset)
+
+    unconfined.model.will(runs("seq 140000; sleep 60 & exit 3"), reads_on)
+    await unconfined.turn()
+    clipped, middle = results(unconfined)
+    assert "\n140000\n[exit code 3]\n" in clipped and clipped.endswith("The process tool keeps one running.]")
+    assert "\n70000\n" not in clipped and middle.startswith("70000\n70001\n")
 
 
 async def test_all_output_reaches_the_editor_while_the_command_runs(unconfined):
