@@ -11,6 +11,7 @@ from tests.support.agent import TASK, edits
 from tests.support.availability import unavailable
 from tests.support.lsp_client import SERVER, wait_for
 from tests.support.model_server import ModelServer, calls, says, streams
+from tests.support.planned_turn import STEPS, plans
 
 
 @pytest.fixture
@@ -40,6 +41,14 @@ def test_the_answer_and_status_go_to_standard_error_without_escapes(model):
         "🔍",
     ):
         assert expected in done.stderr
+
+
+def test_a_to_do_list_is_printed_once_and_then_only_as_it_changes(model, home, monkeypatch):
+    monkeypatch.delenv("KOGNISANT_BASE_URL")
+    (home / "config.toml").write_text(f'[[models]]\nname = "scripted"\nbase_url = "{model.url}"\nprofile = "full"\n')
+    model.will(plans("doing", "pending"), plans("done", "pending"))
+    marked = [line for line in cli("run", TASK).stderr.splitlines() if line.startswith(("○", "▸", "✓", "┌"))]
+    assert marked == [f"▸ 1/2 {STEPS[0]}", f"○ 2/2 {STEPS[1]}", f"✓ 1/2 {STEPS[0]}"]
 
 
 def test_an_inline_edit_by_file_and_line_is_applied(model, project):

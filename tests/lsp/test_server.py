@@ -13,6 +13,7 @@ from tests.support import swarm
 from tests.support.agent import TASK, edits
 from tests.support.lsp_client import running_server, wait_for
 from tests.support.model_server import calls, says
+from tests.support.planned_turn import STEPS, full_pool, plans
 
 
 @pytest.fixture
@@ -230,3 +231,14 @@ def test_an_editor_with_no_plugin_follows_a_swarm_on_its_progress_line(project, 
         (shown,) = wait_for(lambda: client.params_of("window/showDocument"))
         assert "# a.txt line 1: Count on" in path_of(shown["uri"]).read_text()
         assert "🐝 1 of 2 tasks · Look around" in [each["value"]["message"] for each in client.params_of("$/progress")]
+
+
+def test_an_editor_with_no_plugin_sees_the_to_do_in_hand_and_the_cost_on_its_progress_line(project, model):
+    model.will(plans("done", "doing"), calls("list_files"))
+    with running_server(project) as client:
+        client.initialize([project], {"models": full_pool(model)}, plugin=False, window={"workDoneProgress": True})
+        client.call("workspace/executeCommand", {"command": names.ASK, "arguments": [TASK]})
+        wait_for(lambda: any(each["value"]["kind"] == "end" for each in client.params_of("$/progress")))
+        *lines, last = [each["value"]["message"] for each in client.params_of("$/progress")]
+        assert any(line.startswith(f"2/2 {STEPS[1]} · ") for line in lines)
+        assert last.startswith("completed · ") and " out" in last

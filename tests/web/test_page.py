@@ -6,8 +6,10 @@ import threading
 import pytest
 from playwright.async_api import expect
 
+from kognisant_lsp.core.base.wording import in_dollars
 from tests.support.agent import TASK, eventually
-from tests.support.model_server import calls, event, refuses, says, streams
+from tests.support.model_server import calls, data, event, refuses, says, streams
+from tests.support.planned_turn import STEPS, plans
 from tests.web.browser import browser_page
 
 HTML = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script><u>under</u>"
@@ -136,3 +138,18 @@ async def test_the_keyboard_the_themes_and_a_narrow_window(agent, site, page):
         await page.get_by_role("link", name=link).click()
         await expect(page.locator(mark).first).to_be_visible()
         assert (await page.locator("html").evaluate("root => root.scrollWidth")) <= 360, link
+
+
+async def test_a_turn_shows_its_to_do_list_cached_share_and_cost(agent, site, page):
+    priced = {"name": "deepseek-chat", "provider": "deepseek", "base_url": agent.model.url}
+    await site.start(models=[priced])
+    usage = {"prompt_tokens": 10_000, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 9000}}
+    replies = plans("doing", "pending"), plans("done", "doing"), says("Stuck.")
+    agent.model.will(*([*reply[:-1], data({"choices": [], "usage": usage}), reply[-1]] for reply in replies))
+    result = await agent.turn()
+    await page.goto(site.server.page_address)
+    items = page.get_by_role("region", name="To-do list").get_by_role("listitem")
+    await expect(items).to_have_text([f"done{STEPS[0]}", f"doing{STEPS[1]}"])
+    heading = page.locator("article > header")
+    await expect(heading).to_contain_text("in (90% cached)")
+    await expect(heading).to_contain_text(f"Cost{in_dollars(result.cost.dollars)}")

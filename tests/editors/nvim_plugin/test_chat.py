@@ -1,8 +1,9 @@
 import json
 
-from tests.editors.nvim_plugin.editor import PATIENCE_SECONDS, with_plugin
+from tests.editors.nvim_plugin.editor import PATIENCE_SECONDS, with_plugin, with_settings
 from tests.editors.nvim_plugin.replies import BUGGY, CART, FIXED, RECEIPT, Gate, edit, step
 from tests.support.model_server import END, call_delta, calls, event, hang_up, says
+from tests.support.planned_turn import CHOICES, QUESTION, STEPS, asks, full_pool, plans
 
 
 def say(editor, message):
@@ -203,3 +204,32 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(editor
     editor.command("Kognisant sessions")
     editor.pick("explain the cart")
     editor.sees("plan · ", "Half way", "Cut short", "Not sent", "┆ and the receipt")
+
+
+def test_a_to_do_list_updates_in_place_and_a_question_waits_for_a_choice_or_any_text(start, model):
+    editor = start(with_settings(models=full_pool(model)))
+    editor.open(CART)
+    model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), asks(), says("Changed."))
+
+    def wait_for_question(number):
+        editor.until(
+            lambda: editor.text("kognisant://chat").count(QUESTION) == number and "answer?" in editor.statusline
+        )
+
+    say(editor, "change the tax rate")
+    editor.sees(f"▸ {STEPS[0]}", f"○ {STEPS[1]}", f"• {CHOICES[1]}", "Type your answer", "step 1 of 2")
+    editor.press("<CR>")
+    editor.pick(CHOICES[1])
+    wait_for_question(2)
+    assert CHOICES[1] in model.requests[2]["messages"][-1]["content"]
+    editor.sees(f"✓ {STEPS[0]}", f"▸ {STEPS[1]}")
+    assert str(editor.screen).count(STEPS[0]) == 1
+
+    editor.press("<Esc><C-w>kGk<CR>")
+    wait_for_question(3)
+    assert CHOICES[0] in model.requests[-1]["messages"][-1]["content"]
+    editor.press("ineither: 12 percent<CR>")
+    editor.sees("Changed.", "Ask, or describe")
+    assert "neither: 12 percent" in model.requests[-1]["messages"][-1]["content"]
+    assert " out" in editor.lua("return vim.wo.winbar")
+    assert "Your answer?" not in editor.text("kognisant://chat") and "┌─" not in editor.text("kognisant://chat")

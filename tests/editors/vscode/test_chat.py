@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.editors.vscode.replies import Gate, code, edits, last_message
 from tests.support.model_server import END, call_delta, calls, event, says
+from tests.support.planned_turn import CHOICES, QUESTION, STEPS, asks, full_pool, plans
 
 pytestmark = pytest.mark.xdist_group("vscode")
 CART = "shop/cart.py"
@@ -175,3 +176,26 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(window
     expect(mode).to_have_text("Plan")
     expect(window.transcript).to_contain_text("Half way")
     expect(window.transcript.locator(".not-sent")).to_contain_text("And the receipt")
+
+
+def test_a_to_do_list_updates_in_place_and_a_question_waits_for_a_click_or_any_text(open_window, model):
+    window = open_window({"kognisant.models": full_pool(model)})
+    window.wait_until_idle()
+    model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), says("Changed."))
+    window.open_chat()
+    window.say("Change the tax rate")
+    question, todos = window.chat.locator(".card.question"), window.transcript.locator(".todos li")
+    expect(question.get_by_role("button")).to_have_text(CHOICES)
+    expect(window.transcript).to_contain_text(QUESTION)
+    expect(window.status).to_contain_text("waiting for you")
+    expect(todos).to_have_text([f"doing: {STEPS[0]}", f"pending: {STEPS[1]}"])
+
+    question.get_by_role("button", name=CHOICES[1]).click()
+    expect(todos).to_have_text([f"done: {STEPS[0]}", f"doing: {STEPS[1]}"])
+    assert CHOICES[1] in model.requests[2]["messages"][-1]["content"]
+    expect(question).to_be_visible()
+    window.say("Neither: 12 percent")
+    expect(window.chat.locator(".cost")).to_contain_text(" out")
+    assert "Neither: 12 percent" in last_message(model)
+    expect(window.chat.locator(".card.question, .tool")).to_have_count(0)
+    expect(window.status).to_contain_text("idle")
