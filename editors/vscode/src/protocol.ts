@@ -585,7 +585,7 @@ export interface TurnReport {
   cost: Cost;
   /** Of all the session's turns, this one included. */
   sessionCost: Cost;
-  /** The two in a few words, for a status bar. Null until the session has asked a model. */
+  /** That in a few words, for a status bar. Null until the session has asked a model. */
   costLine: string | null;
   mode: "execute" | "plan";
   autonomy: "ask" | "draft" | "full";

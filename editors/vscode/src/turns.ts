@@ -37,7 +37,7 @@ export class Turns {
     server.events.event((event) => {
       const turn = this.running.get(event.turnId ?? "");
       if (event.type === "notice" && !turn?.isShown) notify(event.level, event.text);
-      if (turn && (event.type === "question" || (turn.choices && event.type === "step"))) {
+      if (turn && (event.type === "question" || (turn.choices && endsAQuestion(event)))) {
         turn.choices = event.type === "question" ? event.choices : undefined;
         this.waitChanged.fire(turn);
       }
@@ -94,6 +94,10 @@ export class Turns {
     this.ended.fire({ turn, result });
     if (result.error && !turn.isShown) notify("error", result.error);
   }
+}
+
+function endsAQuestion(event: wire.Event): boolean {
+  return event.type === "step" || (event.type === "tool" && event.name === "ask_user");
 }
 
 function failure(turn: Turn, error: string): Ending {

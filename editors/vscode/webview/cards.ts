@@ -86,7 +86,7 @@ export function proposalCard({ id, files, incomplete, checks, notes, pipeline }:
 }
 
 function checkRow(proposalId: string, check: ProposedCheck | undefined): HTMLElement {
-  const look = check ? lookOf(check) : { state: "none", icon: "beaker", label: "Not checked" };
+  const look = check ? lookOf(check) : { state: "none", icon: "beaker", label: "Check not run" };
   return element(
     "div",
     `check ${look.state}`,

@@ -60,7 +60,8 @@ async def ask_model(
         step.note(tool_protocol=turn.model.tool_protocol)  # A refusal may have changed it.
     deltas.flush()
     stream.finish(reply)
-    step.answered(reply, _count(turn, request, reply))
+    step.answered(reply, usage := _count(turn, request, reply))
+    step.note(dollars=turn.model.dollars(usage))
     if has_masked_calls(reply):
         return await asyncio.to_thread(with_calls_unmasked, turn, reply)
     return reply

@@ -209,7 +209,8 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(editor
 def test_a_to_do_list_updates_in_place_and_a_question_waits_for_a_choice_or_any_text(start, model):
     editor = start(with_settings(models=full_pool(model)))
     editor.open(CART)
-    model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), asks(), says("Changed."))
+    fix = step(edit(CART, BUGGY, FIXED))
+    model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), asks(), fix, says("Changed."))
 
     def wait_for_question(number):
         editor.until(
@@ -229,7 +230,6 @@ def test_a_to_do_list_updates_in_place_and_a_question_waits_for_a_choice_or_any_
     wait_for_question(3)
     assert CHOICES[0] in model.requests[-1]["messages"][-1]["content"]
     editor.press("ineither: 12 percent<CR>")
-    editor.sees("Changed.", "Ask, or describe")
-    assert "neither: 12 percent" in model.requests[-1]["messages"][-1]["content"]
-    assert " out" in editor.lua("return vim.wo.winbar")
-    assert "Your answer?" not in editor.text("kognisant://chat") and "┌─" not in editor.text("kognisant://chat")
+    editor.sees("Changed.", "◆ Proposed", "Session: ")
+    assert "neither: 12 percent" in model.requests[-2]["messages"][-1]["content"]
+    assert "Your answer?" not in editor.text("kognisant://chat") and editor.text("kognisant://chat").count("┌─") == 1

@@ -12,7 +12,9 @@ CART = "shop/cart.py"
 SHIPPING = (CART, "SHIPPING = 495", "SHIPPING = 395")
 
 
-def test_a_turn_shows_its_reasoning_tools_and_answer_and_takes_a_message_meanwhile(window, model):
+def test_turns_show_reasoning_tools_to_dos_and_cost_and_take_messages_and_answers_meanwhile(open_window, model):
+    window = open_window({"kognisant.models": full_pool(model)})
+    window.wait_until_idle()
     thinking, writing = Gate(), Gate()
     arguments = json.dumps({"path": "NOTES.md", "content": "Prices are cents.\n"})
     rest = {"tool_calls": [{"index": 0, "function": {"arguments": arguments[30:]}}]}
@@ -55,6 +57,27 @@ def test_a_turn_shows_its_reasoning_tools_and_answer_and_takes_a_message_meanwhi
     expect(window.transcript.get_by_text("The subtotal is in")).to_be_visible()
     window.transcript.get_by_role("button", name=f"Read {CART}").click()
     expect(window.active_tab).to_have_text("cart.py")
+
+    window.command("Kognisant: New Session")
+    expect(window.transcript).not_to_contain_text("It is")
+    expect(window.chat.locator(".cost")).to_be_empty()
+    model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), says("Changed."))
+    window.say("Change the tax rate")
+    question, todos = window.chat.locator(".card.question"), window.transcript.locator(".todos li")
+    expect(question.get_by_role("button")).to_have_text(CHOICES)
+    expect(window.transcript).to_contain_text(QUESTION)
+    expect(window.status).to_contain_text("waiting for you")
+    expect(todos).to_have_text([f"doing: {STEPS[0]}", f"pending: {STEPS[1]}"])
+
+    question.get_by_role("button", name=CHOICES[1]).click()
+    expect(todos).to_have_text([f"done: {STEPS[0]}", f"doing: {STEPS[1]}"])
+    assert any(CHOICES[1] in each["content"] for each in model.requests[-1]["messages"] if each["role"] == "user")
+    expect(question).to_be_visible()
+    window.say("Neither: 12 percent")
+    expect(window.chat.locator(".cost")).to_contain_text(" out")
+    assert "Neither: 12 percent" in last_message(model)
+    expect(window.chat.locator(".card.question, .tool")).to_have_count(0)
+    expect(window.status).to_contain_text("idle")
 
 
 def test_escape_cancels_and_an_approval_waits_without_taking_the_keyboard(window, model, project):
@@ -176,26 +199,3 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(window
     expect(mode).to_have_text("Plan")
     expect(window.transcript).to_contain_text("Half way")
     expect(window.transcript.locator(".not-sent")).to_contain_text("And the receipt")
-
-
-def test_a_to_do_list_updates_in_place_and_a_question_waits_for_a_click_or_any_text(open_window, model):
-    window = open_window({"kognisant.models": full_pool(model)})
-    window.wait_until_idle()
-    model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), says("Changed."))
-    window.open_chat()
-    window.say("Change the tax rate")
-    question, todos = window.chat.locator(".card.question"), window.transcript.locator(".todos li")
-    expect(question.get_by_role("button")).to_have_text(CHOICES)
-    expect(window.transcript).to_contain_text(QUESTION)
-    expect(window.status).to_contain_text("waiting for you")
-    expect(todos).to_have_text([f"doing: {STEPS[0]}", f"pending: {STEPS[1]}"])
-
-    question.get_by_role("button", name=CHOICES[1]).click()
-    expect(todos).to_have_text([f"done: {STEPS[0]}", f"doing: {STEPS[1]}"])
-    assert CHOICES[1] in model.requests[2]["messages"][-1]["content"]
-    expect(question).to_be_visible()
-    window.say("Neither: 12 percent")
-    expect(window.chat.locator(".cost")).to_contain_text(" out")
-    assert "Neither: 12 percent" in last_message(model)
-    expect(window.chat.locator(".card.question, .tool")).to_have_count(0)
-    expect(window.status).to_contain_text("idle")

@@ -46,7 +46,7 @@
 ---@field error? string
 ---@field proposal? kognisant.Proposal
 ---@field notSent? string[] Messages sent during the turn that the model never got.
----@field costLine? string What the turn and its session have cost.
+---@field costLine? string What the session has cost so far.
 ---@field command? string The slash command that the message was.
 ---@field check? kognisant.Check The result of `/check`, if it ran.
 

@@ -140,6 +140,12 @@ function M.activity_of(event)
   return ({ phase = 'Working', step = 'Working', reasoning = 'Thinking', text = 'Writing' })[event.type]
 end
 
+---@param event kognisant.Event
+---@return boolean
+function M.ends_a_question(event)
+  return event.type == 'step' or event.name == 'ask_user'
+end
+
 ---@param turn kognisant.Turn
 ---@param row kognisant.Event
 local function count_worker(turn, row)
@@ -165,7 +171,7 @@ function M.on_event(project, event)
     turn.activity = M.activity_of(event) or turn.activity
     if event.type == 'todos' then
       turn.todos = event.todos
-    elseif event.type == 'question' or (turn.choices and event.type == 'step') then
+    elseif event.type == 'question' or (turn.choices and M.ends_a_question(event)) then
       turn.choices = event.choices
       project:show_status()
     elseif event.type == 'phase' then

@@ -176,9 +176,8 @@ function Chat:show_status()
     return
   end
   local turn = self:running_turn()
-  Panel.set_bar(self.page.buf, bars.over_transcript(self.project.status))
-  local attachment = not turn and select(2, self:focus()) or nil
-  Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, attachment, self.cost_lines[self.session_id]))
+  Panel.set_bar(self.page.buf, bars.over_transcript(self.project.status, turn))
+  Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, not turn and select(2, self:focus()) or nil))
   local approvals = require('kognisant.approvals')
   local approval = approvals.current(self.project)
   local hint = approval and 'Answer with ' .. approvals.keys_of(approval.question)
@@ -187,6 +186,8 @@ function Chat:show_status()
     or turn and 'Add to the running turn'
     or self.offer and 'Ask for changes, or <CR> to review'
     or 'Ask, or describe a change'
+  local cost = self.cost_lines[self.session_id]
+  hint = cost and hint .. '\n' .. cost or hint
   if hint ~= vim.b[self.panel.prompt].kognisant_placeholder then
     input.show_placeholder(self.panel.prompt, hint)
   end

@@ -158,6 +158,9 @@ end
 
 ---@param event kognisant.Event
 function ChatTurn:on_event(event)
+  if require('kognisant.turns').ends_a_question(event) then
+    self:drop_choices()
+  end
   if self.session_id ~= self.chat.session_id then
     if event.type == 'question' then
       require('kognisant.ui.notify').warn('A turn in another session waits for your answer. See :Kognisant sessions.')
@@ -171,7 +174,6 @@ function ChatTurn:on_event(event)
     self.answer, self.has_answered = nil, false
   elseif event.type == 'step' then
     self:end_answer()
-    self:drop_choices()
     self.boxes, self.has_answered = {}, false
   elseif event.type == 'reasoning' then
     self:show_steps(event.steps)
@@ -200,8 +202,11 @@ end
 function ChatTurn:on_end(result, turn)
   local has_joined_another = result.turnId ~= turn.id
   self.chat.cost_lines[self.session_id] = result.costLine or self.chat.cost_lines[self.session_id]
-  if has_joined_another or self.session_id ~= self.chat.session_id then
+  if self.session_id ~= self.chat.session_id then
     return
+  elseif has_joined_another then
+    -- The turn that it joined may have ended first, and no proposal is offered while any message is unanswered.
+    return self.chat:show_proposal()
   end
   self:end_answer()
   self:drop_choices()

@@ -20,12 +20,14 @@ local function press(keys)
 end
 
 ---@param buf integer
----@param hint string Shown while the buffer is empty.
+---@param hint string Shown while the buffer is empty. It may have a second line.
 function M.show_placeholder(buf, hint)
   vim.b[buf].kognisant_placeholder = hint
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   if vim.deep_equal(vim.api.nvim_buf_get_lines(buf, 0, 2, false), { '' }) then
-    local mark = { virt_text = { { hint, 'KognisantMuted' } }, virt_text_pos = 'overlay', hl_mode = 'combine' }
+    local first, second = unpack(vim.split(hint, '\n'))
+    local mark = { virt_text = { { first, 'KognisantMuted' } }, virt_text_pos = 'overlay', hl_mode = 'combine' }
+    mark.virt_lines = second and { { { second, 'KognisantMuted' } } }
     vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, mark)
   end
 end

@@ -22,7 +22,7 @@ Page.__index = Page
 function Page.new(buf, follows)
   vim.bo[buf].undolevels = -1
   vim.bo[buf].modifiable = false
-  vim.bo[buf].formatlistpat = [[^\s*\(\d\+[.)]\|[-*+┃│]\|[⚡📋🔍✓✗⚠○▸]\)\s\+]]
+  vim.bo[buf].formatlistpat = [[^\s*\(\d\+[.)]\|[-*+┃│]\|[⚡📋🔍✓✗⚠○▸•]\)\s\+]]
   return setmetatable({ buf = buf, follows = follows, blocks = {}, rows = 0 }, Page)
 end
 

@@ -39,7 +39,7 @@ end
 ---@return string # For 'winbar'.
 function M.bar(chunks)
   return table.concat(vim.tbl_map(function(chunk)
-    return ('%%#%s#%s%%*'):format(chunk[2] or 'KognisantMuted', (M.one_line(chunk[1]):gsub('%%', '%%%%')))
+    return ('%%#%s#%s%%*'):format(chunk[2] or 'KognisantMuted', M.for_bar(chunk[1]))
   end, chunks))
 end
 
