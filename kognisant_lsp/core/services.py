@@ -2,10 +2,12 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kognisant_lsp.core.base.cached_read import CachedRead, Watch
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.base.host import Host
@@ -14,6 +16,8 @@ from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.settings_sources import LoadedSettings, home_folder, load_settings
 from kognisant_lsp.core.memory.guidance.documents import DocumentReader
 from kognisant_lsp.core.memory.guidance.guidance import Guidance
+from kognisant_lsp.core.memory.guidance.skills import Skill
+from kognisant_lsp.core.memory.self_model import SelfModel
 from kognisant_lsp.core.memory.stores import Stores
 from kognisant_lsp.core.models.pool import Pool
 from kognisant_lsp.core.permissions.secrets_gate import SecretsGate
@@ -23,10 +27,22 @@ from kognisant_lsp.core.tools.mcp.servers import McpServers
 from kognisant_lsp.core.tools.mcp.target import Surroundings
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
+from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.execution.runner import Runner
 from kognisant_lsp.core.workspace.execution.visibility import user_home
 from kognisant_lsp.core.workspace.folders import Folders
+
+
+@dataclass(frozen=True)
+class StateOnDisk:
+    """What a turn needs to know of the disk before it asks its model."""
+
+    branch: str | None
+    self_model: SelfModel
+    skills: Sequence[Skill]
+    spec_count: int
+    added_models: Sequence[ModelSettings]
 
 
 class Services:
@@ -63,6 +79,7 @@ class Services:
         self.overrides: dict[str, dict[str, Any]] = {}
         """Settings from the editor and flags, by source, lowest first."""
         self.loaded = LoadedSettings()
+        self._settings: CachedRead[LoadedSettings] = CachedRead()
         self.model_name: str | None = None
         """The model of the last turn."""
 
@@ -72,22 +89,29 @@ class Services:
         self.overrides = {**others, source: {**self.overrides.get(source, {}), **values}}
 
     def reload_settings(self) -> LoadedSettings:
-        """Read the settings afresh, so that an edited file counts from the next turn. It blocks on the disk."""
-        trusted = self._is_trusted()
-        loaded = load_settings(self.home, self._project_settings(trusted), self.environ, self.overrides)
-        loaded.settings = loaded.settings.model_copy(update={"trusted": trusted})
-        for problem in loaded.problems:
-            self.reporter.warn_once(problem)
-        self.loaded = loaded
-        self._configure_gate()
-        self.stores.close_to_others()
-        return loaded
+        """Read the settings if they have changed, so that an edited file counts from the next turn. It blocks."""
+        sources = self.overrides, tuple(self.environ.items()), self.pool.key_variables
+        self.loaded = self._settings.get(self._read_settings, sources)
+        self.gate.search_again()
+        return self.loaded
 
-    async def pool_entries(self) -> list[ModelSettings]:
+    def read_state(self) -> StateOnDisk:
+        """Read it all at once, since each hand-over to a worker thread delays the request. It blocks."""
+        stores, specs = self.stores, self.stores.project.readable("specs", warn=self.reporter.warn_once)
+        return StateOnDisk(
+            current_branch(self.folders.first),
+            stores.self_model.load(),
+            self.guidance.skills_for_model(),
+            len(next(os.walk(specs), ("", [], []))[1]) if specs else 0,
+            stores.added_models.all(),
+        )
+
+    async def pool_entries(self, state: StateOnDisk | None = None) -> list[ModelSettings]:
         """Give the models to choose from, the preferred one first."""
         if self.loaded.models_problem:
             raise ModelError(self.loaded.models_problem)
-        return await self.pool.entries(self.loaded.settings, await asyncio.to_thread(self.stores.added_models.all))
+        added = state.added_models if state else await asyncio.to_thread(self.stores.added_models.all)
+        return await self.pool.entries(self.loaded.settings, added)
 
     def key_variables(self) -> set[str]:
         """The environment variables that hold a model's key."""
@@ -101,6 +125,20 @@ class Services:
 
     async def close(self) -> None:
         await asyncio.gather(self.pool.close(), self.runner.close(), self.mcp.close())
+
+    def _read_settings(self, watch: Watch) -> LoadedSettings:
+        watch(self.home / "config.toml")
+        watch(self.stores.trust.path)
+        watch(self.stores.project.root / ".kognisant" / "config.toml")
+        trusted = self._is_trusted()
+        loaded = load_settings(self.home, self._project_settings(trusted), self.environ, self.overrides)
+        loaded.settings = loaded.settings.model_copy(update={"trusted": trusted})
+        for problem in loaded.problems:
+            self.reporter.warn_once(problem)
+        self.loaded = loaded
+        self._configure_gate()
+        self.stores.close_to_others()
+        return loaded
 
     def _configure_gate(self) -> None:
         settings = self.loaded.settings

@@ -104,7 +104,7 @@ _PART_OF_PROJECT = re.compile(rf"{_FILE}|\b{_one_of('tests docs readme changelog
 
 def read_intent(message: str, *, has_focus: bool = False, last_answer: str = "") -> Intent:
     """Read a message. `has_focus` says that code is in view, and `last_answer` is what a "yes" would agree to."""
-    prose = _prose_of(message).replace("'", "").replace("’", "")
+    prose = _prose_of(message, is_users=True).replace("'", "").replace("’", "")
     if _SMALL_TALK.fullmatch(prose):
         return _read_small_talk(prose, last_answer)
     clauses = _clauses_of(prose)
@@ -178,8 +178,8 @@ class _Clause:
     is_polite: bool
 
 
-def _prose_of(text: str) -> str:
-    prose = without_blocks(text).strip()
+def _prose_of(text: str, *, is_users: bool = False) -> str:
+    prose = without_blocks(text, keeps_unclosed=is_users).strip()
     if len(prose) > 2 * _CHARACTERS_READ_AT_EACH_END:
         prose = f"{prose[:_CHARACTERS_READ_AT_EACH_END]}\n{prose[-_CHARACTERS_READ_AT_EACH_END:]}"
     return prose.casefold().replace("\r", "")

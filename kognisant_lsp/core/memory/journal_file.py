@@ -68,10 +68,9 @@ class JournalFile:
 
     def read(self, work: Callable[[Connection], T]) -> T | None:
         """Run `work` on the journal, or give None if there is no journal that can be read."""
-        if not self.exists:
-            return None
         try:
-            path = self._path()
+            if not (path := self._path()).is_file():
+                return None
             stamp = _stamp(path)
             try:
                 return _transact(path, work, writes=False)
@@ -116,9 +115,11 @@ class JournalFile:
         return None
 
     def _path(self) -> Path:
+        path = self._state.path(_FILE)
         for suffix in ("-journal", "-wal", "-shm"):  # SQLite may open these beside it.
-            self._state.path(_FILE + suffix)
-        return self._state.path(_FILE)
+            if os.path.islink(f"{path}{suffix}"):  # noqa: PTH114 - for speed.
+                self._state.path(_FILE + suffix)  # It refuses a link, in words for the user.
+        return path
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from kognisant_lsp.core.base.cached_read import CachedRead, Watch
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.storage.files import Json, Warn, read_json, update_json
 from kognisant_lsp.core.storage.records import Amount, Count, Moment, Record
@@ -181,12 +182,15 @@ def reflect(model: SelfModel, outcome: TurnOutcome, now: datetime) -> SelfModel:
 class SelfModelStore:
     def __init__(self, home: Path, clock: Clock, warn: Warn) -> None:
         self._path = home / "self_model.json"
+        self._stored: CachedRead[SelfModel] = CachedRead()
         self._clock = clock
         self._warn = warn
 
     def load(self) -> SelfModel:
-        document = read_json(self._path, self._warn, is_sound=SelfModel.is_sound)
-        return SelfModel.read(document).decayed(self._clock.now())
+        def read(watch: Watch) -> SelfModel:
+            return SelfModel.read(read_json(watch(self._path), self._warn, is_sound=SelfModel.is_sound))
+
+        return self._stored.get(read).decayed(self._clock.now())
 
     def record(self, outcome: TurnOutcome) -> tuple[SelfModel, SelfModel]:
         """Save the turn on top of whatever other windows have saved. Returns the self model before and after."""

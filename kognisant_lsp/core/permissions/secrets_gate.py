@@ -53,13 +53,16 @@ class SecretsGate:
         self._allowed: dict[Recipient, frozenset[str]] = {}
 
     def configure(self, environments: Iterable[Mapping[str, str]], model_keys: Iterable[str]) -> None:
-        """Take the secrets that come with the settings. The next `refresh` searches the project again."""
+        """Take the secrets that come with the settings."""
         keys = {
             key for key in map(str.strip, model_keys) if len(key) >= _SHORTEST_MODEL_KEY and not is_placeholder(key)
         }
         self._model_keys = self._model_keys | keys
         for values in (SecretValues(keys), *map(values_in_environment, environments)):
             self.masks.learn(values)
+
+    def search_again(self) -> None:
+        """Have the next `refresh` look for secrets files anew."""
         self._must_search = True
 
     def refresh(self) -> None:

@@ -82,7 +82,7 @@ BUILT_IN = (
     SlashCommand(
         "fix",
         "[COMMAND]",
-        "Fix the failing tests, by rewriting one block at a time until the check passes.",
+        "Work on the failing tests until the check passes.",
         checks.fix,
         waits_its_turn=True,
     ),

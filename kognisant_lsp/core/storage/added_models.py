@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from kognisant_lsp.core.base.cached_read import CachedRead
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.storage.files import Json, Warn, read_json, update_json
 
@@ -14,9 +15,10 @@ class AddedModels:
     def __init__(self, home: Path, warn: Warn) -> None:
         self._path = home / "added_models.json"
         self._warn = warn
+        self._stored: CachedRead[list[ModelSettings]] = CachedRead()
 
     def all(self) -> list[ModelSettings]:
-        return _models_in(read_json(self._path, self._warn, is_sound=_is_sound))
+        return self._stored.get(lambda watch: _models_in(read_json(watch(self._path), self._warn, is_sound=_is_sound)))
 
     def put(self, name: str, model: ModelSettings | None) -> None:
         """Add or replace the model of that name or, with None, remove it."""

@@ -19,19 +19,19 @@ class _TrustFile(Record):
 
 class TrustStore:
     def __init__(self, home: Path, warn: Warn) -> None:
-        self._path = home / "trust.json"
+        self.path = home / "trust.json"
         self._warn = warn
 
     def is_trusted(self, root: Path) -> bool:
         """Tell whether this very folder is trusted. A repository cloned below a trusted one is not."""
-        document = read_json(self._path, self._warn, is_sound=_TrustFile.is_sound)
+        document = read_json(self.path, self._warn, is_sound=_TrustFile.is_sound)
         return _TrustFile.read(document).projects.get(project_key(root)) is True
 
     def set(self, root: Path, trusted: bool) -> None:
         def decide(document: Json) -> Json:
             return document | {"projects": _TrustFile.read(document).projects | {project_key(root): trusted}}
 
-        update_json(self._path, decide, self._warn, version=VERSION, is_sound=_TrustFile.is_sound)
+        update_json(self.path, decide, self._warn, version=VERSION, is_sound=_TrustFile.is_sound)
 
 
 def project_key(root: Path) -> str:

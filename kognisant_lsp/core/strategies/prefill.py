@@ -88,7 +88,7 @@ class Prefiller:
         request = replace(request, background=Unattended())
         setup = await set_up(RunningTurn(request, session, services), request, services)
         twin = replace(session.conversation, seen=dict(session.conversation.seen), just_seen=set())
-        models = ModelChooser(setup, await asyncio.to_thread(services.stores.self_model.load))
+        models = ModelChooser(setup)
         model = await models.ready(entry)
         return TurnContext.of(replace(setup, conversation=twin), models, model) if model.caches_prompts else None
 
@@ -121,7 +121,7 @@ async def _continuing_the_chat(turn: TurnContext, request: ChatRequest) -> ChatR
     if level is Classification.SIMPLE:
         # The longest wait is for the tools, which a small model does not get for a change.
         level = Classification.CONTEXT if is_guided else Classification.COMPLEX
-    skills = await asyncio.to_thread(services.guidance.skills_for_model)
+    skills = turn.state.skills
     prefix = await asyncio.to_thread(
         prefix_for, services, turn.settings, level, turn.budget, skills, conversation.prefix
     )

@@ -85,11 +85,12 @@ def scan(text: str) -> list[Part]:
     return parts
 
 
-def without_blocks(text: str) -> str:
-    """The lines of `text` that are outside its closed fences."""
+def without_blocks(text: str, *, keeps_unclosed: bool = False) -> str:
+    """The lines of `text` that are outside its fences. A user may have left a fence open, and gone on in words."""
     if "```" not in text and "~~~" not in text:
         return text
-    return "\n\n".join("\n".join(part.lines) for part in scan(text) if not part.is_closed)
+    parts = (part for part in scan(text) if part.opening is None or (keeps_unclosed and not part.is_closed))
+    return "\n\n".join("\n".join(part.lines) for part in parts)
 
 
 def has_code_block(text: str) -> bool:

@@ -33,15 +33,16 @@ class ReadFile(FileTool):
         if lines and first >= len(lines):
             raise Refusal(f"{self.path} has only {len(lines)} lines.")
         end = min(len(lines), first + self.limit) if self.limit and self.limit > 0 else len(lines)
-        text, seen_lines = page(lines, range(first, end), context.most_characters, max(0, (self.column or 1) - 1))
+        room = context.most_characters
+        widest = room if self.limit == 1 else min(max(_LINE_CHARACTERS, room // 20), room)
+        text, seen_lines = _page(lines, range(first, end), room, widest, max(0, (self.column or 1) - 1))
         return ToolResult(text, f"{size(len(text))} read", {path: seen_lines}, first)
 
 
-def page(lines: Lines, wanted: range, most_characters: int, skipped: int = 0) -> tuple[str, SeenLines]:
+def _page(lines: Lines, wanted: range, most_characters: int, widest: int, skipped: int) -> tuple[str, SeenLines]:
     """As many of the wanted lines as fit, numbered, and how to get the rest. The first lacks `skipped` characters."""
     rows: list[str] = []
     shown = set()
-    widest = most_characters if len(wanted) == 1 else min(max(_LINE_CHARACTERS, most_characters // 10), most_characters)
     for number in wanted:
         text, start = content(lines[number]), 0 if rows else skipped
         row = f"{number + 1}|{text[start : start + widest]}"

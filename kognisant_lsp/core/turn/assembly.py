@@ -22,7 +22,13 @@ async def current_prefix(turn: TurnContext) -> PromptPrefix:
     await start_servers(turn)
     conversation = turn.conversation
     conversation.prefix = await asyncio.to_thread(
-        prefix_for, turn.services, turn.settings, conversation.level, turn.budget, turn.skills, conversation.prefix
+        prefix_for,
+        turn.services,
+        turn.settings,
+        conversation.level,
+        turn.budget,
+        turn.state.skills,
+        conversation.prefix,
     )
     return conversation.prefix
 

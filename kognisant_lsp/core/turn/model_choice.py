@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.memory.self_model import SelfModel
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.permissions.actions import Confirm
@@ -16,15 +15,15 @@ DOWNLOAD_QUESTION = "Download a model?"
 class ModelChooser:
     """For one turn."""
 
-    def __init__(self, setup: TurnSetup, self_model: SelfModel) -> None:
-        self.self_model = self_model
+    def __init__(self, setup: TurnSetup) -> None:
+        self.self_model = setup.state.self_model
         self.entries: Sequence[ModelSettings] = ()
         self.name: str | None = None
         """Of the turn's model. It is known even if that could not be reached, so that the failure counts against it."""
         self._setup, self._pool = setup, setup.services.pool
 
     async def choose(self) -> Model:
-        preferred, *others = self.entries = await self._setup.services.pool_entries()
+        preferred, *others = self.entries = await self._setup.services.pool_entries(self._setup.state)
         model = None
         if others and self.is_resting(preferred):
             model = await self.stand_in_for(

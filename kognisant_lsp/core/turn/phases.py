@@ -28,7 +28,7 @@ Work = Callable[[TurnContext], Awaitable[Outcome]]
 async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals, work: Work) -> Ending:
     services, events = setup.services, setup.events
     services.reporter.publish(TurnStarted(running.id))
-    models = ModelChooser(setup, await asyncio.to_thread(services.stores.self_model.load))
+    models = ModelChooser(setup)
     outcome, error = None, None
     try:
         outcome = await running.stoppably(_bootstrap_then(work, setup, models))

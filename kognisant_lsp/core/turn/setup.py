@@ -7,14 +7,13 @@ from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.permissions.asker import Asker
-from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.services import Services, StateOnDisk
 from kognisant_lsp.core.session.conversation import Conversation
 from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.turn.activity import Activity
 from kognisant_lsp.core.turn.events import TurnEvents
 from kognisant_lsp.core.turn.running_turn import Inbox, RunningTurn
-from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.long_processes import LongProcesses
 from kognisant_lsp.core.workspace.review import Review
@@ -31,6 +30,7 @@ class TurnSetup:
     session: Session
     review: Review
     services: Services
+    state: StateOnDisk
     proposals: Proposals | None = None
     """Where its edits can be accepted before it ends. A worker has none."""
     inbox: Inbox = field(default_factory=Inbox)
@@ -77,8 +77,8 @@ async def set_up(
     running: RunningTurn, request: TurnRequest, services: Services, proposals: Proposals | None = None
 ) -> TurnSetup:
     """Fork the session's draft for the branch that is checked out."""
-    session = running.session
-    review = session.review_on(await asyncio.to_thread(current_branch, services.folders.first))
+    session, state = running.session, await asyncio.to_thread(services.read_state)
+    review = session.review_on(state.branch)
     settings = session.settings(services.loaded.settings)
     return TurnSetup(
         request=request,
@@ -89,6 +89,7 @@ async def set_up(
         session=session,
         review=review,
         services=services,
+        state=state,
         proposals=proposals,
         inbox=running.inbox,
     )

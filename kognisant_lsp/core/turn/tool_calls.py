@@ -145,7 +145,7 @@ class _Step:
             services.folders,
             turn.conversation.seen,
             self._most_characters,
-            turn.skills,
+            turn.state.skills,
             partial(run_for_model, turn, partial(self.boxes.update, call)),
             services.host.editor,
             is_full_profile=turn.has_full_profile,

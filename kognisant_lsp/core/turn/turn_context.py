@@ -1,6 +1,5 @@
 """What goes into a strategy, and what comes out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from kognisant_lsp.core.base.errors import KognisantError
@@ -8,7 +7,6 @@ from kognisant_lsp.core.base.turns import Classification, TurnRequest
 from kognisant_lsp.core.context.budget import Budget
 from kognisant_lsp.core.context.intent import Intent, read_intent
 from kognisant_lsp.core.context.prefix import offered_tools
-from kognisant_lsp.core.memory.guidance.skills import Skill
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.tools.tool import Tool
 from kognisant_lsp.core.turn.activity import StepBudget
@@ -21,17 +19,18 @@ from kognisant_lsp.core.turn.setup import TurnSetup
 class TurnContext(TurnSetup):
     model: Model
     models: ModelChooser
-    skills: Sequence[Skill]
     intent: Intent
     checker: Checker | None
     steps: StepBudget
 
     @classmethod
-    def of(cls, setup: TurnSetup, models: ModelChooser, model: Model, skills: Sequence[Skill] = ()) -> "TurnContext":
+    def of(cls, setup: TurnSetup, models: ModelChooser, model: Model) -> "TurnContext":
         """The one constructor, for the user's turns, pipelines', workers and prefill."""
         command = setup.request.check_command or setup.settings.check_command
         if own := [
-            str(each.folder) for each in skills if each.folder and not setup.services.folders.root_of(each.folder)
+            str(each.folder)
+            for each in setup.state.skills
+            if each.folder and not setup.services.folders.root_of(each.folder)
         ]:
             readable = list(dict.fromkeys([*setup.settings.sandbox_read, *own]))  # So that a skill's scripts can run.
             setup = replace(setup, settings=setup.settings.model_copy(update={"sandbox_read": readable}))
@@ -39,7 +38,6 @@ class TurnContext(TurnSetup):
             **{each.name: getattr(setup, each.name) for each in fields(TurnSetup)},
             model=model,
             models=models,
-            skills=skills,
             intent=intent_of(setup.request, setup.conversation.last_answer, model),
             checker=Checker(setup, command) if command and not setup.is_worker else None,  # A swarm checks the whole.
             steps=StepBudget(setup.settings),
@@ -56,7 +54,7 @@ class TurnContext(TurnSetup):
 
     @property
     def tools(self) -> tuple[type[Tool], ...]:
-        return offered_tools(self.services, self.settings, self.skills, is_full_profile=self.has_full_profile)
+        return offered_tools(self.services, self.settings, self.state.skills, is_full_profile=self.has_full_profile)
 
     @property
     def budget(self) -> Budget:

@@ -92,9 +92,8 @@ def _look_up(
     services, folders = turn.services, turn.services.folders
     services.gate.refresh()  # It learns which files the links named like secrets files lead to.
     named = mentioned_files(request.message, turn.draft, folders)
-    frames = [
-        replace(each, is_explicit=False) for each in mentioned_files(evidence, turn.draft, folders) if each.frames
-    ]
+    in_evidence = mentioned_files(evidence, turn.draft, folders) if evidence else []
+    frames = [replace(each, is_explicit=False) for each in in_evidence if each.frames]
     # Only the user can attach a file that is hidden from the model.
     mentions = [each for each in named if turn.is_users_own or not hidden_by(folders, each.path)]
     mentions += [each for each in frames if not hidden_by(folders, each.path)]

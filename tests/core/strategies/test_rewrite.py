@@ -21,7 +21,7 @@ def code(text):
     "action", [each for each in BUILT_IN if each.style in ("rewrite", "answer")], ids=lambda each: each.id
 )
 async def test_an_action_is_one_small_request_with_no_tools_or_reasoning(agent, action):
-    await agent.start({"a.py": SOURCE, "AGENTS.md": "Long rules. " * 200})
+    await agent.start({"a.py": SOURCE})
     await agent.runtime.turn(action.request(agent.focus("a.py", 5)))
     (request,) = agent.model.requests
     assert "tools" not in request and request["chat_template_kwargs"] == {"enable_thinking": False}

@@ -25,7 +25,12 @@ CALLS = {
         (FIVE, {"offset": 2, "limit": 2}, "2|2\n3|3\n[Lines 2-3 of 5. Read on with offset 4.]"),
         (FIVE, {"offset": 5, "limit": -1}, "5|5"),
         (FIVE, {"offset": 6}, "Error: a has only 5 lines."),
-        pytest.param("x" * 4_000_000, {}, "1|" + "x" * 2000 + " [3,998,000 more characters]", id="a long line"),
+        pytest.param(
+            "x" * 4_000_000,
+            {},
+            "1|" + "x" * 2000 + " [3,998,000 more characters: read offset 1, limit 1, column 2001.]",
+            id="a long line",
+        ),
     ],
 )
 def test_reading(start, text, arguments, result):

@@ -187,9 +187,9 @@ async def test_a_file_is_found_by_its_name_alone(agent, files, mention, attached
 
 
 async def test_a_missing_or_binary_attachment_gets_a_notice(agent):
-    await agent.start({"logo.png": b"\x89PNG\0"})
-    await agent.turn("compare @gone.py with @logo.png")
-    assert agent.notices("gone.py is not attached") and agent.notices("logo.png is binary")
+    await agent.start({"logo.ico": b"\x89PNG\0"})
+    await agent.turn("compare @gone.py with @logo.ico")
+    assert agent.notices("gone.py is not attached") and agent.notices("logo.ico is binary")
 
 
 async def test_compact_replaces_the_conversation_for_good(agent):

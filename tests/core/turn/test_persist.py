@@ -38,7 +38,7 @@ async def test_our_folder_is_not_written_through_a_link(agent):
 
 @pytest.mark.parametrize("name", ["self_model.json", "added_models.json", "skills/broken.md"])
 async def test_a_damaged_file_gets_one_notice_and_its_text_is_kept(agent, name):
-    damaged = "---\nname: [unclosed\n---\n" if name.endswith(".md") else '{"valence": 12, "mod'
+    damaged = "---\nname: unclosed\nBody\n" if name.endswith(".md") else '{"valence": 12, "mod'
     (agent.home / name).parent.mkdir(exist_ok=True)
     (agent.home / name).write_text(damaged)
     await agent.start()

@@ -118,7 +118,7 @@ async def test_a_box_that_was_being_written_ends_when_the_stream_breaks(agent):
     ("reply", "told"),
     [
         (calls("run_shell", command="ls"), "There is no tool run_shell: use read_file"),
-        (calls("read_file", file="a.txt"), "Bad arguments for read_file, path: field required."),
+        (calls("read_file", what="a.txt"), "Bad arguments for read_file, path: field required."),
         (calls("read_file", path="gone.txt"), "gone.txt does not exist"),
         (streams(call_delta("read_file", "{not json"), finish="tool_calls"), "Error: "),
     ],

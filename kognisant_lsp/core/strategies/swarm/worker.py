@@ -97,7 +97,7 @@ class Worker:
 
     async def _context(self, model: Model, activity: Activity, briefing: list[str]) -> TurnContext:
         parent, conversation = self._swarm.turn, self._setup.conversation
-        turn = TurnContext.of(replace(self._setup, activity=activity), parent.models, model, parent.skills)
+        turn = TurnContext.of(replace(self._setup, activity=activity), parent.models, model)
         if conversation.messages:
             turn.events.emit(RetractEvent())
         else:
