@@ -1,9 +1,30 @@
 """Joins the deltas that arrive together, so that a fast stream costs less for each token and a slow one no time."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from kognisant_lsp.core.base.messages import Delta, ReasoningDelta, TextDelta
+from kognisant_lsp.core.models.decoding.events import StreamEvent
+
+_MOST_JOINED_CHARACTERS = 500
+"""Well below the size of piece that the guard against repetition takes for finished text."""
+
+
+def with_texts_joined(events: list[StreamEvent]) -> Iterator[StreamEvent]:
+    """The events, with neighbouring pieces of the answer, or of the reasoning, joined."""
+    for kind, run in groupby(events, type):
+        if kind is not TextDelta and kind is not ReasoningDelta:
+            yield from run
+            continue
+        text = ""
+        for event in run:
+            piece: str = event.text  # type: ignore[union-attr]
+            if text and len(text) + len(piece) > _MOST_JOINED_CHARACTERS:
+                yield kind(text)
+                text = ""
+            text += piece
+        yield kind(text)
 
 
 class DeltaBatcher:

@@ -1,7 +1,7 @@
 """Cuts a stream's bytes into lines and events, for the decoder of each API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kognisant_lsp.core.models.decoding.events import Finish, StreamEvent, UnreadableData, read_error_report
@@ -29,7 +29,7 @@ class LineDecoder(ABC):
                 return events
             if len(line) > MAX_LINE_BYTES:
                 return [*events, self._unreadable(_TOO_LONG)]
-            events += self._read_line(_text_of(line), complete=True)
+            events += self._read_line(_text_of(line) if line else "", complete=True)
         if not self.ended:
             self._partial += rest
             if len(self._partial) > MAX_LINE_BYTES:
@@ -40,7 +40,7 @@ class LineDecoder(ABC):
         return [] if self.ended else list(self._read_line(_text_of(self._partial), complete=False))
 
     @abstractmethod
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
+    def _read_line(self, line: str, *, complete: bool) -> Iterable[StreamEvent]:
         """Read one line. `complete` is false for what is left when the stream ends, which may be half a line."""
 
     def _unreadable(self, sample: str) -> UnreadableData:
@@ -64,9 +64,16 @@ class EventStreamDecoder(LineDecoder):
         """An event's data that spans lines, or the whole body from a server that does not stream."""
         self._held_length = 0
 
-    def _read_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
-        if not line and not self._held:
-            return
+    def _read_line(self, line: str, *, complete: bool) -> Iterable[StreamEvent]:
+        if not self._held:
+            if not line:
+                return ()
+            if line.startswith("data:") and isinstance(chunk := parse(line[5:]), dict):
+                self._is_event_stream = True
+                return self._read_chunk(chunk)
+        return self._read_unusual_line(line, complete=complete)
+
+    def _read_unusual_line(self, line: str, *, complete: bool) -> Iterator[StreamEvent]:
         field, _, value = line.partition(":")
         if field in ("data", "error"):
             self._is_event_stream = True
@@ -87,8 +94,6 @@ class EventStreamDecoder(LineDecoder):
             self.ended = True
         elif is_error:
             yield read_error_report(parse(data) or data)
-        elif not self._held and isinstance(chunk := parse(data), dict):
-            yield from self._read_chunk(chunk)
         elif data:
             self._hold(data)
 

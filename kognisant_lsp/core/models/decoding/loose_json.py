@@ -3,11 +3,17 @@
 import json
 from typing import Any
 
+from pydantic_core import from_json
+
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def parse(text: str) -> Any:
     """The value, or None if `text` is not JSON."""
+    try:
+        return from_json(text)
+    except (ValueError, TypeError):
+        pass  # Python's parser is slower, but takes raw line ends and halves of characters.
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):

@@ -102,6 +102,11 @@ class ReplyBuilder:
     def has_output(self) -> bool:
         return self._characters > 0
 
+    @property
+    def judges_each_piece(self) -> bool:
+        """Whether the answer may be stopped before any one piece, so that pieces must not be joined."""
+        return self._is_afterword is not None
+
     def add(self, event: StreamEvent) -> None:
         self.is_answering = isinstance(event, TextDelta | CallFragment)
         for each in self._step.feed(event) if self._step else (event,):

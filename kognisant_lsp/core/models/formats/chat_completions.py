@@ -266,6 +266,9 @@ class ChatCompletionsDecoder(EventStreamDecoder):
         return bool(body.get("choices"))
 
     def _read_chunk(self, chunk: dict[str, Any]) -> Iterator[StreamEvent]:
+        if not self._is_in_thought and (text := _text_alone(chunk)):
+            yield TextDelta(text)
+            return
         if chunk.get("error") or chunk.get("object") == "error":
             yield read_error_report(chunk)
             return
@@ -306,10 +309,18 @@ class ChatCompletionsDecoder(EventStreamDecoder):
         return delta
 
 
+def _text_alone(chunk: Json) -> str:
+    """The text of a chunk that says nothing else, as nearly every chunk does."""
+    try:
+        (choice,) = chunk["choices"]
+        text = choice["delta"]["content"]
+    except (KeyError, TypeError, ValueError):
+        return ""
+    has_more = len(choice["delta"]) > 1 or choice.get("finish_reason") or choice.get("error")
+    return "" if has_more or chunk.get("usage") or chunk.get("error") or "x_groq" in chunk else string(text)
+
+
 def _read_delta(delta: dict[str, Any]) -> Iterator[StreamEvent]:
-    if len(delta) == 1 and (text := string(delta.get("content"))):  # Nearly every chunk.
-        yield TextDelta(text)
-        return
     # Only the first that has text: some hosts send the same reasoning under two names.
     if reasoning := next(filter(None, (string(delta.get(name)) for name in _REASONING_FIELDS)), ""):
         yield ReasoningDelta(reasoning)

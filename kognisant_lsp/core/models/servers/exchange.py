@@ -6,6 +6,7 @@ from contextlib import aclosing
 from typing import Any
 
 from kognisant_lsp.core.base.errors import ModelError, ModelTimeout, ServerFault
+from kognisant_lsp.core.models.decoding.batching import with_texts_joined
 from kognisant_lsp.core.models.decoding.events import (
     ErrorReport,
     StreamEvent,
@@ -15,12 +16,12 @@ from kognisant_lsp.core.models.decoding.events import (
 from kognisant_lsp.core.models.decoding.lines import LineDecoder
 from kognisant_lsp.core.models.decoding.reply_builder import ReplyBuilder
 from kognisant_lsp.core.models.decoding.surrogates import mend
+from kognisant_lsp.core.models.servers.bursts import in_bursts
 from kognisant_lsp.core.models.servers.endpoint import Endpoint, read_answer
 
 # A finished reply is read a little further: for the token counts, then so that the connection can be used again.
 _USAGE_SECONDS = 2.0
 _CLOSING_SECONDS = 0.1
-_TIMER_SLACK_SECONDS = 0.005
 
 
 class RequestRejected(Exception):
@@ -50,7 +51,7 @@ async def exchange(
                 raise RequestRejected(
                     read_error_report(answer.body, answer.status), response.headers.get("Retry-After", "")
                 )
-            async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+            async with aclosing(in_bursts(response.aiter_bytes())) as chunks:
                 async for chunk in chunks:
                     had_ended, events = decoder.ended, decoder.feed(chunk)
                     _deliver(events, builder, endpoint)
@@ -63,7 +64,8 @@ async def exchange(
                         seconds = _USAGE_SECONDS if builder.finish else silence_limit()
                     else:
                         continue
-                    _move(silence, loop.time() + seconds)
+                    if not silence.expired():
+                        silence.reschedule(loop.time() + seconds)
         _deliver(decoder.flush(), builder, endpoint)
     except TimeoutError:
         if not builder.finish:
@@ -78,14 +80,8 @@ async def exchange(
         raise endpoint.broke_off("the stream ended without finishing")
 
 
-def _move(silence: asyncio.Timeout, deadline: float) -> None:
-    # A new timer for each token of a burst would cost a tenth of the stream's CPU.
-    if abs(deadline - (silence.when() or 0)) > _TIMER_SLACK_SECONDS and not silence.expired():
-        silence.reschedule(deadline)
-
-
 def _deliver(events: list[StreamEvent], builder: ReplyBuilder, endpoint: Endpoint) -> None:
-    for event in events:
+    for event in events if builder.judges_each_piece else with_texts_joined(events):
         if isinstance(event, ErrorReport):
             raise RequestRejected(event)
         if isinstance(event, UnreadableData):
@@ -95,5 +91,5 @@ def _deliver(events: list[StreamEvent], builder: ReplyBuilder, endpoint: Endpoin
                 detail=mend(endpoint.redact(event.sample)[:500]),
             )
         builder.add(event)
-        if builder.looping:
+        if builder.looping or builder.has_said_enough:
             return
