@@ -214,6 +214,7 @@ class Model:
         return ReplyBuilder(
             on_delta,
             (call.id for message in request.messages for call in message.calls),
+            tools=request.tools,
             is_json_step=self._is_json_step(request),
             # Where reasoning has fields of its own, a `</think>` in the answer is only being talked about.
             expects_lone_end=not self._may_reason_unseen,

@@ -56,10 +56,10 @@ async def ask(model, *messages, deltas=None, attempts=3, **options):
     return await model.complete(request, ([] if deltas is None else deltas).append, attempts=attempts)
 
 
-def build(events, cut_off=False):
+def build(events, cut_off=False, tools=()):
     """The reply and the deltas that `events` give. A string stands for answer text."""
     deltas = []
-    builder = ReplyBuilder(deltas.append)
+    builder = ReplyBuilder(deltas.append, tools=tools)
     for event in [*events, Finish(cut_off)]:
         builder.add(TextDelta(event) if isinstance(event, str) else event)
     return builder.build(), deltas

@@ -2,12 +2,14 @@
 
 import secrets
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from kognisant_lsp.core.base.messages import CallDelta, ToolCall
 from kognisant_lsp.core.models.decoding import call_parsing
+from kognisant_lsp.core.models.decoding.dialects.openings import tool_name
+from kognisant_lsp.core.models.decoding.dialects.written_calls import WrittenCall
 from kognisant_lsp.core.models.decoding.events import CallFragment
 from kognisant_lsp.core.models.decoding.loose_json import parse
 from kognisant_lsp.core.models.decoding.surrogates import mend
@@ -31,13 +33,15 @@ class CallIds:
 
 @dataclass
 class TextCall:
-    """A call that the model is writing between `<tool_call>` tags."""
+    """A call that the model is writing in its text."""
 
     id: str
     in_reasoning: bool
     closed: bool = False
     parts: list[str] = field(default_factory=list)
     name: str = ""
+    written: Sequence[WrittenCall] = ()
+    """What it came to, if it is in the model's own markup."""
     _head: str = ""
 
     def add(self, text: str) -> CallDelta:
@@ -48,6 +52,8 @@ class TextCall:
         return CallDelta(self.id, self.name, text)
 
     def finish(self, ids: CallIds, *, cut_off: bool) -> list[ToolCall]:
+        if self.written:
+            return [_finished(ids.claim() if n else self.id, call, cut_off) for n, call in enumerate(self.written)]
         if cut_off and not self.closed:
             return [_faulty(self.id, self.name, call_parsing.CUT_OFF)]
         calls = call_parsing.read_text_calls("".join(self.parts))
@@ -89,7 +95,7 @@ class NativeCalls:
         call.whole = call.whole or fragment.whole
         if fragment.extra_content is not None:
             self.extra_content[call.id] = fragment.extra_content
-        return CallDelta(call.id, call.name, mend(fragment.arguments))
+        return CallDelta(call.id, tool_name(call.name), mend(fragment.arguments))
 
     def finish(self, *, cut_off: bool) -> list[ToolCall]:
         finished = []
@@ -97,7 +103,7 @@ class NativeCalls:
             arguments = call_parsing.read_arguments(mend("".join(call.parts)))
             # A server may close the JSON of a call that it cut, so the last one is not believed even if it parses.
             if cut_off and not call.whole and (arguments is None or call is self._calls[-1]):
-                finished.append(_faulty(call.id, call.name, call_parsing.CUT_OFF))
+                finished.append(_faulty(call.id, tool_name(call.name), call_parsing.CUT_OFF))
             else:
                 finished.append(_checked(call.id, call.name, arguments))
         return finished
@@ -124,8 +130,13 @@ def _starts_another(call: _NativeCall, fragment: CallFragment) -> bool:
     return could_follow and call.parts[-1].rstrip().endswith("}") and parse("".join(call.parts)) is not None
 
 
+def _finished(call_id: str, call: WrittenCall, cut_off: bool) -> ToolCall:
+    fault = call_parsing.CUT_OFF if cut_off and not call.is_closed else call.fault
+    return _faulty(call_id, call.name, fault) if fault else _checked(call_id, call.name, call.arguments)
+
+
 def _checked(call_id: str, name: str, arguments: dict[str, Any] | None) -> ToolCall:
-    if not name:
+    if not (name := tool_name(name)):
         return _faulty(call_id, name, call_parsing.NO_NAME)
     if arguments is None:
         return _faulty(call_id, name, call_parsing.NOT_JSON)

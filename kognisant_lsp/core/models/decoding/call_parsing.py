@@ -4,14 +4,18 @@ import json
 import re
 from typing import Any
 
-from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, parse, string
+from kognisant_lsp.core.models.decoding.loose_json import compact, mapping, parse, parse_at, string
 
 CUT_OFF = "The call was cut off by the output limit and did not run; send it again with less in it."
 NOT_JSON = "The call did not run because its arguments are not one valid JSON object; send it again."
 NOT_A_CALL = 'The call did not run because it is not valid JSON of the form {"name":…,"arguments":{…}}; send it again.'
 NO_NAME = "The call did not run because it names no tool; send it again."
+UNREADABLE = "The call did not run because its markup is broken or a value in it is not closed; send it again."
+NOT_ALONE = (
+    "The call did not run because it stood among other text. If you meant it, send it again as a proper call; "
+    "if it was an example, give your whole answer again with it in a code fence."
+)
 
-_DECODER = json.JSONDecoder(strict=False)  # Small models put raw line ends in strings.
 _NAME = re.compile(r'"name"\s*:\s*"([\w.-]+)"')
 _LEADING_FENCE = re.compile(r"\s*(```\w*)?\s*")
 _SEPARATOR = re.compile(r"[\s,]*")
@@ -44,18 +48,18 @@ def read_text_calls(body: str) -> list[tuple[str, dict[str, Any] | None]]:
     values: list[Any] = []
     position = _skip(_LEADING_FENCE, body, 0)
     while body.startswith(("{", "["), position):
-        try:
-            value, position = _DECODER.raw_decode(body, position)
-        except (ValueError, RecursionError):
+        if (parsed := parse_at(body, position)) is None:
             return []
+        value, position = parsed
         values += value if isinstance(value, list) else [value]
         position = _skip(_SEPARATOR, body, position)
     # A quote in what is left suggests that an unescaped one ended the object early, with half of its content.
-    return [] if '"' in body[position:] else [_read_call(mapping(value)) for value in values]
+    return [] if '"' in body[position:] else [*map(read_json_call, values)]
 
 
-def _read_call(call: dict[str, Any]) -> tuple[str, dict[str, Any] | None]:
-    call = mapping(call.get("function")) or call
+def read_json_call(value: Any) -> tuple[str, dict[str, Any] | None]:
+    """The name and arguments of a call that is one JSON object."""
+    call = mapping(mapping(value).get("function")) or mapping(value)
     name = string(call.get("name"))
     for key in _ARGUMENT_KEYS:
         if key in call:

@@ -15,6 +15,9 @@ class CodeContext:
     def __init__(self) -> None:
         self.fence = ""
         """The marks that opened the fence which the text is in."""
+        self.indent: int | None = 0
+        """The width of the line so far, or None once it has more than blanks."""
+        self.last_character = "\n"
         self._fence_indent = 0
         self._line: list[str] = []
 
@@ -22,9 +25,12 @@ class CodeContext:
         *ends, start = text.split("\n")
         for end in ends:
             self._end_line("".join(self._line) + end)
-            self._line = []
+            self._line, self.indent = [], 0
         if start:
             self._line.append(start)
+        if self.indent is not None:
+            self.indent = None if start.strip() else self.indent + len(start.replace("\t", "    "))
+        self.last_character = text[-1:] or self.last_character
 
     def before_tag(self) -> tuple[bool, int]:
         """Whether a tag that comes next is in a fence, and how many backticks would close the span that it is in."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-_DECODER = json.JSONDecoder(strict=False)
+_DECODER = json.JSONDecoder(strict=False)  # Small models put raw line ends in strings.
 
 
 def parse(text: str) -> Any:
@@ -16,6 +16,14 @@ def parse(text: str) -> Any:
         pass  # Python's parser is slower, but takes raw line ends and halves of characters.
     try:
         return _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_at(text: str, position: int) -> tuple[Any, int] | None:
+    """The value that starts at `position`, after any blanks, and where it ends; or None if no JSON starts there."""
+    try:
+        return _DECODER.raw_decode(text, len(text) - len(text[position:].lstrip()))
     except (ValueError, RecursionError):
         return None
 

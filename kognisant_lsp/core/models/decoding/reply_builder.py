@@ -1,6 +1,6 @@
 """Turns one stream's events into deltas for the user and, at its end, a reply."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from kognisant_lsp.core.base.messages import (
@@ -12,6 +12,7 @@ from kognisant_lsp.core.base.messages import (
     Retract,
     TextDelta,
     ToolCall,
+    ToolSchema,
     Usage,
     Waiting,
 )
@@ -58,9 +59,9 @@ class _Prose:
 class _Channel:
     """One of the stream's two text fields."""
 
-    def __init__(self, *, reasoning_field: bool) -> None:
+    def __init__(self, tools: Sequence[ToolSchema], *, reasoning_field: bool) -> None:
         self.joiner = PairJoiner()
-        self.splitter = TagSplitter(reasoning_field=reasoning_field)
+        self.splitter = TagSplitter(tools, reasoning_field=reasoning_field)
         self.guard = RepetitionGuard(largest_piece=2000)
         self.call: TextCall | None = None
 
@@ -73,6 +74,7 @@ class ReplyBuilder:
         on_delta: Callable[[Delta], None],
         taken_ids: Iterable[str] = (),
         *,
+        tools: Sequence[ToolSchema] = (),
         is_json_step: bool = False,
         expects_lone_end: bool = True,
         is_afterword: Callable[[str, str], bool] | None = None,
@@ -90,7 +92,8 @@ class ReplyBuilder:
         self._ids = CallIds(taken_ids)
         self.native_calls = NativeCalls(self._ids)
         self._text_calls: list[TextCall] = []
-        self._content, self._field = _Channel(reasoning_field=False), _Channel(reasoning_field=True)
+        self._tools = tools
+        self._content, self._field = _Channel(tools, reasoning_field=False), _Channel((), reasoning_field=True)
         self._content.splitter.expects_lone_end = expects_lone_end
         self.is_answering = False
         """Whether the latest event was part of the answer or of a call, and so not of any reasoning."""
@@ -162,14 +165,14 @@ class ReplyBuilder:
                 case "was_reasoning":
                     self._move_answer_to_reasoning()
                 case "call_start" | "reasoned_call_start":
-                    channel.call = TextCall(self._ids.claim(), in_reasoning=piece.kind == "reasoned_call_start")
+                    channel.call = TextCall(self._ids.claim(), piece.kind == "reasoned_call_start", name=piece.text)
                     self._text_calls.append(channel.call)
                 case "call" if channel.call:
                     delta = channel.call.add(piece.text)
                     if not channel.call.in_reasoning:
                         self._on_delta(delta)
                 case "call_end" if channel.call:
-                    channel.call.closed = True
+                    channel.call.closed, channel.call.written = True, piece.calls
 
     def _add_answer(self, text: str) -> None:
         if self._is_afterword and not self.has_said_enough and self._characters < _MOST_WATCHED_CHARACTERS:
@@ -194,15 +197,24 @@ class ReplyBuilder:
         reasoning, end, answer = self._reasoning.text.rpartition(END_THINK)
         if end and reasoning.endswith("\n"):
             self._reasoning.parts = [reasoning]
-            channel = _Channel(reasoning_field=False)
+            channel = _Channel(self._tools, reasoning_field=False)
             self._add_pieces(channel, channel.splitter.feed(answer) + channel.splitter.flush())
+
+    def _calls_written_in_reasoning(self) -> list[TextCall]:
+        splitter = TagSplitter(self._tools)
+        pieces = splitter.feed(self._reasoning.text) + splitter.flush()
+        return [
+            TextCall(self._ids.claim(), in_reasoning=True, name=piece.calls[0].name, written=piece.calls)
+            for piece in pieces
+            if piece.calls
+        ]
 
     def _finish_calls(self, *, cut_off: bool) -> tuple[ToolCall, ...]:
         native = self.native_calls.finish(cut_off=cut_off)
         written = [call for call in self._text_calls if not call.in_reasoning]
         # A call in the reasoning was meant only if the model then stopped; otherwise it was being weighed.
         if not (native or written or self._answer.parts or cut_off):
-            written = self._text_calls
+            written = self._text_calls or self._calls_written_in_reasoning()
             for call in written:
                 self._on_delta(CallDelta(call.id, call.name, "".join(call.parts)))
         parsed = [call for draft in written for call in draft.finish(self._ids, cut_off=cut_off)]
