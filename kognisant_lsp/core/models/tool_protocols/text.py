@@ -44,19 +44,23 @@ def _describe_fields(schema: dict[str, Any]) -> str:
     fields = []
     for name, field in mapping(schema.get("properties")).items():
         optional = "" if name in schema.get("required", ()) else "?"
-        note = string(mapping(field).get("description"))
-        fields.append(f"{name}{optional}: {_describe_type(mapping(field))}" + (f" ({note})" if note else ""))
+        fields.append(f"{name}{optional}: {_describe_value(mapping(field))}")
     return ", ".join(fields)
+
+
+def _describe_value(schema: dict[str, Any]) -> str:
+    note = string(schema.get("description"))
+    return _describe_type(schema) + (f" ({note})" if note else "")
 
 
 def _describe_type(schema: dict[str, Any]) -> str:
     if "enum" in schema:
         return "|".join(map(compact, schema["enum"]))
     if "anyOf" in schema:
-        return "|".join(_describe_type(mapping(option)) for option in schema["anyOf"])
+        return "|".join(_describe_value(mapping(option)) for option in schema["anyOf"])
     if "properties" in schema:
         return f"{{{_describe_fields(schema)}}}"
     if "items" in schema:
-        return f"[{_describe_type(mapping(schema['items']))}]"
+        return f"[{_describe_value(mapping(schema['items']))}]"
     kind = schema.get("type", "any")
     return "|".join(kind) if isinstance(kind, list) else str(kind)

@@ -35,11 +35,14 @@ class McpTool:
 
     @classmethod
     def read(cls, server: str, listed: dict[str, Any]) -> "McpTool":
+        parameters, note = plain_parameters(mapping(listed.get("inputSchema")))
+        note = clipped(note, _MOST_DESCRIPTION_CHARACTERS // 2)
+        description = clipped(one_line(string(listed.get("description"))), _MOST_DESCRIPTION_CHARACTERS - len(note))
         return cls(
             server,
             listed["name"],
-            clipped(one_line(string(listed.get("description"))), _MOST_DESCRIPTION_CHARACTERS),
-            plain_parameters(mapping(listed.get("inputSchema"))),
+            f"{description} {note}".strip(),
+            parameters,
             mapping(listed.get("annotations")).get("readOnlyHint") is True,
         )
 
