@@ -63,6 +63,14 @@ def kinds(request):
     return [item.get("type", item.get("role")) for item in items]
 
 
+@both
+async def test_a_wrong_key_is_named_and_not_retried(server, hosted):
+    server.otherwise = refuses(401, "invalid x-api-key sk-test")
+    with pytest.raises(ModelError, match=r"refused access .* check the API key") as caught:
+        await ask(hosted())
+    assert len(server.requests) == 1 and "sk-test" not in str(caught.value)
+
+
 @claude
 def test_anthropics_sdk_reads_the_fakes_stream(server):
     import anthropic
@@ -337,7 +345,7 @@ def test_a_stream_reads_the_same_however_it_is_cut(decoder, says, cuts):
     assert read(cut(stream, cuts)) == read([stream])
 
 
-async def test_a_real_llama_cpp_answers_through_both_apis(clock, servers):
+async def test_a_real_llama_cpp_runs_a_turn_through_both_apis(agent, clock, servers):
     pool = Pool(small_model_home(), {}, clock, print)
     try:
         embedded = await pool.open(ModelSettings(name=SMALL_MODEL, api="embedded"), agree, print)
@@ -351,5 +359,11 @@ async def test_a_real_llama_cpp_answers_through_both_apis(clock, servers):
             ]
             reply = await ask(model, *history, tools=[READ_FILE], max_tokens=30, temperature=0, silence_seconds=120)
             assert "Paris" in reply.message.content and reply.usage.input_tokens > 20
+
+            key = embedded._settings.api_key.get_secret_value()
+            entry = {"name": SMALL_MODEL, "base_url": embedded.base_url, "api": api, "api_key": key}
+            await agent.start(models=[entry | {"temperature": 0, "max_output_tokens": 30}])
+            agent.session = api
+            assert "Paris" in (await agent.turn("What is the capital of France?")).text
     finally:
         await pool.close()
