@@ -25,6 +25,7 @@ from kognisant_lsp.core.storage.mask_salt import MaskSalt
 from kognisant_lsp.core.tools.editor.offer import editor_tools
 from kognisant_lsp.core.tools.mcp.servers import McpServers
 from kognisant_lsp.core.tools.mcp.target import Surroundings
+from kognisant_lsp.core.tools.mcp.tokens import TokenStore
 from kognisant_lsp.core.tools.toolbox import BUILT_IN_TOOLS
 from kognisant_lsp.core.workspace.applying import Applier
 from kognisant_lsp.core.workspace.branch import current_branch
@@ -73,7 +74,8 @@ class Services:
         self.applier = Applier(buffers, folders, host)
         self.runner = Runner(folders, scratch or self.home, environ, self.gate.index)
         self.tools = [*BUILT_IN_TOOLS, *(editor_tools(host.editor) if host.editor else ())]
-        self.mcp = McpServers(self.reporter.log)
+        self._mcp_tokens = TokenStore(self.stores.sign_ins, self.gate.learn_keys)
+        self.mcp = McpServers(self._mcp_tokens, self.reporter.log)
         self.count_jobs: Callable[[], int] = int
         """Gives the number of pipelines' triggers, for a turn's first line."""
         self.overrides: dict[str, dict[str, Any]] = {}
@@ -147,6 +149,8 @@ class Services:
         of_servers = [model.headers for model in settings.models]
         of_servers += [values for server in settings.mcp_servers.values() for values in (server.env, server.headers)]
         self.gate.configure([self.environ, *of_servers], keys)
+        if settings.mcp_servers:
+            self._mcp_tokens.read()  # So that stored tokens are masked before any server has started.
 
     def _is_trusted(self) -> bool:
         by_editor = any(values.get("trusted") is True for values in self.overrides.values())

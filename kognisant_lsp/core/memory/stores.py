@@ -14,11 +14,12 @@ from kognisant_lsp.core.storage.drafts import drafts_folder
 from kognisant_lsp.core.storage.files import Mask, ProjectState, Warn
 from kognisant_lsp.core.storage.history import SessionHistory
 from kognisant_lsp.core.storage.permits import Permits
+from kognisant_lsp.core.storage.sign_ins import SignIns
 from kognisant_lsp.core.storage.thinking import ThinkingRecords
 from kognisant_lsp.core.storage.traces import Traces
 from kognisant_lsp.core.storage.trust import TrustStore
 
-_PRIVATE_IN_HOME = ("traces", "drafts", "permits", "automation", "logs")
+_PRIVATE_IN_HOME = ("traces", "drafts", "permits", "sign_ins", "automation", "logs")
 _PRIVATE_IN_PROJECT = ("history", "learning", "review", "journal.db*", "memory.md*")
 
 
@@ -36,6 +37,7 @@ class Stores:
         self.added_models = AddedModels(home, warn)
         self.trust = TrustStore(home, warn)
         self.permits = Permits(home, root, warn)
+        self.sign_ins = SignIns(home, root, clock, warn)
         self.traces = Traces(home, root, warn, mask)
         self.drafts_folder = drafts_folder(home, root)
 

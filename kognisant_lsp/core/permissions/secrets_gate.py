@@ -54,16 +54,19 @@ class SecretsGate:
 
     def configure(self, environments: Iterable[Mapping[str, str]], model_keys: Iterable[str]) -> None:
         """Take the secrets that come with the settings."""
-        keys = {
-            key for key in map(str.strip, model_keys) if len(key) >= _SHORTEST_MODEL_KEY and not is_placeholder(key)
-        }
-        self._model_keys = self._model_keys | keys
-        for values in (SecretValues(keys), *map(values_in_environment, environments)):
+        self.learn_keys(model_keys)
+        for values in map(values_in_environment, environments):
             self.masks.learn(values)
 
     def search_again(self) -> None:
         """Have the next `refresh` look for secrets files anew."""
         self._must_search = True
+
+    def learn_keys(self, given: Iterable[str]) -> None:
+        """Take keys and tokens that no model may be shown, whatever the user allows."""
+        keys = {key for key in map(str.strip, given) if len(key) >= _SHORTEST_MODEL_KEY and not is_placeholder(key)}
+        self._model_keys = self._model_keys | keys
+        self.masks.learn(SecretValues(keys))
 
     def refresh(self) -> None:
         """Learn the values of the secrets files that have changed, saved or not. It blocks on the disk."""

@@ -39,6 +39,7 @@ async def _reset_servers(call: SlashCall) -> None:
     allowed -= {scope for scope in allowed if scope.startswith(MCP_GRANT)}
     await asyncio.to_thread(services.stores.permits.clear, "mcp_servers")
     await asyncio.to_thread(services.stores.permits.clear, "mcp_tools")
+    await asyncio.to_thread(services.stores.sign_ins.clear)
 
 
 def _server_sections(services: Services, settings: Settings) -> list[str]:

@@ -3,12 +3,13 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 import anyio
 import httpx2
 from mcp import Client, MCPError
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.types import Implementation, Tool, ToolListChangedNotification
 from pydantic import ValidationError
@@ -20,8 +21,10 @@ from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import McpTool
 from kognisant_lsp.core.tools.mcp.over_http import over_http
 from kognisant_lsp.core.tools.mcp.over_stdio import over_stdio
+from kognisant_lsp.core.tools.mcp.sign_in import sign_in
 from kognisant_lsp.core.tools.mcp.target import McpTarget
-from kognisant_lsp.core.tools.mcp.watch import Stalled, Watch
+from kognisant_lsp.core.tools.mcp.tokens import TokenStore
+from kognisant_lsp.core.tools.mcp.watch import SignInNeeded, Stalled, Watch
 
 T = TypeVar("T")
 MOST_TOOLS, _MOST_PAGES = 5000, 500
@@ -35,10 +38,12 @@ for _name in ("mcp", "client"):  # The SDK's two loggers, which would print a se
 class Connection:
     """One run of an MCP server, from its start to its end."""
 
-    def __init__(self, name: str, target: McpTarget, log: Callable[[str, str], None]) -> None:
+    def __init__(self, name: str, target: McpTarget, tokens: TokenStore, log: Callable[[str, str], None]) -> None:
         self._name = name
         self._target = target
+        self._tokens = tokens
         self._log = log
+        self._demand: AuthorizationRequiredError | None = None
         self._watch = Watch()
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._requests = self._output_entries = 0
@@ -54,6 +59,16 @@ class Connection:
     @property
     def fault(self) -> str | None:
         return (self._watch.over.result() if self._watch.over.done() else self._retired_for) or None
+
+    @property
+    def wants_sign_in(self) -> bool:
+        return self._demand is not None
+
+    async def sign_in(self, agrees: Callable[[str], Awaitable[bool]]) -> bool:
+        """Meet the server's last demand for a sign-in, unless the user does not agree."""
+        if self._demand and await sign_in(self._target, self._demand, agrees):
+            self._demand = None
+        return self._demand is None
 
     def end(self) -> None:
         self._watch.end()
@@ -125,8 +140,10 @@ class Connection:
             self.retire(reason := f"gave no answer in {seconds:g} s")
             return Stalled(reason)
         reason = self._explained(error := task.exception())
+        if isinstance(error, AuthorizationRequiredError):
+            return SignInNeeded(reason)
         is_gone = isinstance(error, ConnectionClosedError | SessionNotFoundError)
-        if is_gone or not isinstance(error, MCPError | ValidationError):
+        if is_gone or not isinstance(error, MCPError | ValidationError | OAuthError):
             self.retire(reason)
         return Refusal(reason)
 
@@ -136,7 +153,7 @@ class Connection:
             with anyio.CancelScope() as scope:
                 watch.over.add_done_callback(lambda _: scope.cancel())
                 async with Client(
-                    (over_http if settings.url else over_stdio)(self._target, watch),
+                    over_http(self._target, watch, self._tokens) if settings.url else over_stdio(self._target, watch),
                     client_info=Implementation(name="kognisant-lsp", version=__version__),
                     message_handler=self._on_message,
                     validate_tool_results=False,
@@ -167,11 +184,16 @@ class Connection:
         self._watch.received(messages=1)
 
     def _explained(self, error: BaseException | None) -> str:
+        """The words for an error. A demand for a sign-in is also kept, for `sign_in` to meet."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         match error:
             case Refusal():
                 reason = str(error)
+            case AuthorizationRequiredError():
+                self._demand, reason = error, "wants you to sign in"
+            case OAuthError():
+                reason = f"could not be given your sign-in ({error})"
             case MCPError() if self._watch.refusal in (401, 403):
                 reason = f"refused access (HTTP {self._watch.refusal}), so check its headers"
             case ConnectionClosedError():

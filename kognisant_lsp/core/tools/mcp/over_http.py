@@ -10,22 +10,24 @@ from mcp.client.streamable_http import streamable_http_client
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.models.servers.address import Address
+from kognisant_lsp.core.tools.mcp.sign_in import auth_for
 from kognisant_lsp.core.tools.mcp.target import McpTarget
+from kognisant_lsp.core.tools.mcp.tokens import TokenStore
 from kognisant_lsp.core.tools.mcp.watch import Watch
 
 _CONNECT_SECONDS = 10
 
 
 @contextlib.asynccontextmanager
-async def over_http(target: McpTarget, watch: Watch) -> AsyncIterator[Any]:
+async def over_http(target: McpTarget, watch: Watch, tokens: TokenStore) -> AsyncIterator[Any]:
     async with (
-        await asyncio.to_thread(_client, target, watch) as client,
+        await asyncio.to_thread(_client, target, watch, tokens) as client,
         streamable_http_client(target.settings.url or "", http_client=client, max_sse_event_size=None) as streams,
     ):
         yield streams
 
 
-def _client(target: McpTarget, watch: Watch) -> httpx2.AsyncClient:
+def _client(target: McpTarget, watch: Watch, tokens: TokenStore) -> httpx2.AsyncClient:
     """Make the HTTP client for a server. It blocks while certificates load."""
 
     async def on_response(response: httpx2.Response) -> None:
@@ -41,6 +43,7 @@ def _client(target: McpTarget, watch: Watch) -> httpx2.AsyncClient:
             # A client that is handed its transport ignores the proxy variables.
             transport=httpx2.AsyncHTTPTransport() if Address(target.settings.url or "").is_loopback else None,
             headers={"Accept-Encoding": "identity", **headers},  # So that what is counted is what is held.
+            auth=auth_for(target, tokens),
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             event_hooks={"response": [on_response]},
         )

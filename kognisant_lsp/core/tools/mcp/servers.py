@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import hashlib
 import importlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -12,7 +12,8 @@ from kognisant_lsp.core.base.settings import McpServerSettings
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.tools.mcp.catalogue import Catalogue, McpTool, catalogue_of
 from kognisant_lsp.core.tools.mcp.target import McpTarget, Surroundings, target_of
-from kognisant_lsp.core.tools.mcp.watch import Stalled
+from kognisant_lsp.core.tools.mcp.tokens import TokenStore
+from kognisant_lsp.core.tools.mcp.watch import SignInNeeded, Stalled
 
 if TYPE_CHECKING:
     from kognisant_lsp.core.tools.mcp.connection import Connection
@@ -29,7 +30,9 @@ def fingerprint(name: str, settings: McpServerSettings) -> str:
 class McpServer:
     """One configured MCP server, which is started when it is needed."""
 
-    def __init__(self, name: str, settings: McpServerSettings, around: Surroundings, log: Log) -> None:
+    def __init__(
+        self, name: str, settings: McpServerSettings, around: Surroundings, tokens: TokenStore, log: Log
+    ) -> None:
         self.name = name
         self.settings = settings
         self.around = around
@@ -38,7 +41,8 @@ class McpServer:
         self.asking = asyncio.Lock()
         self.tools: tuple[McpTool, ...] = ()
         """They outlast a fault, so that the request's prefix does too."""
-        self.stalled_at_start = False
+        self.stalled_at_start = self.was_sign_in_declined = False
+        self._tokens = tokens
         self._log = log
         self._fault: str | None = None
         self._is_dropped = False
@@ -66,6 +70,22 @@ class McpServer:
     def fault(self) -> str | None:
         return self._fault or (self._connection.fault if self._connection else None)
 
+    @property
+    def wants_sign_in(self) -> bool:
+        return self._connection is not None and self._connection.wants_sign_in
+
+    async def sign_in(self, agrees: Callable[[str], Awaitable[bool]]) -> bool:
+        """Sign in if the user `agrees` to open the address. Turns that wait meanwhile share the outcome."""
+        async with self.asking:
+            if self.was_sign_in_declined or not self._connection:
+                return False
+            try:
+                self.was_sign_in_declined = not await self._connection.sign_in(agrees)
+            except Refusal as refusal:
+                self._fault = str(refusal)
+                raise Refusal(f"{self.title} {refusal}.") from refusal
+            return not self.was_sign_in_declined
+
     def start(self) -> "asyncio.Task[Connection | str]":
         """Start the server, and give the connection or why there is none.
 
@@ -78,9 +98,11 @@ class McpServer:
     async def call(self, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
         connection = await asyncio.shield(self.start())
         if isinstance(connection, str):
-            raise Refusal(f"{self.title} {connection}.")
+            raise (SignInNeeded if self.wants_sign_in else Refusal)(f"{self.title} {connection}.")
         try:
             return await connection.call(tool, arguments)
+        except SignInNeeded as demand:
+            raise SignInNeeded(f"{self.title} {demand}.") from demand
         except Refusal as refusal:
             if connection.is_usable:
                 raise Refusal(f"{self.title} {refusal}.") from refusal
@@ -116,7 +138,7 @@ class McpServer:
             raise Refusal("was stopped")
         from kognisant_lsp.core.tools.mcp.connection import Connection
 
-        connection = self._connection = Connection(self.name, target, self._log)
+        connection = self._connection = Connection(self.name, target, self._tokens, self._log)
         self._connections.add(connection)
         connection.life.add_done_callback(lambda _: self._connections.discard(connection))
         return connection
@@ -135,7 +157,8 @@ class McpServer:
 class McpServers:
     """The configured MCP servers."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, tokens: TokenStore, log: Log) -> None:
+        self._tokens = tokens
         self._log = log
         self._by_name: dict[str, McpServer] = {}
         self._dropped: list[McpServer] = []
@@ -157,7 +180,8 @@ class McpServers:
         self.drop([each.name for each in self if each.settings != wanted.get(each.name)])
         self.drop([each.name for each in self if each.around.folder != around.folder])
         self._by_name = {
-            name: self.get(name) or McpServer(name, wanted[name], around, self._log) for name in sorted(wanted)
+            name: self.get(name) or McpServer(name, wanted[name], around, self._tokens, self._log)
+            for name in sorted(wanted)
         }
         for server in self:
             server.around = around

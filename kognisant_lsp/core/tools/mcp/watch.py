@@ -14,6 +14,10 @@ class Stalled(Refusal):
     """The server said nothing for as long as it was given."""
 
 
+class SignInNeeded(Refusal):
+    """The server turned a request away until the user signs in."""
+
+
 class Watch:
     """Keeps track of a server's output and of its end.
 

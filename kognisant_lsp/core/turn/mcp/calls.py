@@ -14,10 +14,12 @@ from kognisant_lsp.core.models.decoding.loose_json import string
 from kognisant_lsp.core.permissions.actions import CallMcpTool
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.mcp.catalogue import SEPARATOR, Catalogue, McpTool, best_matches, described, some_names
-from kognisant_lsp.core.tools.mcp.results import result_text
+from kognisant_lsp.core.tools.mcp.results import read_result
 from kognisant_lsp.core.tools.mcp.servers import McpServer, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped
+from kognisant_lsp.core.tools.mcp.watch import SignInNeeded
 from kognisant_lsp.core.tools.tool import ToolResult
+from kognisant_lsp.core.turn.mcp.sign_in import offer_sign_in
 from kognisant_lsp.core.turn.turn_context import TurnContext
 
 _MOST_HINT_CHARACTERS = 200
@@ -58,11 +60,23 @@ async def run_mcp_call(
         raise Refusal(f"The settings of {tool.server} have changed, so its tools wait for the next turn.")
     if not await _may_call(turn, server, tool, arguments):
         raise Refusal("The user did not allow this call.")
-    result = await server.call(tool.name, arguments)
-    text = await asyncio.to_thread(result_text, result, most_characters)
+    result = await _call_signed_in(turn, server, tool, arguments)
+    text, images = await asyncio.to_thread(read_result, result, most_characters)
     if result.get("isError"):
-        return ToolResult(f"Error: {text}", clipped(one_line(text), _MOST_HINT_CHARACTERS), went_badly=True)
-    return ToolResult(text, size(len(text.encode())))
+        hint = clipped(one_line(text), _MOST_HINT_CHARACTERS)
+        return ToolResult(f"Error: {text}", hint, went_badly=True, images=images)
+    return ToolResult(text, size(len(text.encode())), images=images)
+
+
+async def _call_signed_in(
+    turn: TurnContext, server: McpServer, tool: McpTool, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    try:
+        return await server.call(tool.name, arguments)
+    except SignInNeeded:
+        if not await offer_sign_in(turn, server):
+            raise
+    return await server.call(tool.name, arguments)  # The first call was turned away, so it did not act.
 
 
 def _unwrapped(call: ToolCall) -> tuple[str, dict[str, Any]]:

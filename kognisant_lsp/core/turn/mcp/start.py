@@ -2,12 +2,13 @@
 
 import asyncio
 
-from kognisant_lsp.core.base.errors import NobodyToAsk
+from kognisant_lsp.core.base.errors import NobodyToAsk, Refusal
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.permissions.actions import StartMcpServer
 from kognisant_lsp.core.permissions.rulings import Allow, Ask
 from kognisant_lsp.core.tools.mcp.servers import McpServer, fingerprint
 from kognisant_lsp.core.tools.mcp.target import escaped, spelled_out
+from kognisant_lsp.core.turn.mcp.sign_in import offer_sign_in
 from kognisant_lsp.core.turn.turn_context import TurnContext
 
 
@@ -58,6 +59,12 @@ async def _start(turn: TurnContext, server: McpServer) -> None:
         return
     if not server.is_running:
         turn.events.progress(f"Starting the MCP server {escaped(server.name)}")
-    if isinstance(fault := await asyncio.shield(starting), str):
+    fault = await asyncio.shield(starting)
+    try:
+        if isinstance(fault, str) and server.wants_sign_in and await offer_sign_in(turn, server):
+            fault = await asyncio.shield(server.start())
+    except Refusal:
+        fault = server.fault or fault
+    if isinstance(fault, str):
         left_out = "" if server.tools else " Its tools are left out; /tools shows its state, and /log what it printed."
         turn.services.reporter.warn_once(f"{server.title} {fault}.{left_out}")

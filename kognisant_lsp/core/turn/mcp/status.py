@@ -20,6 +20,8 @@ def _state(services: Services, name: str, settings: McpServerSettings) -> tuple[
     if (server := services.mcp.get(name)) and server.settings == settings:
         if server.is_admitted is False:
             return True, "you declined it; after /tools reset it asks again"
+        if server.was_sign_in_declined:
+            return True, "you declined to sign in; after /tools reset it asks again"
         if server.fault:
             return False, f"{server.fault}; it starts afresh when it is next needed"
         if server.is_starting:

@@ -17,7 +17,8 @@ async def test_a_real_servers_tools_are_offered_called_and_kept_for_later_turns(
     assert (agent.seen("tool")[-1].title, agent.seen("tool")[-1].state) == ("Call Sample/add", "done")
     pid = json.loads(await result_of(agent, "Sample__about"))["pid"]
 
-    assert await result_of(agent, "Sample__plot", point={"x": 1, "y": 2}) == "[Image: image/png, 30.0 KB, not shown.]"
+    await result_of(agent, "Sample__plot", point={"x": 1, "y": 2})
+    assert "[Image: image/png, 30.0 KB.]" in json.dumps(agent.model.requests[-1])
     long = await result_of(agent, "Sample__say", text="word ", times=400_000)
     assert len(long) < 20_000 and "characters left out" in long
     assert "no such ticket" in await result_of(agent, "Sample__fail")

@@ -41,7 +41,7 @@ async def test_a_server_that_will_not_start_costs_one_notice(agent, settings, ca
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (Response(401, b"no"), "refused access (HTTP 401)"),
+        (Response(401, b"no"), "refused access"),
         (Response(404, b"no"), "HTTP 404"),
         (Response(200, b"<html>", {"Content-Type": "text/html"}), "answered with an error"),
         (None, "cannot be reached"),

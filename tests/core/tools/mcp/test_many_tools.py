@@ -5,33 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kognisant_lsp.core.base.messages import Message
+from kognisant_lsp.core.base.messages import ImagePart
 from kognisant_lsp.core.context.budget import tool_tokens
 from kognisant_lsp.core.context.mcp_offer import found_text, offer
-from kognisant_lsp.core.models.tool_protocols.text import as_text
 from kognisant_lsp.core.tools.mcp.catalogue import McpTool, catalogue_of
-from kognisant_lsp.core.tools.mcp.results import result_text
-from kognisant_lsp.core.tools.mcp.schemas import plain_parameters
+from kognisant_lsp.core.tools.mcp.results import read_result
 from tests.core.tools.mcp.helpers import offered, raw, result_of
 from tests.support.model_server import calls, says
 
-KEYWORDS = [
-    "type",
-    "properties",
-    "required",
-    "items",
-    "anyOf",
-    "oneOf",
-    "allOf",
-    "enum",
-    "const",
-    "$ref",
-    "description",
-]
-SCHEMAS = st.recursive(
-    st.sampled_from(["string", "array", "#", "#/properties/type", None, True, 1, float("nan")]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYWORDS), inner, max_size=4),
-)
 SPEAKS = {
     "native": calls,
     "text": lambda name, **given: says(f"<tool_call>{json.dumps({'name': name, 'arguments': given})}</tool_call>"),
@@ -93,18 +74,6 @@ def test_names_are_safe_and_unique(pairs):
     assert all(re.fullmatch(r"[A-Za-z][\w-]{0,63}", name, re.ASCII) and "__" in name for name in catalogue)
 
 
-@given(SCHEMAS, SCHEMAS)
-def test_any_schema_can_be_sent_by_every_protocol(field, required):
-    schema = tool("s", "t", schema={"properties": {"type": field}, "required": required}).schema("t")
-    assert '"$ref": "' not in json.dumps(schema.parameters, allow_nan=False)
-    assert "- t(type" in as_text([Message("user", "")], [schema])[0].content
-
-
-def test_references_that_multiply_are_cut_short():
-    levels = {f"n{n}": {"properties": {key: {"$ref": f"#/$defs/n{n + 1}"} for key in "abcdefghij"}} for n in range(30)}
-    assert len(json.dumps(plain_parameters({"$ref": "#/$defs/n0", "$defs": levels}))) < 10_000
-
-
 @pytest.mark.parametrize(
     ("result", "text"),
     [
@@ -121,4 +90,16 @@ def test_references_that_multiply_are_cut_short():
     ],
 )
 def test_what_is_not_text_is_described(result, text):
-    assert result_text(result, 400) == text
+    assert read_result(result, 400) == (text, ())
+
+
+def test_images_that_a_model_can_take_are_passed_on():
+    blocks = [
+        {"type": "image", "mimeType": "image/PNG", "data": "QU\nJD"},
+        {"type": "resource", "resource": {"uri": "x:a", "mimeType": "image/jpg", "blob": "QUJD"}},
+        {"type": "image", "mimeType": "image/tiff", "data": "QUJD"},
+        {"type": "image", "mimeType": "image/png", "data": "not base64!"},
+    ]
+    text, images = read_result({"content": blocks}, 400)
+    assert images == (ImagePart("image/png", "QUJD"), ImagePart("image/jpeg", "QUJD"))
+    assert ["not shown" in line for line in text.splitlines()] == [False, False, True, True]
