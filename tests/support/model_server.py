@@ -84,7 +84,8 @@ class ModelServer:
         self._http.server_bind()
         self._http.server_activate()
         if tls:
-            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+            # A handshake inside `accept` would keep `close` waiting for a client that has stopped half way.
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True, do_handshake_on_connect=False)
         self._http.fake = self
         self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
         self.url = f"{self.root}/v1"
