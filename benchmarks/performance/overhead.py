@@ -34,6 +34,9 @@ def measure_sizes(bench: Bench) -> None:
             with ModelServer() as model, kind(bench.project(), bench.home(), model.url) as agent:
                 agent.ask(message)
                 bench.note(f"bytes for {measure}", kind.name, model.sizes[0])
+    with ModelServer() as model, Us(bench.project(), bench.home(), model.url, profile="full") as us:
+        us.ask(EDIT)
+        bench.note("bytes for edit", "us, full profile", model.sizes[0])
     with ModelServer() as model, Us(bench.project(), bench.home(), model.url) as us:
         bench.note("bytes for an action", us.name, largest_action_request(us, model))
 

@@ -23,6 +23,7 @@ _LARGE = {"against": "10000 files", "ours": "100000 files"}
 TARGETS = (
     Target('Request for "hi"', "bytes", "bytes for hi", 300),
     Target("Request for an edit", "bytes", "bytes for edit", 3600),
+    Target("The same, `full` profile", "bytes", "bytes for edit", 0.35, "opencode", "us, full profile"),
     Target("Request for a code action", "bytes", "bytes for an action", 1000),
     Target("First token, cold cache", "s", "first token, cold", 0.7, "pi"),
     Target("First token, cold cache", "s", "first token, cold", 0.15, "opencode"),
