@@ -64,7 +64,7 @@ BUILT_IN = (
     Action(
         "tests",
         "Write tests",
-        "Write three short tests for the selected code, and for nothing else.",
+        "Write three short tests, each whole and with a name of its own, for the selected code and nothing else.",
         "task",
         wants_tests=True,
     ),

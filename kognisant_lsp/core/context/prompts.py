@@ -57,7 +57,7 @@ MAY_ASK_FOR_TOOLS = f" If other files must change too, reply only {NEED_TOOLS}."
 REWRITE_AGAIN = "{fault} Reply again with the whole code in one fenced block."
 
 AROUND_THE_CODE = "For reference only, the rest of {name}, with {marker} in place of the code to edit:\n{code}"
-IMPORTS_OF_THE_CODE = "Already imported:\n{code}"
+IMPORTS_OF_THE_CODE = "(The file already has: {imports})"
 
 NUDGE = "Go on: call a tool, or give your answer."
 STEP_CHECK = "Does work remain? Reply YES, or NO and what you did."

@@ -13,7 +13,7 @@ from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import KognisantError, ModelError, Refusal, TurnFailure
 from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.base.messages import Message, Reply
-from kognisant_lsp.core.base.turns import Classification
+from kognisant_lsp.core.base.turns import Classification, Contract
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import message_tokens, tokens_in
 from kognisant_lsp.core.context.instructions import project_instructions
@@ -101,7 +101,11 @@ async def prepare_rewrite(turn: TurnContext, *, is_fallback: bool = False) -> Re
     instructions, around = await asyncio.to_thread(_rules_and_surroundings, turn, target)
     system = "\n\n".join(filter(None, [system, instructions]))
     earlier = "" if is_fallback else _earlier(turn)
-    code = [_shown(target.passage), f"The selected code, in {_shown(target.about)}" if target.about else ""]
+    # Copying a long doc comment takes a local model longer than the change, and a small one runs on in its examples.
+    contract, language = turn.request.contract, target.passage.language
+    is_about_comments = contract is Contract.DOCUMENT or (contract is Contract.TYPES and language.has_types_in_comments)
+    shown = _shown(target.passage, is_documented=contract is None or is_about_comments or turn.has_full_profile)
+    code = [shown, f"The selected code, in {_shown(target.about)}" if target.about else ""]
     user = "\n\n".join(filter(None, [earlier, around, *code, _pointer(target), turn.request.message]))
     return Rewrite(target, Message("system", system), Message("user", user))
 
@@ -214,7 +218,7 @@ def _rules_and_surroundings(turn: TurnContext, target: RewriteTarget) -> tuple[s
     return instructions, surroundings(target.passage, is_full_profile=turn.has_full_profile)
 
 
-def _shown(passage: syntax.passage.Passage) -> str:
+def _shown(passage: syntax.passage.Passage, *, is_documented: bool = True) -> str:
     if not passage.lines:
         return f"{passage.name} is empty."
     at = passage.span.start
@@ -223,7 +227,8 @@ def _shown(passage: syntax.passage.Passage) -> str:
         syntax.passage.CURSOR,
         *passage.lines[at : at + _LINES_BELOW_CURSOR],
     ]
-    code = passage.code or "\n".join(clipped(content(line), 200) for line in around)
+    code = passage.code if is_documented else passage.undocumented_code
+    code = code or "\n".join(clipped(content(line), 200) for line in around)
     return f"{passage.name}:\n" + fenced(code, PurePath(passage.name).suffix.lstrip("."))
 
 

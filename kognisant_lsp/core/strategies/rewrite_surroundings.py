@@ -8,6 +8,7 @@ from itertools import accumulate, takewhile
 from pathlib import PurePath
 
 from kognisant_lsp.core import syntax
+from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.text.fences import fenced
 
@@ -23,8 +24,9 @@ def surroundings(passage: syntax.passage.Passage, *, is_full_profile: bool) -> s
     imports = [row for row in sorted(passage.outline.import_rows) if row not in span]
     language = PurePath(passage.name).suffix.lstrip(".")
     if not is_full_profile:
-        used = "\n".join(_used_imports(passage))
-        return prompts.IMPORTS_OF_THE_CODE.format(code=fenced(used, language)) if used else ""
+        # In a fence of their own, a small model copies them and then nests the code's fence in that one.
+        used = " ".join(f"`{each}`" for each in _used_imports(passage))
+        return prompts.IMPORTS_OF_THE_CODE.format(imports=used) if used else ""
     first = span.start - _rows_within(texts[: span.start][::-1], _MOST_CHARACTERS_ON_EACH_SIDE)
     stop = span.stop + _rows_within(texts[span.stop :], _MOST_CHARACTERS_ON_EACH_SIDE)
     far_imports = [texts[row] for row in imports if row < first]
@@ -39,7 +41,9 @@ def surroundings(passage: syntax.passage.Passage, *, is_full_profile: bool) -> s
 
 def _used_imports(passage: syntax.passage.Passage) -> list[str]:
     outline, words = passage.outline, passage.outline.words(passage.filled_span)
-    statements = [outline.text_of(node) for node in outline.imports if node.start_point[0] not in passage.filled_span]
+    statements = [
+        one_line(outline.text_of(node)) for node in outline.imports if node.start_point[0] not in passage.filled_span
+    ]
     used = [each for each in statements if not words.isdisjoint(set(re.findall(r"\w+", each)) - _IMPORT_WORDS)]
     return used[: _rows_within(used, _MOST_IMPORT_CHARACTERS)]
 

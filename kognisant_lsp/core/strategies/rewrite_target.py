@@ -33,7 +33,7 @@ def find_target(turn: TurnContext) -> RewriteTarget | None:
     """Give the target with its code parsed, so that the event loop can read that. It blocks."""
     target = _clear_target(turn)
     for passage in filter(None, [target.passage, target.about] if target else []):
-        _ = passage.code
+        _ = passage.code, passage.undocumented_code, passage.language
     return target
 
 

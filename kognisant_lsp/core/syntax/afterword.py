@@ -4,10 +4,11 @@ These are called for each chunk of a reply, so the cheap signs come first.
 """
 
 import re
+from collections.abc import Sequence
 
 from kognisant_lsp.core.syntax.fragments import fragment_of
 from kognisant_lsp.core.syntax.passage import Passage
-from kognisant_lsp.core.text.fences import scan
+from kognisant_lsp.core.text.fences import Part, scan
 
 _MOST_CHARACTERS = 90
 _MOST_PARSED_LINES = 400
@@ -22,13 +23,14 @@ def only_talks_now(reply: str, more: str) -> bool:
     *earlier, last = scan(reply)
     if last.opening or not earlier:
         return False
-    blocks = [tuple(part.lines) for part in earlier if part.opening]
     after = "\n".join(last.lines)
-    return (len(after) > _MOST_CHARACTERS and bool(_SENTENCE_END.search(after))) or len(set(blocks)) < len(blocks)
+    return (len(after) > _MOST_CHARACTERS and bool(_SENTENCE_END.search(after))) or _repeats_a_block(earlier)
 
 
 def talks_after_rewriting(passage: Passage, reply: str, more: str) -> bool:
-    """Whether `more` starts a sentence after a block that defines all that the passage does, and needs no other."""
+    """Whether `more` follows a repeated block, or starts a sentence after one that plainly is the whole answer."""
+    if more[:1].isspace() and reply.endswith("```") and _repeats_a_block(scan(reply)):
+        return True
     start = more.lstrip(" \n*")[:1]
     if not start.isalpha() or start.islower() or not reply.rstrip().endswith("```") or "```" in passage.code:
         return False
@@ -42,3 +44,8 @@ def talks_after_rewriting(passage: Passage, reply: str, more: str) -> bool:
     defined = {each.name for each in given.definitions}
     called = {*_FUNCTION_CALLED.findall(given.code)} - {*_FUNCTION_CALLED.findall(passage.code)}
     return own <= defined and not any(name not in defined and not passage.outline.named(name) for name in called)
+
+
+def _repeats_a_block(parts: Sequence[Part]) -> bool:
+    blocks = [tuple(part.lines) for part in parts if part.is_closed]
+    return len(set(blocks)) < len(blocks)

@@ -65,6 +65,14 @@ class Passage:
         """The lines with plain line ends and, outside strings, without their margin."""
         return "".join(text + "\n" for text in without_margin(self.outline, self.filled_span, self.margin))
 
+    @cached_property
+    def undocumented_code(self) -> str:
+        """`code` without the comment above it, if it is one definition. Placing keeps a comment that a reply lacks."""
+        span, definitions = self.filled_span, self.outline.outermost_in(self.filled_span)
+        if len(definitions) != 1 or definitions[0].span != span:
+            return self.code
+        return "".join(text + "\n" for text in without_margin(self.outline, definitions[0].code_span, self.margin))
+
 
 @dataclass(frozen=True)
 class ShownFile:

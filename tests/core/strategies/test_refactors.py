@@ -65,3 +65,17 @@ async def test_a_loss_is_named_for_as_long_as_its_hunk_is_pending(started):
     assert result.proposal.notes == ["Removes `Fee`."]
     await started.reject(result, [result.proposal.files[0].hunks[0].id])
     assert started.runtime.proposals.pending[0].notes == []
+
+
+@pytest.mark.parametrize("action", ["simplify", "types", "extract"])
+async def test_a_refactor_is_not_shown_the_doc_comment_and_keeps_it_in_place(agent, action):
+    comment = "/**\n * Doubles it.\n *\n * ```js\n * fee(1)\n * ```\n */\n"
+    replies = {
+        "simplify": "export function fee(n) {\n  return n + n;\n}\n",
+        "types": "export function fee(n: number) {\n  return n * 2;\n}\n",
+        "extract": "function twice(n) {\n  return n * 2;\n}\n\nexport function fee(n) {\n  return twice(n);\n}\n",
+    }
+    await agent.start({"a.ts": f"{comment}export function fee(n) {{\n  return n * 2;\n}}\n"})
+    agent.model.will(says(f"```ts\n{replies[action]}```"))
+    await agent.accept(await agent.runtime.turn(ACTIONS[action].request(agent.focus("a.ts", 8))))
+    assert "Doubles" not in agent.sent() and f"{comment}export function fee" in agent.read("a.ts")

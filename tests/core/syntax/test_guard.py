@@ -98,6 +98,12 @@ def test_talk_after_a_whole_rewrite_is_noticed(block, more, is_stopped):
     assert talks_after_rewriting(Passage("a.go", split_lines(OLD), range(3)), fenced(block), more) is is_stopped
 
 
+def test_a_rewrite_that_repeats_its_block_is_stopped():
+    passage, block = Passage("a.go", split_lines(OLD), range(3)), fenced(OLD.replace("1", "g()"))
+    assert talks_after_rewriting(passage, f"{block}\n{block}", "\n")
+    assert not talks_after_rewriting(passage, f"{fenced(OLD)}\n{block}", "\n")
+
+
 @pytest.mark.parametrize(
     ("after", "is_stopped"),
     [
