@@ -1,9 +1,11 @@
 """What each refactor may change, proved on the trees of the file before and after."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from kognisant_lsp.core.base.turns import Contract
+from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.syntax.comparison import is_untouched, successors
 from kognisant_lsp.core.syntax.imports import imported_keys
 from kognisant_lsp.core.syntax.outcomes import Refused
@@ -32,6 +34,19 @@ def prove(contract: Contract, name: str, before: Lines, after: Lines) -> Verdict
         if contract is Contract.EXTRACT
         else Verdict("Checked: every signature is the same.")
     )
+
+
+def lost_comments(name: str, before: Lines, after: Lines) -> tuple[str, ...]:
+    """Give a sentence if comments go. A small model drops them, and the contracts allow that."""
+    old, new = (Counter(_comment_lines(outline_of(name, lines))) for lines in (before, after))
+    count = (old - new).total()
+    return (f"Removes or rewords {counted(count, 'line')} of comments.",) if count else ()
+
+
+def _comment_lines(outline: Outline) -> list[str]:
+    nodes = (*outline.nodes("comment"), *outline.nodes("docstring"))
+    lines = (line.strip(" \t\r\"'#*/-") for node in nodes for line in outline.text_of(node).split("\n"))
+    return [line for line in lines if line]
 
 
 def _only_comments(old: Outline, new: Outline) -> Verdict | Refused:

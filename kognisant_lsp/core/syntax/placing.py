@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.turns import Contract
-from kognisant_lsp.core.syntax.contracts import prove
+from kognisant_lsp.core.syntax.contracts import lost_comments, prove
 from kognisant_lsp.core.syntax.definitions import DefinitionMerge
 from kognisant_lsp.core.syntax.diffs import edits_of_diffs, is_diff
 from kognisant_lsp.core.syntax.documents import document_edits
@@ -50,8 +50,10 @@ def place_in_passage(
         return Refused(str(refusal))
     if contract is None or not isinstance(placement, Placed):
         return placement
-    verdict = prove(contract, passage.name, passage.lines, split_lines(placement.texts[passage.name]))
-    return verdict if isinstance(verdict, Refused) else replace(placement, notes=(verdict.sentence, *placement.notes))
+    change = passage.name, passage.lines, split_lines(placement.texts[passage.name])
+    if isinstance(verdict := prove(contract, *change), Refused):
+        return verdict
+    return replace(placement, notes=(verdict.sentence, *lost_comments(*change), *placement.notes))
 
 
 def place_in_files(

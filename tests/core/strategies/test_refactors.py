@@ -79,3 +79,9 @@ async def test_a_refactor_is_not_shown_the_doc_comment_and_keeps_it_in_place(age
     agent.model.will(says(f"```ts\n{replies[action]}```"))
     await agent.accept(await agent.runtime.turn(ACTIONS[action].request(agent.focus("a.ts", 8))))
     assert "Doubles" not in agent.sent() and f"{comment}export function fee" in agent.read("a.ts")
+
+
+async def test_comments_that_a_refactor_drops_are_named(agent):
+    await agent.start({"pay.go": SOURCE.replace("\treturn n * 2", "\t// By law.\n\treturn n * 2")})
+    agent.model.will(DOCUMENTED)
+    assert (await document(agent)).proposal.notes == [PROOF, "Removes or rewords 1 line of comments."]
