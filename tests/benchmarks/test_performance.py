@@ -29,7 +29,7 @@ def test_each_round_starts_with_another_contender(tmp_path):
 
 
 def test_requests_stay_within_their_targets(tmp_path, model):
-    bench, most = Bench(tmp_path, 1), {target.measure: target.most for target in TARGETS}
+    bench, most = Bench(tmp_path, 1), {target.measure: target.most for target in TARGETS if not target.against}
     with Us(bench.project(), bench.home(), model.url) as us:
         for measure, message in (("hi", "hi"), ("edit", EDIT)):
             us.turn("kognisant/turn", {"message": message})

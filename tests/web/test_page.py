@@ -118,14 +118,14 @@ async def test_the_keyboard_the_themes_and_a_narrow_window(agent, site, page):
     for key in ("Tab", "End", "Home", "Enter"):
         await page.keyboard.press(key)
     await expect(page).to_have_url(re.compile(r"#/turns/\w+$"))
-    await expect(page.get_by_role("heading", level=1)).to_have_text("Change one to two in the files.")
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Find where invoice totals are summed")
     for key in ("Tab", "ArrowUp", "ArrowUp"):
         await page.keyboard.press(key)
-    await expect(page.get_by_role("tooltip")).to_contain_text("Time to first token104 ms")
+    await expect(page.get_by_role("tooltip")).to_contain_text("Time to first token13 ms")
     await page.keyboard.press("Escape")
     await expect(page.get_by_role("tooltip")).to_be_hidden()
     await page.keyboard.press("Enter")
-    await expect(page.get_by_role("region", name="What the model saw")).to_contain_text("It extends step 1")
+    await expect(page.get_by_role("region", name="What the model saw")).to_contain_text("It extends step 2")
 
     await page.emulate_media(color_scheme="dark")
     await expect(page.locator("html")).to_have_css("background-color", "rgb(15, 18, 23)")

@@ -36,7 +36,8 @@ def read_call(tool: type[Tool], arguments: dict[str, Any]) -> tuple[Tool, str]:
     """Give the call, and a note on any argument that it ignores. One that may have mattered to a change refuses it."""
     known, unknown = _by_our_names(tool, arguments)
     usage = f"{tool.tool_name} takes {', '.join(tool.model_fields)}"
-    if not tool.only_looks and (weighty := [name for name in unknown if _bare(name) not in _REMARKS]):
+    acts = tool.changes_things or "command" in tool.model_fields
+    if acts and (weighty := [name for name in unknown if _bare(name) not in _REMARKS]):
         raise Refusal(f"Nothing was done, as {listed(weighty, _MOST_NAMED)} is not understood: {usage}.")
     try:
         call = tool.model_validate(known)

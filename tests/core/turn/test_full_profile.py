@@ -1,9 +1,11 @@
 import json
 import re
 import subprocess
+import threading
 
 import pytest
 
+from kognisant_lsp.core.tools.read_file import ReadFile
 from tests.support.agent import edits, eventually, text_of
 from tests.support.model_server import Response, call_delta, calls, says, streams
 from tests.support.swarm import plans
@@ -176,13 +178,23 @@ async def test_dependencies_can_be_read_and_searched_but_not_edited_and_their_ne
 
 
 async def test_reads_run_side_by_side_but_never_beside_an_edit(agent):
+    both = threading.Barrier(2, timeout=20)
+
+    class ReadTogether(ReadFile):
+        """Read a file once another call is reading too."""
+
+        tool_name = "read_together"
+
+        def work(self, context):
+            both.wait()
+            return super().work(context)
+
     await start(agent, {"a.txt": "one\n", "b.txt": "two\n"})
-    read_a, read_b = ("read_file", {"path": "a.txt"}), ("read_file", {"path": "b.txt"})
-    step = [read_a, read_b, ("edit_file", {"path": "a.txt", "old_text": "one", "new_text": "1"}), read_a]
+    agent.runtime.services.tools.append(ReadTogether)
+    step = [("read_together", {"path": name}) for name in ("a.txt", "b.txt")]
+    step += [("edit_file", {"path": "a.txt", "old_text": "one", "new_text": "1"}), ("read_file", {"path": "a.txt"})]
     agent.model.will(streams(*(call_delta(*call, index) for index, call in enumerate(step)), finish="tool_calls"))
     await agent.turn()
-    states = [each.state for each in agent.seen("tool") if each.state != "writing"]
-    assert states == ["running", "running", "done", "done", "running", "done", "running", "done"]
     results = [each["content"] for each in agent.model.requests[-1]["messages"] if each["role"] == "tool"]
     assert (results[0], results[1], results[3]) == ("1|one", "1|two", "1|1")
 
