@@ -121,7 +121,7 @@ def test_a_run_from_the_terminal_starts_no_pipeline(project, model, home):
 def test_the_service_loads_neither_the_parser_nor_the_sandbox():
     program = "import sys, kognisant_lsp.lsp.service; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"lark", "pydantic_monty"}.intersection(loaded)
+    assert not {"lark", "pydantic_monty", "tree_sitter"}.intersection(loaded)
 
 
 # pynvim leaves its child's transport to the garbage collector.

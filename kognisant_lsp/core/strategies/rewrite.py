@@ -29,6 +29,7 @@ from kognisant_lsp.core.turn.requests import ask_aside
 from kognisant_lsp.core.turn.sampling import Sample, Sampler, take_if_allowed
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.turn.user_messages import cost_in_words
+from kognisant_lsp.core.workspace.hidden_files import hidden_by
 
 _LINES_ABOVE_CURSOR, _LINES_BELOW_CURSOR = 30, 10
 _MOST_EARLIER_CHARACTERS = 1200
@@ -215,6 +216,8 @@ def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
 
 def _rules_and_surroundings(turn: TurnContext, target: RewriteTarget) -> tuple[str, str]:
     instructions = project_instructions(turn.services, turn.model.window, [target.path])
+    if hidden_by(turn.services.folders, target.path):  # The user has handed over only the selection.
+        return instructions, ""
     return instructions, surroundings(target.passage, is_full_profile=turn.has_full_profile)
 
 

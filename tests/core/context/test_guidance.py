@@ -120,6 +120,12 @@ async def test_a_rewrite_gets_the_rules_and_what_its_profile_has_room_for(agent,
     assert ("./log" in agent.sent()) == shows_the_rest
 
 
+async def test_a_rewrite_in_a_hidden_file_sends_only_the_selection(agent):
+    await agent.start({".cursorignore": "fee.ts\n", "fee.ts": FEE}, profile="full")
+    await agent.turn("Make it two", style="inline", focus=agent.focus("fee.ts", 3, 6))
+    assert "cents(1)" in agent.sent() and "./money" not in agent.sent()
+
+
 async def test_a_skill_in_the_users_home_can_use_its_own_files_and_no_others(agent, user_home):
     folder = user_home / ".claude/skills/release"
     (folder / "references").mkdir(parents=True)
