@@ -20,13 +20,13 @@ _IMPORT_WORDS = {"import", "from", "as", "use", "using", "type", "const", "self"
 
 def surroundings(passage: syntax.passage.Passage, *, is_full_profile: bool) -> str:
     """Give a strong model the code around the passage, and any other the imports that it uses. It parses."""
-    texts, span = passage.outline.texts, passage.filled_span
-    imports = [row for row in sorted(passage.outline.import_rows) if row not in span]
-    language = PurePath(passage.name).suffix.lstrip(".")
     if not is_full_profile:
         # In a fence of their own, a small model copies them and then nests the code's fence in that one.
         used = " ".join(f"`{each}`" for each in _used_imports(passage))
         return prompts.IMPORTS_OF_THE_CODE.format(imports=used) if used else ""
+    texts, span = passage.outline.texts, passage.filled_span
+    imports = [row for row in sorted(passage.outline.import_rows) if row not in span]
+    language = PurePath(passage.name).suffix.lstrip(".")
     first = span.start - _rows_within(texts[: span.start][::-1], _MOST_CHARACTERS_ON_EACH_SIDE)
     stop = span.stop + _rows_within(texts[span.stop :], _MOST_CHARACTERS_ON_EACH_SIDE)
     far_imports = [texts[row] for row in imports if row < first]

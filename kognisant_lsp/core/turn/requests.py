@@ -60,8 +60,9 @@ async def ask_model(
         step.note(tool_protocol=turn.model.tool_protocol)  # A refusal may have changed it.
     deltas.flush()
     stream.finish(reply)
-    step.answered(reply, usage := _count(turn, request, reply))
-    step.note(dollars=turn.model.dollars(usage))
+    usage, dollars = _count(turn, request, reply)
+    step.answered(reply, usage)
+    step.note(dollars=dollars)
     if has_masked_calls(reply):
         return await asyncio.to_thread(with_calls_unmasked, turn, reply)
     return reply
@@ -91,7 +92,7 @@ def _traced(turn: TurnContext, request: ChatRequest, removed: Sequence[Removal])
     return step
 
 
-def _count(turn: TurnContext, request: ChatRequest, reply: Reply) -> Usage:
+def _count(turn: TurnContext, request: ChatRequest, reply: Reply) -> tuple[Usage, float | None]:
     estimate = message_tokens(request.messages) + tool_tokens(request.tools)
     usage = reply.usage or Usage(estimate, message_tokens([reply.message]) + tokens_in(reply.reasoning))
     conversation, learnt = turn.conversation, turn.activity.capabilities
@@ -106,4 +107,4 @@ def _count(turn: TurnContext, request: ChatRequest, reply: Reply) -> Usage:
         learnt["tool_protocol"] = turn.model.tool_protocol
     if request.skip_reasoning and reply.reasoning.strip():
         learnt["always_reasons"] = True
-    return usage
+    return usage, dollars

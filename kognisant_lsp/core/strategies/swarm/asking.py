@@ -75,14 +75,17 @@ async def opening_messages(turn: TurnContext, prompt: str, job: str) -> tuple[Me
     return Message("system", "\n\n".join(filter(None, system))), "\n\n".join(filter(None, sections))
 
 
+def _said_in_earlier_turns(conversation: Conversation) -> list[Message]:
+    earlier = takewhile(lambda message: message not in conversation.current, conversation.messages)
+    return [each for each in earlier if each.role != "tool" and each.content.strip() not in ("", STOPPED)]
+
+
 def _conversation_so_far(turn: TurnContext) -> str:
     """Give the end of what the user and the model have said, without the tools' calls and results."""
-    earlier = takewhile(lambda message: message not in turn.conversation.current, turn.conversation.messages)
-    half = _MOST_EARLIER_CHARACTERS
     rows = [
-        f"{each.role.capitalize()}: {without_middle(each.content.strip(), half, half)}"
-        for each in earlier
-        if each.role != "tool" and each.content.strip() not in ("", STOPPED)
+        f"{each.role.capitalize()}: "
+        + without_middle(each.content.strip(), _MOST_EARLIER_CHARACTERS, _MOST_EARLIER_CHARACTERS)
+        for each in _said_in_earlier_turns(turn.conversation)
     ]
     while sum(map(len, rows)) > share(turn, 0.2):
         del rows[0]
@@ -100,10 +103,7 @@ def job_in_context(turn: TurnContext) -> str:
     """The message, with what "this" and "that" in it may point at."""
     focus, joined = turn.request.focus, [line.typed for line in turn.conversation.unsaved if line.typed]
     lines = list(dict.fromkeys([turn.request.message, *joined]))
-    earlier = takewhile(lambda message: message not in turn.conversation.current, turn.conversation.messages)
-    answers = [
-        each.content for each in earlier if each.role == "assistant" and each.content.strip() not in ("", STOPPED)
-    ]
+    answers = [each.content for each in _said_in_earlier_turns(turn.conversation) if each.role == "assistant"]
     # Only where it may be meant: a small planner takes it for more work to do.
     if answers and points_back(turn.request.message):
         lines.append(f"(You said before: {clipped(answers[-1], _MOST_EARLIER_CHARACTERS)})")
