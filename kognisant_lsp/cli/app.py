@@ -93,6 +93,21 @@ def doctor() -> int:
 
 
 @app.command
+def engine(*, build: bool = False) -> int:
+    """Measure the engines that can run the embedded model, so that the fastest is used.
+
+    Parameters
+    ----------
+    build
+        First download llama.cpp's source and compile it for this processor. It needs cmake, and takes some minutes.
+    """
+    from kognisant_lsp.core.facade.engine import tune_engine
+
+    tune_engine(lambda line: print(printable(line), flush=True), builds=build)
+    return exit_status.COMPLETED
+
+
+@app.command
 def serve(*, port: int = 8000) -> int:
     """Run the current folder's pipelines with no editor, and serve the HTTP API and the inspector.
 

@@ -71,6 +71,12 @@ async def _finish(
         _print_patch(runtime.review.patch(result.session_id))
         for note in result.proposal.notes:
             terminal.line(note)
+    if result.proposal and (settled := await runtime.settled_proposal(result.session_id)):
+        result = result.model_copy(update={"proposal": settled})
+        for file in () if options.as_json else settled.files:
+            for hunk in file.hunks:
+                if hunk.evidence:
+                    terminal.line(f"{file.path}:{hunk.start_line + 1} {hunk.evidence.line}")
     if result.held_back:
         status = exit_status.FAILED
     elif result.proposal:

@@ -15,6 +15,7 @@ from kognisant_lsp.core.base.completions import Completions
 from kognisant_lsp.core.base.errors import KognisantError, UsageError
 from kognisant_lsp.core.base.events import Level
 from kognisant_lsp.core.base.host import Approval, Host
+from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
 from kognisant_lsp.core.facade import answers
@@ -155,6 +156,11 @@ class Runtime:
         """Have a local model read what will go with the user's next message."""
         self.prefiller.start(request)
 
+    async def settled_proposal(self, session_id: str) -> Proposal | None:
+        """Give a session's proposal once the evidence for its hunks is in, or the time for that is up."""
+        await self.scheduler.evidence.settle()
+        return next((each for each in self.proposals.pending if each.session_id == session_id), None)
+
     def may_attach_unasked(self, path: Path) -> bool:
         """Whether a file may go with a message only because the user was last in it."""
         return not self.folders.is_ours(path) and not is_secret(path)
@@ -208,8 +214,8 @@ class Runtime:
         self.commands.own.append(SlashCommand(name, arguments, summary, run, tuple(choices)))
 
     async def complete(self, text: str) -> Completions:
-        """Complete the slash command or `@file` at the end of a prompt."""
-        return await asyncio.to_thread(lambda: complete(text, self.commands.all(), self.folders))
+        """Complete the slash command, `@file` or `@symbol` at the end of a prompt."""
+        return await asyncio.to_thread(lambda: complete(text, self.commands.all(), self.services))
 
     # What it tells of itself
 

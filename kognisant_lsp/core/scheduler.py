@@ -20,6 +20,7 @@ from kognisant_lsp.core.slash.command import SlashCall, SlashCommand
 from kognisant_lsp.core.slash.table import SlashCommands, parse_command
 from kognisant_lsp.core.strategies.run import run_strategies
 from kognisant_lsp.core.turn.holding_back import why_earlier_work_waits
+from kognisant_lsp.core.turn.hunk_evidence import EvidenceGatherer
 from kognisant_lsp.core.turn.phases import explained, run_turn
 from kognisant_lsp.core.turn.running_turn import Ending, RunningTurn
 from kognisant_lsp.core.turn.setup import TurnSetup, set_up
@@ -34,6 +35,8 @@ class TurnScheduler:
         self._sessions = sessions
         self._proposals = proposals
         self._commands = commands
+        self.evidence = EvidenceGatherer(services, proposals)
+        self._is_closed = False
         self._running: dict[RunningTurn, asyncio.Task[Ending]] = {}
 
     @property
@@ -70,9 +73,11 @@ class TurnScheduler:
                 turn.cancel()
 
     async def close(self) -> None:
+        self._is_closed = True
+        self.evidence.give_way()
         for turn in self._running:
             turn.cancel()
-        await asyncio.gather(*self._running.values(), return_exceptions=True)
+        await asyncio.gather(self.evidence.settle(), *self._running.values(), return_exceptions=True)
 
     def _check(self, request: TurnRequest) -> None:
         if not request.message.strip():
@@ -101,6 +106,7 @@ class TurnScheduler:
         current_turn.set(WeakMethod(turn.events.emit))
         session = turn.session
         session.users += 1
+        self.evidence.give_way()
         try:
             await asyncio.to_thread(self._services.reload_settings)
             await self._sessions.load(session)
@@ -113,6 +119,10 @@ class TurnScheduler:
             turn.inbox.close()
             session.users -= 1
             del self._running[turn]
+            if not turn.request.applies_proposal:
+                self.evidence.want(session)
+            if not self._running and not self._is_closed:
+                self.evidence.go_on()
 
     async def _run(self, turn: RunningTurn) -> Ending:
         parsed = parse_command(turn.request.message) if turn.request.style in ("chat", "inline") else None

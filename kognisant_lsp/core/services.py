@@ -33,6 +33,7 @@ from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.execution.runner import Runner
 from kognisant_lsp.core.workspace.execution.visibility import user_home
 from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.index.code_index import CodeIndex
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Services:
         self.pool = Pool(self.home, environ, clock, self.reporter.warn_once)
         self.applier = Applier(buffers, folders, host)
         self.runner = Runner(folders, scratch or self.home, environ, self.gate.index)
+        self.index = CodeIndex(folders, scratch or self.home)
         self.tools = [*BUILT_IN_TOOLS, *(editor_tools(host.editor) if host.editor else ())]
         self._mcp_tokens = TokenStore(self.stores.sign_ins, self.gate.learn_keys)
         self.mcp = McpServers(self._mcp_tokens, self.reporter.log)
@@ -125,7 +127,9 @@ class Services:
         return Surroundings(self.environ, keys, project, project if settings.trusted else self.home / "mcp")
 
     async def close(self) -> None:
-        await asyncio.gather(self.pool.close(), self.runner.close(), self.mcp.close())
+        await asyncio.gather(
+            self.pool.close(), self.runner.close(), self.mcp.close(), asyncio.to_thread(self.index.close)
+        )
 
     def _read_settings(self, watch: Watch) -> LoadedSettings:
         watch(self.home / "config.toml")

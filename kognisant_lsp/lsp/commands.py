@@ -88,7 +88,7 @@ class Commands:
         async def accept(chosen: str) -> None:
             if self._documents.client.is_eglot:
                 await asyncio.sleep(_EGLOT_PAUSE_SECONDS)
-            outcome = await self._runtime.review.accept(chosen, hunk_ids)
+            outcome = await self._runtime.review.accept(chosen, hunk_ids, warns=True)
             applied = f"Applied {counted(len(outcome.applied), 'hunk')}"
             # A hunk that failed for another reason has had its own warning, which a later message would cover.
             if outcome.conflicts and set(outcome.conflicts) <= self._conflicts_in(chosen):

@@ -59,8 +59,8 @@ class Methods:
             style: Style = "inline" if params.inline else "chat"
             self._runtime.prefill(TurnRequest("", params.session_id, focus=focus, style=style))
 
-    async def apply(self, params: protocol.DecideParams) -> Applied:
-        return await self._runtime.review.accept(params.proposal_id, params.hunk_ids)
+    async def apply(self, params: protocol.ApplyParams) -> Applied:
+        return await self._runtime.review.accept(params.proposal_id, params.hunk_ids, warns=params.warns)
 
     async def reject(self, params: protocol.DecideParams) -> None:
         await self._runtime.review.reject(params.proposal_id, params.hunk_ids)

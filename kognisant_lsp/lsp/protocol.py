@@ -81,6 +81,11 @@ class DecideParams(WireModel):
     """Without it, all that are pending."""
 
 
+class ApplyParams(DecideParams):
+    warns: bool = False
+    """Whether to ask, by `kognisant/approve`, before accepting a part with which the check is known to fail."""
+
+
 class PreviewParams(WireModel):
     proposal_id: str
     uri: str
@@ -233,7 +238,7 @@ METHODS = (
     ),
     Method(
         "kognisant/apply",
-        DecideParams,
+        ApplyParams,
         Applied,
         "Accept hunks. It answers after the server's `workspace/applyEdit`. An outdated `proposalId` applies nothing.",
     ),

@@ -8,7 +8,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded.catalogue import TINY
 from kognisant_lsp.core.models.embedded.download import ModelDownloader
-from kognisant_lsp.core.models.embedded.server import is_installed
+from kognisant_lsp.core.models.embedded.installation import is_installed
 from kognisant_lsp.core.models.embedded.store import ModelStore
 from tests.support.availability import unavailable
 

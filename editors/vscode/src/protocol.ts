@@ -18,6 +18,7 @@ export const SETTING_KEYS: readonly string[] = [
   "timeout_seconds",
   "check_command",
   "check_seconds",
+  "evidence_seconds",
   "sampling_tries",
   "sampling_seconds",
   "ask_before_commands",
@@ -79,6 +80,14 @@ export interface Applied {
   applied: string[];
   /** Hunks that were not applied and are still in the proposal. */
   conflicts: string[];
+}
+
+export interface ApplyParams {
+  proposalId: string;
+  /** Without it, all that are pending. */
+  hunkIds?: string[] | null;
+  /** Whether to ask, by `kognisant/approve`, before accepting a part with which the check is known to fail. */
+  warns?: boolean;
 }
 
 export interface Approval {
@@ -149,6 +158,13 @@ export interface FocusParams {
   uri: string;
   /** The selection, or an empty range at the cursor. Without it, the whole file. */
   range?: Range | null;
+}
+
+export interface HunkEvidence {
+  /** The first two say how the check goes without this hunk. The others are for a test, without the other files. */
+  kind: "needed" | "unnoticed" | "test_fails_without" | "test_passes_without";
+  /** To show at the hunk, such as `Needed by test_total`. */
+  line: string;
 }
 
 export interface ImageParams {
@@ -357,6 +373,8 @@ export interface ProposedHunk {
   conflict: boolean;
   /** The goal of the swarm's task that made it. */
   task: string | null;
+  /** It comes after the proposal, in another `proposal` event, and goes when the check is out of date. */
+  evidence: HunkEvidence | null;
 }
 
 export interface ProviderChoice {
@@ -645,7 +663,7 @@ export interface Requests {
   /** A turn that revises one hunk, or redoes one in conflict. */
   "kognisant/revise": { params: ReviseParams; result: TurnReport };
   /** Accept hunks. It answers after the server's `workspace/applyEdit`. An outdated `proposalId` applies nothing. */
-  "kognisant/apply": { params: DecideParams; result: Applied };
+  "kognisant/apply": { params: ApplyParams; result: Applied };
   /** Reject hunks. */
   "kognisant/reject": { params: DecideParams; result: null };
   /** Both sides of one file of a proposal, for a diff view. */

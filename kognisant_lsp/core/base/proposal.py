@@ -7,6 +7,13 @@ from kognisant_lsp.core.base.wire import WireModel
 ChangeKind = Literal["edit", "create", "delete", "move"]
 
 
+class HunkEvidence(WireModel):
+    kind: Literal["needed", "unnoticed", "test_fails_without", "test_passes_without"]
+    """The first two say how the check goes without this hunk. The others are for a test, without the other files."""
+    line: str
+    """To show at the hunk, such as `Needed by test_total`."""
+
+
 class ProposedHunk(WireModel):
     id: str
     change: ChangeKind
@@ -22,6 +29,8 @@ class ProposedHunk(WireModel):
     """The user changed these lines since. Accepting it applies nothing."""
     task: str | None = None
     """The goal of the swarm's task that made it."""
+    evidence: HunkEvidence | None = None
+    """It comes after the proposal, in another `proposal` event, and goes when the check is out of date."""
 
 
 class ProposedFile(WireModel):

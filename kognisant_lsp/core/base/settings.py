@@ -159,6 +159,8 @@ class Settings(Section):
     """Runs on a changed draft before it is proposed, such as `pytest -q`."""
     check_seconds: Seconds = 120
     """How long one run of it may take."""
+    evidence_seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 60
+    """How long the check may be run again behind a proposal, to learn which hunks it needs. 0 turns that off."""
     sampling_tries: Count = 6
     """Samples of a rewrite or a fix whose check fails, the first included."""
     sampling_seconds: Seconds = 300

@@ -84,6 +84,8 @@ class Attachments:
             return f"({refusal})"
         if self.conversation.seen.get(path) == SeenLines.whole(lines):
             return ""  # The conversation already holds this very text.
+        if mention and mention.span:
+            return self._excerpt(path, lines, range(mention.span.start, min(mention.span.stop, len(lines))), room)
         frames, size = mention.frames if mention else (), sum(map(len, lines))
         is_whole = size <= (room if mention and mention.is_explicit else min(room, _LONGEST_FILE_SHOWN_FOR_A_FRAME))
         spans = ([] if is_whole else _spans_around(frames[:_MOST_FRAMES], len(lines))) or [range(len(lines))]

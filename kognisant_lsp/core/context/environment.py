@@ -9,12 +9,11 @@ from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.wording import encodable, listed, one_line
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.dependencies import Dependencies
 from kognisant_lsp.core.workspace.execution.environment import virtual_environment
 from kognisant_lsp.core.workspace.git_status import changed_files
-from kognisant_lsp.core.workspace.visible_files import VisibleFiles, list_entries
+from kognisant_lsp.core.workspace.visible_files import VisibleFiles
 
 _PROJECT_TYPES = {
     "pyproject.toml": "Python",
@@ -29,23 +28,18 @@ _PROJECT_TYPES = {
     "composer.json": "PHP",
     "CMakeLists.txt": "CMake",
 }
-_MOST_LISTED_FILES, _MOST_FULL_LISTED_FILES, _CHARACTERS_A_FILE = 20, 60, 18
 _MOST_CHANGES_NAMED = 20
 
 
 def environment(services: Services, settings: Settings, *, is_full_profile: bool) -> str:
     first, *others = services.folders.roots
     kinds = dict.fromkeys(kind for name, kind in _PROJECT_TYPES.items() if (first / name).exists())
-    most = _MOST_FULL_LISTED_FILES if is_full_profile else _MOST_LISTED_FILES
-    names, whole = list_entries(services.buffers, first, first, most)
-    shown = [name for name in names if not name.startswith(".")] + ([] if whole else ["…"])
     workspace = f"Workspace: {first} ({', '.join(kinds)})" if kinds else f"Workspace: {first}"
     lines = [", also ".join([workspace, *map(str, others)]), f"Date: {services.clock.now():%Y-%m-%d, UTC%z}"]
     if sys.platform == "win32":
         lines.append("Shell: cmd.exe")
     if is_full_profile:
         lines += [*_toolchain(services, settings, kinds), *_repository(first)]
-    lines.append(f"Files: {clipped(', '.join(shown), most * _CHARACTERS_A_FILE) or 'none'}")
     return encodable("\n".join(lines))
 
 

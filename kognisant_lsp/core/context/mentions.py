@@ -1,6 +1,7 @@
 """The files and definitions that a message names."""
 
 import contextlib
+import os
 import re
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,24 +10,28 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.text.failures import places_in
+from kognisant_lsp.core.text.fences import without_blocks
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
-from kognisant_lsp.core.workspace.search import search
-from kognisant_lsp.core.workspace.visible_files import can_be_named, files_named, has_name
+from kognisant_lsp.core.workspace.index.code_index import CodeIndex
+from kognisant_lsp.core.workspace.visible_files import files_named, has_name
 
 _FILE = re.compile(
     r'(?<![A-Za-z0-9_@])@(?:"(?P<quoted>[^"\n]{1,300})"|(?P<marked>[^\s"\'`,;:()，。；：、（）]{1,300}))'
     r"|(?<![\w./@:-])(?P<bare>[\w./-]{1,200}\.[A-Za-z][A-Za-z0-9_]{0,9})(?![A-Za-z0-9_])"
 )
-_IDENTIFIER = re.compile(r"`(\w{1,80})`|\b(\w{1,80})\(|\b([A-Za-z][a-z0-9]{0,40}(?:_|[A-Z])\w{1,60})\b", re.ASCII)
+_IDENTIFIER = re.compile(
+    r"[`@](\w{1,80})(?:`|\b(?![./]\w))|\b(\w{1,80})\(|\b([A-Za-z][a-z0-9]{0,40}(?:_|[A-Z])\w{1,60})\b", re.ASCII
+)
 _SOURCE_SUFFIX = re.compile(
     r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|lua|sh|[ch](?:pp)?|cs|swift|md|txt|toml|ya?ml|json|css|html|sql)"
 )
+_SYMBOL = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 _UP_TO_THE_SUFFIX = re.compile(r".*\.[A-Za-z0-9]+")
-_MOST_MENTIONS, _NEAR_LEVELS = 20, 3
+_MOST_MENTIONS, _MOST_NAMESAKES, _NEAR_LEVELS = 20, 5, 3
 _MOST_TRACE_CHARACTERS = 100_000
-_MOST_SEARCH_SECONDS, _MOST_WALK_SECONDS = 2.0, 0.5
+_MOST_WALK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Mention:
     """It was written with `@`."""
     frames: tuple[int, ...] = ()
     """The lines, from 0, that the message points at, as a stack trace does."""
+    span: range | None = None
+    """The lines of the definition that it names with `@`."""
 
 
 def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mention]:
@@ -95,15 +102,19 @@ def _without_words(name: str, draft: Draft, folders: Folders) -> str:
     return found[0]
 
 
-def defining_file(message: str, draft: Draft, folders: Folders) -> Path | None:
+def mentioned_symbols(message: str, draft: Draft, folders: Folders, index: CodeIndex) -> list[Mention]:
+    """The definitions that a message names as in `@subtotal` or `@Cart.subtotal`, where no file has that name."""
+    marked = (each["marked"] or "" for each in islice(_FILE.finditer(without_blocks(message)), _MOST_MENTIONS))
+    names = {found[0] for each in marked if (found := _SYMBOL.fullmatch(each.rstrip(".?!")))}
+    names = {each for each in names if not _SOURCE_SUFFIX.fullmatch(Path(each).suffix)}
+    names = {each for each in names if not os.path.lexists(folders.first / each)}
+    hits = index.named(draft, names, _MOST_WALK_SECONDS) if names else []
+    return [Mention(hit.path, True, False, span=hit.entry.span) for hit in hits[:_MOST_NAMESAKES]]
+
+
+def defining_file(message: str, draft: Draft, index: CodeIndex) -> Path | None:
     """The one file that defines the functions or classes that the message names, if there is just one."""
     names = {name for match in islice(_IDENTIFIER.finditer(message), _MOST_MENTIONS) for name in match.groups() if name}
-    pattern = rf"\b(?:def|class|function|fn|func|struct|interface)\s+(?:{'|'.join(sorted(names))})\b"
-    try:
-        matches = (
-            match for root in folders.roots for match in search(draft, root, root, pattern, _MOST_SEARCH_SECONDS)
-        )
-        paths = {match.path for match in islice(matches, _MOST_MENTIONS)} if names else set()
-    except Refusal:
-        return None
-    return paths.pop() if len(paths) == 1 and can_be_named(folders.name(*paths)) else None
+    hits = index.named(draft, names, _MOST_WALK_SECONDS) if names else []
+    paths = {hit.path for hit in hits if hit.entry.kind != "value"}
+    return paths.pop() if len(paths) == 1 else None

@@ -1,25 +1,14 @@
 """Where a source file's tests are, or would be."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.turns import TurnRequest
+from kognisant_lsp.core.text.file_kinds import is_test_file, tested_stem
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
 
-_TEST_STEM = re.compile(r"test_(.+)|(.+?)(?:[_.](?:test|spec)|Tests?)")
 _MOST_WALK_SECONDS = 0.5
-
-
-def is_test_file(path: Path) -> bool:
-    return tested_stem(path) is not None
-
-
-def tested_stem(path: Path) -> str | None:
-    """The name of the source file that a test file is named after."""
-    stem = _TEST_STEM.fullmatch(path.stem)
-    return stem[1] or stem[2] if stem else None
 
 
 def place_for_tests(source: Path, root: Path) -> Path | None:

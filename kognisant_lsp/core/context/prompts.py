@@ -86,7 +86,7 @@ SAMPLE_AGAIN = "An earlier attempt failed the tests:\n{output}"
 # A small model heeds a form at the end of the user's message more than a system prompt. Unless it first says what
 # must change, it often gives the code back as it was.
 _FORM = "Reply in this form:\nPlan: <one sentence on what to change, and why>\n```{language}\n<%s>\n```"
-GIVE_CHANGED_FUNCTIONS = _FORM % "only the changed or new functions of {name}, each one whole"
+GIVE_CHANGED_FUNCTIONS = _FORM % "only the changed or new functions{where}, each one whole"
 GIVE_THIS_BLOCK = "The code to change, in {name}:\n{code}\n\n" + _FORM % "its whole new version"
 LOOK_AT = "The cause may be in `{header}`."
 GIVE_THE_CODE = "Make that change: give the code in a fenced block."
@@ -96,3 +96,7 @@ STILL_FAILS = "With that, the tests fail like this:\n{output}\nCorrect it, in th
 CORRECT_IT = "{fault} Correct it, in the same form."
 ASKED_BEFORE = "(The request before this one: {request})\n"
 FIX_TESTS = "Fix the code so that `{command}` passes."
+TAKE_OVER = (
+    "A smaller model tried this first. {summary} By what the tests ran and by their words, the likeliest places are:\n"
+    "{suspects}"
+)

@@ -15,7 +15,7 @@ from kognisant_lsp.core.base.events import Event, NoticeEvent
 from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import ModelSettings
-from kognisant_lsp.core.models.embedded.server import check, describe
+from kognisant_lsp.core.models.embedded.description import describe
 from kognisant_lsp.core.models.pool import EMBEDDED
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
@@ -140,8 +140,8 @@ def _mention_unused_keys(report: _Report, services: Services) -> None:
 async def _check_model(services: Services, entry: ModelSettings) -> list[DoctorFinding]:
     try:
         if entry.api == EMBEDDED:
-            check(entry.name)
-            return [DoctorFinding(True, f"Embedded model: {describe(services.home, entry.name)}")]
+            ready, *remarks = await describe(services.home, entry.name)
+            return [DoctorFinding(True, ready), *(DoctorFinding(None, each) for each in remarks)]
         model = await services.pool.open_served(entry)
         await model.prepare()
         place = f"{Address(model.base_url).shown}{'' if model.is_local else ' (hosted)'}"

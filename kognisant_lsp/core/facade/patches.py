@@ -25,7 +25,7 @@ def write_patch(patch: str, project: Path) -> str:
     changes = sorted(draft.changes(), key=lambda change: change.kind == "delete")
     for change in changes:
         _refuse_unwritable(change, folders)
-    summary = summary_line([describe_file(change, folders, "") for change in changes])
+    summary = summary_line([describe_file(change, folders, "", {}) for change in changes])
     _write([step for change in changes for step in _steps(change)])
     return summary
 

@@ -29,9 +29,12 @@ class ProposalDecisions:
         """The proposals as last announced: the user's, then the pipelines', newest first."""
         return self._proposals.pending
 
-    async def accept(self, proposal_id: str, hunk_ids: Collection[str] | None = None) -> Applied:
+    async def accept(
+        self, proposal_id: str, hunk_ids: Collection[str] | None = None, *, warns: bool = False
+    ) -> Applied:
+        """With `warns`, the user is asked first if the check is known to fail with only these hunks."""
         # An edit that has been sent must be seen through, or it could be sent again.
-        return await asyncio.shield(self._proposals.accept(proposal_id, hunk_ids))
+        return await asyncio.shield(self._proposals.accept(proposal_id, hunk_ids, warns=warns))
 
     async def reject(self, proposal_id: str, hunk_ids: Collection[str] | None = None) -> None:
         await asyncio.shield(self._proposals.reject(proposal_id, hunk_ids))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from pydantic import SecretStr
 
@@ -12,12 +12,7 @@ from kognisant_lsp.core.base.errors import KognisantError, ModelError
 from kognisant_lsp.core.base.settings import ModelSettings, Settings
 from kognisant_lsp.core.base.settings_sources import AUTO_MODEL
 from kognisant_lsp.core.models.embedded import catalogue
-from kognisant_lsp.core.models.embedded.server import (
-    HOW_TO_INSTALL,
-    EmbeddedServer,
-    is_installed,
-    start_embedded_server,
-)
+from kognisant_lsp.core.models.embedded.installation import HOW_TO_INSTALL, is_installed
 from kognisant_lsp.core.models.model import Model
 from kognisant_lsp.core.models.providers import completed, is_local
 from kognisant_lsp.core.models.servers.address import Address
@@ -25,6 +20,9 @@ from kognisant_lsp.core.models.servers.connections import ServerConnections
 from kognisant_lsp.core.models.servers.credentials import read_credentials, secret_variables
 from kognisant_lsp.core.models.servers.discovery import discover, list_models, local_candidates
 from kognisant_lsp.core.models.terminal_pool import read_terminal_pool
+
+if TYPE_CHECKING:
+    from kognisant_lsp.core.models.embedded.server import EmbeddedServer
 
 EMBEDDED: Final = "embedded"
 NO_MODEL = (
@@ -127,6 +125,8 @@ class Pool:
     async def _start_embedded_server(
         self, entry: ModelSettings, consent: Callable[[str], Awaitable[bool]], report: Callable[[str], None]
     ) -> None:
+        from kognisant_lsp.core.models.embedded.server import start_embedded_server
+
         async with self._starting:
             if entry in self._embedded_servers and self._embedded_servers[entry].is_running():
                 return

@@ -79,11 +79,11 @@ class Announcer:
 
     def ids_shown_in_an_earlier_run(self, review: Review) -> set[str]:
         """Give the hunks that another run or window last showed as ready to accept. It blocks on the disk."""
-        return _hunk_ids(review) - self._withheld_file(review).on(review.branch)
+        return review.draft.hunk_ids() - self._withheld_file(review).on(review.branch)
 
     def _describe(self, review: Review) -> Proposal | None:
         proposal = review.proposal()
-        withheld = _hunk_ids(review) - (proposal.acceptable_ids() if proposal else set())
+        withheld = review.draft.hunk_ids() - (proposal.acceptable_ids() if proposal else set())
         if withheld != self._stored_as_withheld.get(review):
             try:
                 self._withheld_file(review).store(review.branch, withheld)
@@ -129,7 +129,3 @@ class Announcer:
                     if await self.announce(review) is None and earlier and earlier.pipeline:
                         with contextlib.suppress(SessionLocked):
                             await self._withdraw(earlier.id)  # Or it would come back, as a conflict, with the next key.
-
-
-def _hunk_ids(review: Review) -> set[str]:
-    return {hunk.id for file in review.draft.files for hunk in file.all_hunks}

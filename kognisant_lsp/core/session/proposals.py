@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.host import Approval
 from kognisant_lsp.core.base.lifecycle_events import ProposalDecided
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.turns import is_session_id
@@ -52,11 +53,16 @@ class Proposals:
         """Give the hunks that were last announced as ready to accept, or None if this revision was not, here."""
         return self._announcer.shown_ids(review.proposal_id)
 
-    async def accept(self, proposal_id: str, hunk_ids: Collection[str] | None) -> Applied:
-        """Apply the chosen hunks, but only those that the proposal showed when it was asked to."""
+    async def accept(self, proposal_id: str, hunk_ids: Collection[str] | None, *, warns: bool = False) -> Applied:
+        """Apply the chosen hunks, but only those that the proposal showed when it was asked to.
+
+        With `warns`, the user is asked first if the check is known to fail with only these.
+        """
         shown = self._announcer.shown_ids(proposal_id)
         found = await self.find(proposal_id)
         if found and not await may_change_here(self._services, found[1], "Accept"):
+            return Applied()
+        if found and warns and not await self._agrees_to_a_known_failure(found[1], hunk_ids):
             return Applied()
         try:
             async with self._deciding(proposal_id) as held:
@@ -156,6 +162,15 @@ class Proposals:
                 await self.announce(review)
         if found:
             await self.announce(found[1])
+
+    async def _agrees_to_a_known_failure(self, review: Review, hunk_ids: Collection[str] | None) -> bool:
+        if review.evidence is None:
+            return True
+        if (failing := await asyncio.to_thread(review.evidence.known_failure, review.draft, hunk_ids)) is None:
+            return True
+        title, detail = "Accept this, though the check then fails?", f"Failing without the rest: {failing}"
+        approval = Approval(turn_id=None, kind="question", title=title, detail=detail)
+        return await self._services.host.approve(approval) in ("once", "always")
 
     async def _accept(
         self,

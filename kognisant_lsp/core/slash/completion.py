@@ -1,10 +1,11 @@
-"""Completion in a chat prompt: slash commands, their first argument, and `@files`."""
+"""Completion in a chat prompt: slash commands, their first argument, `@files` and `@symbols`."""
 
 import re
 from collections.abc import Sequence
 from itertools import islice
 
 from kognisant_lsp.core.base.completions import CompletionItem, Completions
+from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
@@ -13,9 +14,10 @@ _COMMAND_NAME = re.compile(r"/([\w-]*)")
 _FIRST_ARGUMENT = re.compile(r"/(\w+) +(\S*)")
 _MENTION = re.compile(r"(?:^|\s)@(\S*)\Z")
 _MOST_ITEMS, _MOST_WALK_SECONDS = 50, 0.5
+_FEWEST_LETTERS_OF_A_SYMBOL, _SECONDS_FOR_SYMBOLS = 3, 0.1
 
 
-def complete(text: str, commands: Sequence[SlashCommand], folders: Folders) -> Completions:
+def complete(text: str, commands: Sequence[SlashCommand], services: Services) -> Completions:
     """Complete `text`, which is the prompt up to the cursor. It may block on the disk."""
     if found := _COMMAND_NAME.fullmatch(text):
         fitting = [command for command in commands if command.name.startswith(found[1].lower())]
@@ -23,9 +25,9 @@ def complete(text: str, commands: Sequence[SlashCommand], folders: Folders) -> C
             replaces=text, items=[CompletionItem(text=f"/{each.name}", detail=each.summary) for each in fitting]
         )
     if found := _MENTION.search(text[-400:]):
-        names = _files_like(found[1].lower(), folders)
+        names = _files_like(found[1].lower(), services.folders)
         items = [CompletionItem(text=f'@"{name}"' if " " in name else f"@{name}") for name in names]
-        return Completions(replaces=f"@{found[1]}", items=items)
+        return Completions(replaces=f"@{found[1]}", items=[*items, *_symbols_like(found[1], services)][:_MOST_ITEMS])
     if found := _FIRST_ARGUMENT.fullmatch(text):
         choices = [choice for command in commands if command.name == found[1].lower() for choice in command.choices]
         return Completions(
@@ -43,3 +45,12 @@ def _files_like(typed: str, folders: Folders) -> list[str]:
     found.sort(key=lambda each: (not each[0].rpartition("/")[2].lower().startswith(typed), len(each[0]), each[0]))
     shown = (full for full, name, visible in found if visible.shows(name) and can_be_named(full))
     return list(dict.fromkeys(islice((full for full in shown if (folders.first / full).is_file()), _MOST_ITEMS)))
+
+
+def _symbols_like(typed: str, services: Services) -> list[CompletionItem]:
+    if len(typed) < _FEWEST_LETTERS_OF_A_SYMBOL or not typed.replace(".", "_").isidentifier():
+        return []
+    return [
+        CompletionItem(text=f"@{hit.entry.name}", detail=f"{services.folders.name(hit.path)}:{hit.entry.head + 1}")
+        for hit in services.index.starting_with(services.buffers, typed, _SECONDS_FOR_SYMBOLS)
+    ]

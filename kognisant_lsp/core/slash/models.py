@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from kognisant_lsp.core.base.errors import ModelError, UsageError
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wire import WireModel, first_fault
-from kognisant_lsp.core.models.embedded.server import is_installed
+from kognisant_lsp.core.models.embedded.installation import is_installed
 from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry
 from kognisant_lsp.core.models.providers import PROVIDERS, completed, is_local
 from kognisant_lsp.core.models.servers.address import Address

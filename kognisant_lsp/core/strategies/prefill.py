@@ -79,6 +79,7 @@ class Prefiller:
     async def _rehearsal(self, request: TurnRequest) -> TurnContext | None:
         """Make a turn that never starts, and leaves its conversation as it was."""
         services = self._services
+        await asyncio.to_thread(services.index.prepare, services.buffers)
         if not (await asyncio.to_thread(services.reload_settings)).settings.prefill or self._is_turn_running():
             return None
         entry, *_ = await services.pool_entries()

@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.turns import Focus
 from kognisant_lsp.core.context.attachments import focus_in_draft
 from kognisant_lsp.core.context.instruction_comment import without_comment
 from kognisant_lsp.core.context.mentions import defining_file, mentioned_files
-from kognisant_lsp.core.context.places_for_tests import is_test_file
+from kognisant_lsp.core.text.file_kinds import is_test_file
 from kognisant_lsp.core.text.lines import Lines, content, usual_line_end
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.image_files import is_image
@@ -54,7 +54,9 @@ def _clear_target(turn: TurnContext) -> RewriteTarget | None:
         return _at_end(turn, path) if _asks_only_for_new_code(turn, path) else _at_focus(turn, Focus(path))
     if others or request.style == "task" or turn.intent.reaches_beyond_selection:
         return None
-    defining = None if focus and focus.span is not None else defining_file(request.message, turn.draft, folders)
+    defining = (
+        None if focus and focus.span is not None else defining_file(request.message, turn.draft, turn.services.index)
+    )
     focus = Focus(defining) if defining else focus
     return _at_focus(turn, focus) if focus else None
 

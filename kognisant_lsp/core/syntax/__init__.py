@@ -7,10 +7,32 @@ do so in a worker thread. Only `outcomes` is light enough to import by name.
 import importlib
 from typing import TYPE_CHECKING
 
-__all__ = ["afterword", "blocks", "faults", "guard", "languages", "outline", "passage", "placing"]
+__all__ = [
+    "afterword",
+    "blocks",
+    "faults",
+    "folding",
+    "guard",
+    "indented_blocks",
+    "languages",
+    "outline",
+    "passage",
+    "placing",
+]
 
 if TYPE_CHECKING:
-    from kognisant_lsp.core.syntax import afterword, blocks, faults, guard, languages, outline, passage, placing
+    from kognisant_lsp.core.syntax import (
+        afterword,
+        blocks,
+        faults,
+        folding,
+        guard,
+        indented_blocks,
+        languages,
+        outline,
+        passage,
+        placing,
+    )
 else:
 
     def __getattr__(name):

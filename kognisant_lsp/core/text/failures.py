@@ -1,4 +1,4 @@
-"""What a test runner's output says: where it failed, how often, and the few lines that say why."""
+"""What a test runner's output says: where it failed, and the few lines that say why."""
 
 import re
 from dataclasses import dataclass
@@ -8,15 +8,22 @@ from kognisant_lsp.core.text.lines import clipped
 _PLACE = re.compile(
     r'File "([^"\n]{1,300})", line (\d{1,9})|((?:\b[A-Za-z]:)?[\w./\\@+-]{1,300}\.\w{1,5})[:(](\d{1,9})\b'
 )
-_COUNTS = re.compile(
-    r"\b(\d{1,9}) (?:failed|failing|errors?)\b|\b(?:failures|errors)=(\d{1,9})|^\W{1,2}fail (\d{1,9})$", re.MULTILINE
-)
-_NOTHING_RAN = re.compile(r"error(?:s)? during collection|Failed to import test module|\[build failed\]")
 _PYTEST_REASON = re.compile(r"[>E] {3}(?! *(?:Use -v|Full diff|Omitting \d|\? |$))")
-_NOISE = re.compile(r"\W*$|\s*(?:at |File \"|Traceback |\W*(?:duration_ms|suites|skipped|todo|cancelled)\b|[✔✓]|ok\b)")
+_TAP_FAILURE = re.compile(r"^( *)not ok .*(?:\n\1  .*|\n *$)*", re.MULTILINE)
+_START_OF_FAILURES = re.compile(
+    r"(?<= failing\n)(?=\n  1\) )|(?<=^✖ failing tests:\n)|^ FAIL .* > |^  ● (?!Console)"
+    r"|^--- FAIL|^panic: |^failures:$",
+    re.MULTILINE,
+)
+_NOISE = re.compile(
+    r"\W*$|\s*(?:at[ :]|File \"|Traceback |[✔✓❯]|ok\b|\d+ ?\||> \d+ \|"
+    r"|goroutine |created by |FAIL(?:\t|$)|\?  |npm )"
+    r"|\W*(?:duration_ms|suites|skipped|todo|cancelled|Start at|Duration|Test Files|exit status)\b|Ran \d+ test"
+    r"|\s*(?:location|failureType|code|name|stack|type|operator):|.*(?:node:internal/|node_modules/|\.go:\d+(?: \+0x|$))"
+    r"|\S+\(.*0x[0-9a-f]+.*\)$|.* \(\S+:\d+:\d+\)$"
+)
 _MOST_REASON_LINES, _MOST_LINE_CHARACTERS = 4, 200
-_MOST_SYMPTOM_CHARACTERS = 900
-_AS_IF_ALL_FAILED = 1_000_000
+_MOST_SYMPTOM_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -34,22 +41,17 @@ def places_in(output: str) -> list[Place]:
     return list(dict.fromkeys(Place(each[1] or each[3], int(each[2] or each[4]) - 1) for each in found))
 
 
-def failure_count(output: str) -> int | None:
-    """The number of failures in the runner's summary.
-
-    A suite that could not even be loaded counts as worse than any that ran.
-    """
-    if _NOTHING_RAN.search(output):
-        return _AS_IF_ALL_FAILED
-    for line in reversed(output.splitlines()):
-        if counts := _COUNTS.findall(line[:300]):
-            return sum(int("".join(each)) for each in counts)
-    return None
+def failure_report(output: str) -> str:
+    """The part that tells of failures, where the runner also lists the tests that pass."""
+    if tap := [found[0] for found in _TAP_FAILURE.finditer(output) if "subtestsFailed" not in found[0]]:
+        return "\n".join(tap)
+    start = _START_OF_FAILURES.search(output)
+    return output[start.start() :] if start else output
 
 
 def symptoms_in(output: str) -> str:
     """The failed assertions and errors, without stacks, banners and the tests that passed."""
-    lines = output.splitlines()
+    lines = failure_report(output).splitlines()
     telling = _pytest_reasons(lines) or [line.strip() for line in lines if not _NOISE.match(line[:300])]
     kept: list[str] = []
     for line in telling:

@@ -24,6 +24,7 @@ from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders, real_path
 from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
+from kognisant_lsp.core.workspace.index.code_index import CodeIndex
 from kognisant_lsp.core.workspace.spelling import is_valid
 
 TOO_LARGE = f"The file would be larger than the limit of {MOST_FILE_BYTES // 1_000_000} MB."
@@ -78,6 +79,7 @@ class ToolContext:
     is_full_profile: bool = False
     user: UserChannel | None = None
     dependencies: Dependencies | None = None
+    index: CodeIndex | None = None
     clipped_results: Mapping[str, str] = field(default_factory=dict)
     """The whole of recent results that were too long, by their ids."""
     request: str = ""

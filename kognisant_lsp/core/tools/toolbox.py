@@ -6,6 +6,7 @@ from kognisant_lsp.core.tools.edit_file import EditFile
 from kognisant_lsp.core.tools.fetch_url import Fetch
 from kognisant_lsp.core.tools.list_files import ListFiles
 from kognisant_lsp.core.tools.move_file import MoveFile
+from kognisant_lsp.core.tools.outline import Outline
 from kognisant_lsp.core.tools.process import Process
 from kognisant_lsp.core.tools.read_file import ReadFile
 from kognisant_lsp.core.tools.read_output import ReadOutput
@@ -21,6 +22,7 @@ BUILT_IN_TOOLS: tuple[type[Tool], ...] = (
     ReadFile,
     ListFiles,
     Search,
+    Outline,
     EditFile,
     WriteFile,
     MoveFile,

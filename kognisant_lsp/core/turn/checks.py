@@ -1,31 +1,40 @@
 """Running the project's check on a draft before it is proposed."""
 
 import asyncio
+import contextlib
+import math
 import re
 import secrets
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import ToolEvent, ToolState
 from kognisant_lsp.core.base.wording import duration, one_line, without_middle
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.places_for_tests import is_test_file
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import StorageError
 from kognisant_lsp.core.text.fences import fenced
+from kognisant_lsp.core.text.file_kinds import is_test_file
+from kognisant_lsp.core.text.suite_results import SuiteResult, read_suite_result
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.shell.live_output import newest_line
 from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
 from kognisant_lsp.core.turn.shell.report import command_spec, verdict
 from kognisant_lsp.core.workspace.check import Check, digests_of_others, digests_of_texts
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.chosen_tests import ChosenTests, prepare
 from kognisant_lsp.core.workspace.execution.process import Ended
 from kognisant_lsp.core.workspace.execution.runner import CommandResult
 
-_MOST_OUTPUT_BYTES = 60_000
+MOST_OUTPUT_BYTES = 600_000
+"""A runner that lists every test may name its one failure anywhere among them."""
 _NEVER_FINISHED = (None, 126, 127, 9009)
 """It was stopped, or a shell says that it is no program or was not found."""
+_MOST_RECORDING_SECONDS = 30
 _SHOWN_FROM_START, _SHOWN_FROM_END = 666, 1334
 # Times, addresses and line numbers differ between two runs that fail the same way.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
@@ -37,6 +46,8 @@ class CheckResult:
     whole_output: str
     broke_it: bool = False
     """The check passes without the draft."""
+    suite: SuiteResult = field(default_factory=SuiteResult)
+    seconds: float = 0
 
     @property
     def output(self) -> str:
@@ -56,18 +67,23 @@ class Checker:
         self.command = command
         self._without_draft: Ended | None = None
 
-    async def check(self, draft: Draft) -> CheckResult | None:
-        """Run it on `draft`. Gives None if the user declines it, or it cannot be started."""
+    async def check(self, draft: Draft, first: ChosenTests | None = None) -> CheckResult | None:
+        """Run it on `draft`. Gives None if the user declines it, or it cannot be started.
+
+        If all the tests of `first` still fail, their result stands for the whole.
+        """
         setup = self._setup
         try:
-            if not await may_run_on_draft(setup.services, setup.approvals, self.command, is_check=True):
+            if not await self.may_run():
                 return None
             await setup.processes.stop_all()  # One could hold the check's port, or serve it an older draft.
             roots, drafted = setup.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)
-            result = await self._run(draft, "Check")
-            ended = result.ended
+            result = await self._still_failing(draft, first) if first else None
+            started = setup.services.clock.monotonic()
+            result = result or await self._run(draft, "Check")
+            ended, seconds = result.ended, setup.services.clock.monotonic() - started
             if not drafted:
                 self._without_draft = ended
             if ended.exit_code != 0 and self._without_draft is None:
@@ -77,11 +93,32 @@ class Checker:
             return None
         edits_tests = any(is_test_file(path) or path.name == "conftest.py" for path in drafted)
         before = self._without_draft if ended.exit_code != 0 else None
-        failed_before = before is not None and _essence(before) == _essence(ended)
-        check = Check(self.command, ended.exit_code == 0, texts, failed_before, edits_tests, _doubt(result), others)
-        return CheckResult(check, ended.output or f"[{verdict(ended)}]", before is not None and before.exit_code == 0)
+        failed_before = before is not None and await asyncio.to_thread(lambda: _essence(before) == _essence(ended))
+        check = Check(self.command, ended.exit_code == 0, texts, failed_before, edits_tests, doubt_of(result), others)
+        suite = SuiteResult() if check.passed else await asyncio.to_thread(suite_result_of, ended)
+        broke_it = before is not None and before.exit_code == 0
+        return CheckResult(check, ended.output or f"[{verdict(ended)}]", broke_it, suite, seconds)
 
-    async def _run(self, draft: Draft, verb: str) -> CommandResult:
+    async def may_run(self) -> bool:
+        return await may_run_on_draft(self._setup.services, self._setup.approvals, self.command, is_check=True)
+
+    @contextlib.asynccontextmanager
+    async def run_of(self, draft: Draft, tests: ChosenTests, verb: str) -> AsyncIterator[tuple[CommandResult, Path]]:
+        """Run only some tests, once `may_run` has agreed. Gives the result, and the folder with what was recorded."""
+        services = self._setup.services
+        async with services.runner.exchange_folder(self._setup.settings) as folder:
+            command, variables = await asyncio.to_thread(prepare, tests, self.command, folder, services.environ)
+            most = min(self._setup.settings.check_seconds, _MOST_RECORDING_SECONDS if tests.records else math.inf)
+            changes = {"command": command, "variables": variables, "exchange": folder, "seconds": most}
+            yield await self._run(draft, verb, only_records=tests.records, **changes), folder
+
+    async def _still_failing(self, draft: Draft, tests: ChosenTests) -> CommandResult | None:
+        async with self.run_of(draft, tests, "Check the failing tests:") as (result, _):
+            suite = await asyncio.to_thread(suite_result_of, result.ended)
+        is_broken = result.ended.exit_code != 0 and not suite.has_loaded_all and not suite.start_fault
+        return result if is_broken or set(tests.names) <= set(suite.failing) else None
+
+    async def _run(self, draft: Draft, verb: str, *, only_records: bool = False, **changes: Any) -> CommandResult:
         setup, box = self._setup, secrets.token_hex(5)
         started = setup.services.clock.monotonic()
 
@@ -96,16 +133,16 @@ class Checker:
 
         show("")
         spec = command_spec(
-            setup.services, setup.settings, self.command, setup.settings.check_seconds, _MOST_OUTPUT_BYTES, show_output
+            setup.services, setup.settings, self.command, setup.settings.check_seconds, MOST_OUTPUT_BYTES, show_output
         )
         try:
-            result = await setup.services.runner.run_on_draft(spec, draft, keeps_writes=False)
+            result = await setup.services.runner.run_on_draft(replace(spec, **changes), draft, keeps_writes=False)
         except BaseException:
             show("stopped", "failed")
             raise
         show(
             f"{duration(setup.services.clock.monotonic() - started)} | {verdict(result.ended)}",
-            "failed" if result.ended.exit_code != 0 else "done",
+            "failed" if result.ended.exit_code != 0 and not only_records else "done",
         )
         return result
 
@@ -125,6 +162,13 @@ async def report_check(setup: TurnSetup, result: CheckResult | None) -> None:
             setup.events.could_not_save(str(error))
 
 
+def suite_result_of(ended: Ended) -> SuiteResult:
+    suite = read_suite_result(ended.output)
+    if ended.exit_code is not None and ended.exit_code in _NEVER_FINISHED and not (suite.has_run or suite.start_fault):
+        return replace(suite, start_fault=newest_line(ended.output) or verdict(ended))
+    return suite
+
+
 def _first_offer(services: Services) -> str | None:
     if "check" in services.stores.permits.all("offers") or not (command := usual_check(services.folders.first)):
         return None
@@ -132,7 +176,7 @@ def _first_offer(services: Services) -> str | None:
     return command
 
 
-def _doubt(result: CommandResult) -> str | None:
+def doubt_of(result: CommandResult) -> str | None:
     if result.ended.exit_code in _NEVER_FINISHED:
         return f"it could not run to its end ({verdict(result.ended)})"
     return result.doubt

@@ -49,13 +49,13 @@ def save_history(setup: TurnSetup, message: str) -> None:
 
 def _merge_draft(setup: TurnSetup, outcome: Outcome, message: str, model_name: str) -> set[str]:
     session, review = setup.session, setup.review
-    earlier = {hunk.id for file in review.draft.files for hunk in file.all_hunks}
+    earlier = review.draft.hunk_ids()
     if not review.revise(setup.draft, incomplete=outcome.is_incomplete, notes=outcome.notes):
         return set()
     review.check = outcome.check.check if outcome.check else review.check
     review.draft.reject([setup.request.replaces_hunk or ""])
     session.request, session.model_name = clipped(one_line(message), _MOST_REQUEST_CHARACTERS), model_name
-    return {hunk.id for file in review.draft.files for hunk in file.all_hunks} - earlier
+    return review.draft.hunk_ids() - earlier
 
 
 def _stopped(setup: TurnSetup, message: str) -> StoppedTurn:

@@ -12,6 +12,7 @@ from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.execution.chosen_tests import ChosenTests
 
 _MOST_CORRECTIONS = 2
 
@@ -41,6 +42,7 @@ class Sampler:
         is_enough: Callable[[Sample], bool],
         *,
         checks_unchanged: bool = False,
+        first_tests: ChosenTests | None = None,
     ) -> Sample | None:
         """Give the first that is enough, or else the first of all. `draw` gets the try's number and the last sample."""
         turn, tried = self._turn, []
@@ -58,7 +60,7 @@ class Sampler:
                 continue
             tried.append(texts)
             if turn.checker and (texts or checks_unchanged):
-                sample = replace(sample, result=await turn.checker.check(sample.work))
+                sample = replace(sample, result=await turn.checker.check(sample.work, first_tests))
             self.first = self.first or sample
             if is_enough(sample):
                 return sample

@@ -151,6 +151,7 @@ class _Step:
             is_full_profile=turn.has_full_profile,
             user=_User(turn),
             dependencies=Dependencies(services.folders, services.environ),
+            index=turn.services.index,
             clipped_results=turn.conversation.clipped_results,
             request=turn.request.message,
             later_calls=self._later_edits() if isinstance(tool, EditFile) else (),

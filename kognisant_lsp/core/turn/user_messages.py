@@ -10,7 +10,8 @@ from kognisant_lsp.core.base.messages import ImagePart, Message
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
 from kognisant_lsp.core.context.attachments import Attachments
 from kognisant_lsp.core.context.budget import message_tokens
-from kognisant_lsp.core.context.mentions import Mention, mentioned_files
+from kognisant_lsp.core.context.mentions import Mention, mentioned_files, mentioned_symbols
+from kognisant_lsp.core.context.project_map import has_map, project_map
 from kognisant_lsp.core.context.recall import recalled_text
 from kognisant_lsp.core.turn.assembly import current_prefix
 from kognisant_lsp.core.turn.masking import may_read
@@ -42,7 +43,7 @@ async def say_with_attachments(turn: TurnContext, request: TurnRequest, evidence
     """
     conversation, attachments = turn.conversation, attachments_of(turn)
     mentions, images, recalled = await asyncio.to_thread(_look_up, turn, request, evidence, attachments.room // 4)
-    sections = [*await attachments.texts(request.focus, mentions), recalled, evidence]
+    sections = [*await attachments.texts(request.focus, mentions), *recalled, evidence]
     if news := [] if turn.is_worker else [each for each in turn.session.news if each not in conversation.news_told]:
         sections.insert(0, f"({' '.join(news)})")
         conversation.news_told += news
@@ -87,8 +88,8 @@ def cost_in_words(system: int, tools: int, history: int, message: int) -> str:
 
 def _look_up(
     turn: TurnContext, request: TurnRequest, evidence: str, room: int
-) -> tuple[list[Mention], list[ImagePart], str]:
-    """Give the text files and images that go with a message, and what the journal recalls. It blocks on the disk."""
+) -> tuple[list[Mention], list[ImagePart], list[str]]:
+    """Give the files and images that go with a message, the map, and what the journal recalls. It blocks."""
     services, folders = turn.services, turn.services.folders
     services.gate.refresh()  # It learns which files the links named like secrets files lead to.
     named = mentioned_files(request.message, turn.draft, folders)
@@ -97,6 +98,7 @@ def _look_up(
     # Only the user can attach a file that is hidden from the model.
     mentions = [each for each in named if turn.is_users_own or not hidden_by(folders, each.path)]
     mentions += [each for each in frames if not hidden_by(folders, each.path)]
+    mentions += mentioned_symbols(request.message, turn.draft, folders, services.index)
     images = list(request.images)
     for mention in (each for each in mentions if each.is_explicit):
         try:
@@ -107,7 +109,9 @@ def _look_up(
         except Refusal as refusal:
             services.reporter.notice("warning", str(refusal))
     is_small_talk = turn.intent.classification is Classification.SIMPLE and request is turn.request
-    recalled = (
-        "" if is_small_talk else recalled_text(services, turn.session.id, turn.conversation, request.message, room)
-    )
+    recalled = []
+    if not is_small_talk:
+        if not has_map(turn.conversation.messages):
+            recalled.append(project_map(services, turn.draft, request.message, is_full_profile=turn.has_full_profile))
+        recalled.append(recalled_text(services, turn.session.id, turn.conversation, request.message, room))
     return [each for each in mentions if not is_image(each.path)], images, recalled

@@ -35,7 +35,7 @@ class Check:
     def described(self, draft: Draft) -> ProposedCheck:
         """Say how it stands for `draft` now. It blocks on the disk."""
         passed: bool | None
-        if not self._is_current(draft):
+        if not self.is_current(draft):
             passed, line = None, "check out of date"
         elif self.passed:
             passed, line = (None, f"check proves nothing: {self.doubt}") if self.doubt else (True, "check passed")
@@ -45,7 +45,8 @@ class Check:
             command=self.command, passed=passed, line=f"{line}, edits the tests" if self.edits_tests else line
         )
 
-    def _is_current(self, draft: Draft) -> bool:
+    def is_current(self, draft: Draft) -> bool:
+        """Whether `draft` is the very project that it ran on. It blocks on the disk."""
         roots = [*map(Path, self.other_files)]
         opened_since = (path for path in _layered(draft, roots) if str(path) not in self.texts)
         return (

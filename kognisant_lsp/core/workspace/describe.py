@@ -1,8 +1,8 @@
 """A draft's changes as a proposal and as a patch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from kognisant_lsp.core.base.proposal import ChangeKind, ProposedFile, ProposedHunk
+from kognisant_lsp.core.base.proposal import ChangeKind, HunkEvidence, ProposedFile, ProposedHunk
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import content, split_at_newlines
@@ -45,9 +45,9 @@ def patch_of(change: FileDraft, folders: Folders, *, for_git: bool = False) -> s
     return header + body
 
 
-def describe_file(change: FileDraft, folders: Folders, uri: str) -> ProposedFile:
-    hunks = [_describe_hunk(change, change.whole, change.kind)] if change.whole else []
-    hunks += [_describe_hunk(change, hunk, "edit") for hunk in change.hunks]
+def describe_file(change: FileDraft, folders: Folders, uri: str, labels: Mapping[str, HunkEvidence]) -> ProposedFile:
+    hunks = [_describe_hunk(change, change.whole, change.kind, labels)] if change.whole else []
+    hunks += [_describe_hunk(change, hunk, "edit", labels) for hunk in change.hunks]
     return ProposedFile(
         uri=uri,
         path=folders.name(change.path),
@@ -68,7 +68,7 @@ def summary_line(files: Sequence[ProposedFile]) -> str:
     return f"{line}, {counted(conflicts, 'conflict')}" if conflicts else line
 
 
-def _describe_hunk(change: FileDraft, hunk: Hunk, kind: ChangeKind) -> ProposedHunk:
+def _describe_hunk(change: FileDraft, hunk: Hunk, kind: ChangeKind, labels: Mapping[str, HunkEvidence]) -> ProposedHunk:
     return ProposedHunk(
         id=hunk.id,
         change=kind,
@@ -78,4 +78,5 @@ def _describe_hunk(change: FileDraft, hunk: Hunk, kind: ChangeKind) -> ProposedH
         new_lines=[*map(content, hunk.new)],
         conflict=hunk.conflict,
         task="; ".join(change.tasks.get(hunk.id, ())) or None,
+        evidence=labels.get(hunk.id),
     )

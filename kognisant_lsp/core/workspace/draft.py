@@ -82,6 +82,9 @@ class Draft:
         """The paths that this draft and the drafts beneath it change."""
         return self.own_paths() | (self._beneath.drafted_paths() if isinstance(self._beneath, Draft) else set())
 
+    def hunk_ids(self) -> set[str]:
+        return {hunk.id for file in self.files for hunk in file.all_hunks}
+
     def own_paths(self) -> set[Path]:
         return {path for file in self.files for path in (file.path, file.to) if path}
 

@@ -14,6 +14,7 @@ from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.check import Check
 from kognisant_lsp.core.workspace.describe import describe_file, summary_line
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.evidence import Evidence
 from kognisant_lsp.core.workspace.file_draft import FileDraft
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.losses import Losses
@@ -102,15 +103,18 @@ class Review:
         self.incomplete = False
         self.undos: list[Undo] = []
         self.check: Check | None = None
+        self.evidence: Evidence | None = None
         self.notes: Notes | None = None
         self._losses = Losses()
 
     def proposal(self) -> Proposal | None:
         changes = self.draft.changes()
-        files = [describe_file(change, self._folders, self._uri(change.path)) for change in changes]
-        if not files:
+        if not changes:
             return None
         checks = [self.check.described(self.draft)] if self.check else []
+        is_current = self.evidence and self.evidence.check == self.check and checks[0].passed is not None
+        labels = self.evidence.labels if self.evidence and is_current else {}
+        files = [describe_file(change, self._folders, self._uri(change.path), labels) for change in changes]
         line = ", ".join([summary_line(files), *(check.line for check in checks)])
         if self.incomplete:
             line += " (incomplete)"

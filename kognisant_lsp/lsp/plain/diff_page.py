@@ -27,9 +27,10 @@ class DiffPage:
             ("# Accept or reject with a code action, here or in the file.\n", None),
         ]
         for file in proposal.files:
-            for hunk in (hunk for hunk in file.hunks if hunk.task):
-                made_by = f"# {one_line(file.path)} line {hunk.start_line + 1}: {one_line(hunk.task or '')}\n"
-                rows.append((made_by, (file, hunk)))
+            for hunk in file.hunks:
+                place = f"{one_line(file.path)} line {hunk.start_line + 1}"
+                for label in filter(None, [hunk.task, hunk.evidence.line if hunk.evidence else None]):
+                    rows.append((f"# {place}: {one_line(label)}\n", (file, hunk)))
             for hunk in (hunk for hunk in file.hunks if hunk.conflict):
                 title = f"# In conflict with your own change, {one_line(file.path)} line {hunk.start_line + 1}:\n"
                 body = [*(f"#  -{line}\n" for line in hunk.old_lines), *(f"#  +{line}\n" for line in hunk.new_lines)]

@@ -56,12 +56,17 @@ def _in_diff_page(
 
 
 def _decisions(proposal: Proposal, file: ProposedFile | None, hunks: Sequence[ProposedHunk]) -> Iterator[types.Command]:
-    scopes: list[tuple[str, list[str] | None]] = [(f"all ({one_line(proposal.line)})", None)]
-    if file and len(proposal.files) > 1:
-        scopes.append((f"this file ({one_line(file.path)})", [hunk.id for hunk in file.hunks]))
-    if file and 0 < len(hunks) < len(file.hunks):
-        scopes.append(("this hunk" if len(hunks) == 1 else f"these {len(hunks)} hunks", [hunk.id for hunk in hunks]))
     everywhere = [(each, hunk) for each in proposal.files for hunk in each.hunks]
+    scopes: list[tuple[str, list[str] | None]] = [
+        (f"all ({one_line(proposal.line)}){_evidence_of([hunk for _, hunk in everywhere])}", None)
+    ]
+    if file and len(proposal.files) > 1:
+        scopes.append(
+            (f"this file ({one_line(file.path)}){_evidence_of(file.hunks)}", [hunk.id for hunk in file.hunks])
+        )
+    if file and 0 < len(hunks) < len(file.hunks):
+        scope = f"this hunk{_evidence_of(hunks)}" if len(hunks) == 1 else f"these {len(hunks)} hunks"
+        scopes.append((scope, [hunk.id for hunk in hunks]))
     acceptable = {hunk.id for _, hunk in everywhere if not hunk.conflict}
     for scope, ids in scopes:
         if acceptable.intersection(ids or acceptable):
@@ -73,6 +78,12 @@ def _decisions(proposal: Proposal, file: ProposedFile | None, hunks: Sequence[Pr
         yield command_of(title, names.REDO, [proposal.id, hunk.id])
     for scope, ids in scopes:
         yield command_of(f"Reject {scope}", names.REJECT, [proposal.id, *([ids] if ids else [])])
+
+
+def _evidence_of(hunks: Sequence[ProposedHunk]) -> str:
+    """For the title of an action on just one hunk. It comes later than the page, which cannot change once shown."""
+    evidence = hunks[0].evidence if len(hunks) == 1 else None
+    return f" · {one_line(evidence.line)}" if evidence else ""
 
 
 def _touches(hunk: ProposedHunk, lines: range) -> bool:

@@ -64,7 +64,8 @@ function M.decide(project, verdict, proposal, hunks)
     return hunk.id
   end, hunks)
   local method = verdict == 'accept' and 'kognisant/apply' or 'kognisant/reject'
-  project.connection:ask(method, { proposalId = proposal.id, hunkIds = ids }, function(outcome)
+  local params = { proposalId = proposal.id, hunkIds = ids, warns = verdict == 'accept' or nil }
+  project.connection:ask(method, params, function(outcome)
     require('kognisant.server.edits').save()
     if outcome and #outcome.conflicts > 0 then
       local left = require('kognisant.ui.text').counted(#outcome.conflicts, 'hunk')

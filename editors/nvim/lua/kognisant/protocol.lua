@@ -14,6 +14,7 @@
 ---@field newLines string[]
 ---@field conflict boolean
 ---@field task? string The goal of the swarm's task that made it.
+---@field evidence? { kind: string, line: string } What the check says of it.
 
 ---@class kognisant.File
 ---@field uri string

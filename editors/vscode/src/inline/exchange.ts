@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { evidenceOf } from "../checks";
 import type { Ending } from "../ending";
 import { fenced, hunkAsDiff } from "../markdown";
 import type { Event, Proposal, ProposedHunk, Todo, WorkerEvent } from "../protocol";
@@ -90,7 +91,7 @@ export function proposalAsMarkdown(proposal: Proposal, here: vscode.Uri): string
   const rows = proposal.files.flatMap((file) => [
     ...(isHere ? [] : [`=== ${file.change} ${file.newPath ?? file.path}`]),
     ...file.hunks.flatMap((hunk) => [
-      ...(hunk.conflict || hunk.task || file.hunks.length > 1 || (!isHere && file.change === "edit")
+      ...(hunk.conflict || hunk.task || hunk.evidence || file.hunks.length > 1 || (!isHere && file.change === "edit")
         ? [heading(hunk)]
         : []),
       hunkAsDiff(hunk),
@@ -99,6 +100,7 @@ export function proposalAsMarkdown(proposal: Proposal, here: vscode.Uri): string
   return [fenced(rows.join("\n"), "diff"), ...proposal.notes].join("\n\n");
 }
 
-function heading({ startLine, conflict, task }: ProposedHunk): string {
-  return `@@ line ${startLine + 1}${conflict ? " conflicts with your change" : ""} @@${task ? ` ${task}` : ""}`;
+function heading(hunk: ProposedHunk): string {
+  const place = `@@ line ${hunk.startLine + 1}${hunk.conflict ? " conflicts with your change" : ""} @@`;
+  return [place, hunk.task, evidenceOf(hunk)].filter(Boolean).join(" ");
 }

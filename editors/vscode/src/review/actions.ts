@@ -1,5 +1,5 @@
 import type * as vscode from "vscode";
-import { lookOf } from "../checks";
+import { evidenceOf, lookOf } from "../checks";
 import type { Proposal, ProposedHunk } from "../protocol";
 import type { FileInProposal } from "./proposals";
 import type { Target } from "./target";
@@ -17,10 +17,10 @@ export function checkActions({ id, checks }: Proposal): vscode.Command[] {
   });
 }
 
-/** Who made a hunk, if it was not an ordinary turn. A task's goal is a model's text. */
-export function originOf({ pipeline }: Proposal, { task }: ProposedHunk): string | undefined {
-  if (task) return `Task: ${task}`;
-  return pipeline ? `Pipeline: ${pipeline}` : undefined;
+/** Who made a hunk, if it was not an ordinary turn, and what the check says of it. Both hold untrusted text. */
+export function labelsOf({ pipeline }: Proposal, hunk: ProposedHunk): string[] {
+  const origin = hunk.task ? `Task: ${hunk.task}` : pipeline && `Pipeline: ${pipeline}`;
+  return [evidenceOf(hunk), origin].flatMap((label) => label || []);
 }
 
 /** What can be done with a hunk, for the lens above it and the hover over it. */

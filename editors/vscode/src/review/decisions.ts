@@ -25,7 +25,8 @@ export class Decisions {
   async accept(target: Target): Promise<void> {
     const proposal = await this.withUsersEdits(target);
     try {
-      const { applied, conflicts } = await this.server.request("kognisant/apply", paramsFor(proposal, target));
+      const params = { ...paramsFor(proposal, target), warns: true };
+      const { applied, conflicts } = await this.server.request("kognisant/apply", params);
       if (applied.length) await this.memory.update(LAST_ACCEPTED, proposal.sessionId);
       if (conflicts.length) {
         const left = conflicts.length === 1 ? "1 hunk was" : `${conflicts.length} hunks were`;

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { checkActions, hunkActions, originOf } from "./actions";
+import { checkActions, hunkActions, labelsOf } from "./actions";
 import { placeHunks } from "./placement";
 import type { Proposals } from "./proposals";
 import type { Target } from "./target";
@@ -24,11 +24,10 @@ export function showLenses(proposals: Proposals): vscode.Disposable {
     const placed = placeHunks(found.file, document.uri);
     if (!document.isDirty) {
       return placed.flatMap(({ hunk, start }, index) => {
-        const labels = [originOf(found.proposal, hunk), ...(index === 0 ? found.proposal.notes : [])];
         return [
           ...hunkActions(found, hunk),
-          ...(index === 0 ? checkActions(found.proposal) : []),
-          ...labels.flatMap((text) => (text ? [label(text)] : [])),
+          ...labelsOf(found.proposal, hunk).map(label),
+          ...(index === 0 ? [...checkActions(found.proposal), ...found.proposal.notes.map(label)] : []),
         ].map((action) => lens(start, action));
       });
     }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { fenced, hunkAsDiff, untrustedMarkdown } from "../markdown";
 import type { ProposedHunk } from "../protocol";
-import { checkActions, hunkActions, originOf } from "./actions";
+import { checkActions, hunkActions, labelsOf } from "./actions";
 import { placeHunks } from "./placement";
 import type { FileInProposal, Proposals } from "./proposals";
 import { PROPOSED } from "./uris";
@@ -27,7 +27,7 @@ export function showMarks(proposals: Proposals): vscode.Disposable {
             kind: kindOf(hunk),
             range: editor.document.validateRange(new vscode.Range(start, 0, Math.max(start, end - 1), Infinity)),
             hoverMessage: [
-              new vscode.MarkdownString().appendText(originOf(found.proposal, hunk) ?? ""),
+              new vscode.MarkdownString().appendText(labelsOf(found.proposal, hunk).join("\n")),
               untrustedMarkdown(fenced(hunkAsDiff(hunk), "diff")),
               links(found, hunk),
             ],

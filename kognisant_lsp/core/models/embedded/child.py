@@ -37,11 +37,9 @@ class ChildProcess:
     @classmethod
     async def start(cls, module: str, job: Payload, log: Path) -> Self:
         try:
-            log.parent.mkdir(parents=True, exist_ok=True)
-            with _open_log(log) as log_file:
-                # The current folder is an untrusted project: -P and cwd keep its files out of the child's imports.
+            with open_log(log) as log_file:
                 process = await asyncio.create_subprocess_exec(
-                    *_python_running(module),
+                    *python_running(module),
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=log_file,
@@ -69,7 +67,7 @@ class ChildProcess:
         raise ModelError(f"{activity} ended early with status {self.process.returncode}; its log is {self.log}.")
 
     async def stop(self) -> None:
-        # Neither child holds anything worth saving, and a polite request would wait for a long prompt or a download.
+        # It holds nothing worth saving, and a polite request would wait for a download.
         with contextlib.suppress(ProcessLookupError):
             self.process.kill()
         await self._let_go()
@@ -80,7 +78,8 @@ class ChildProcess:
         await self.process.wait()
 
 
-def _open_log(log: Path) -> TextIO:
+def open_log(log: Path) -> TextIO:
+    log.parent.mkdir(parents=True, exist_ok=True)
     if log.exists() and log.stat().st_size > LARGEST_LOG_BYTES:
         log.write_bytes(b"")
     return log.open("a")  # Another editor's child may be writing to it too.
@@ -104,7 +103,7 @@ def run_as_child(work: Callable[[Payload, ParentChannel], Payload]) -> None:
     parent = ParentChannel(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)  # Whatever a library prints goes to the log.
     job = json.loads(sys.stdin.readline())
-    watchdog = subprocess.Popen([*_python_running("watchdog"), str(os.getpid())], stdin=sys.stdin)
+    watchdog = subprocess.Popen([*python_running("watchdog"), str(os.getpid())], stdin=sys.stdin)
     try:
         parent.send({"result": work(job, parent)})
     except ModelError as error:
@@ -113,5 +112,6 @@ def run_as_child(work: Callable[[Payload, ParentChannel], Payload]) -> None:
     watchdog.wait()
 
 
-def _python_running(module: str) -> list[str]:
+def python_running(module: str) -> list[str]:
+    """Start it in a folder of ours. That and -P keep an untrusted project's files out of its imports."""
     return [sys.executable, "-P", "-m", f"{__package__}.{module}"]

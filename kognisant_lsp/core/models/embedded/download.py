@@ -1,6 +1,5 @@
 """Gets a catalogue model into the store, never without the user's consent."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -8,7 +7,6 @@ from kognisant_lsp.core.base.errors import ModelError
 from kognisant_lsp.core.models.embedded import catalogue
 from kognisant_lsp.core.models.embedded.catalogue import CatalogueEntry, format_size
 from kognisant_lsp.core.models.embedded.child import ChildProcess, HubRefusal
-from kognisant_lsp.core.models.embedded.machine import can_use_a_gpu
 from kognisant_lsp.core.models.embedded.store import ModelStore
 
 OTHER_WAYS = "start a local server such as Ollama, set KOGNISANT_BASE_URL, or name a GGUF file of your own as the model"
@@ -31,9 +29,9 @@ class ModelDownloader:
     consent: Callable[[str], Awaitable[bool]]
     report: Callable[[str], None]
 
-    async def best(self, memory_bytes: int) -> CatalogueEntry:
-        default = await asyncio.to_thread(catalogue.choose, memory_bytes, self.store.has, can_use_a_gpu)
-        fallback = catalogue.choose_fallback(memory_bytes)
+    async def or_its_fallback(self, default: CatalogueEntry, available_bytes: int) -> CatalogueEntry:
+        """Fetch `default` or, if the hub refuses that, a model that it has been seen to serve."""
+        fallback = catalogue.choose_fallback(available_bytes)
         if default is fallback:
             return await self.exactly(default)
         try:

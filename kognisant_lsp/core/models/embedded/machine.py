@@ -1,33 +1,43 @@
 """Measures the machine that the embedded model would run on."""
 
-import subprocess
-import sys
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
-_GPU_FOUND = 7
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+"""For each of the two kinds of control group: its folder, then its limit, its use, and what of that can be freed."""
 
 
-def memory_bytes(cgroups: Path = Path("/sys/fs/cgroup"), own_cgroups: Path = Path("/proc/self/cgroup")) -> int:
-    """The machine's memory, or the limit of this process's container if that is lower."""
+@dataclass(frozen=True)
+class Memory:
+    """In bytes, within the limit of this process's container."""
+
+    total: int
+    available: int
+    """What a new program can have without making the machine swap."""
+
+
+def measure_memory(cgroups: Path = Path("/sys/fs/cgroup"), own_cgroups: Path = Path("/proc/self/cgroup")) -> Memory:
     import psutil
 
+    machine = psutil.virtual_memory()
+    total, available = machine.total, machine.available
     own = Path(_text_of(own_cgroups).rpartition("0::/")[2].partition("\n")[0])
-    files = [cgroups / folder / "memory.max" for folder in (own, *own.parents)]
-    limits = map(_text_of, [*files, cgroups / "memory" / "memory.limit_in_bytes"])
-    return min([psutil.virtual_memory().total, *(int(limit) for limit in limits if limit.isdecimal())])
+    for kind, (limit_file, use_file, freeable) in _CGROUP_FILES.items():
+        for folder in (cgroups / kind / each for each in (own, *own.parents)):
+            if (limit := _text_of(folder / limit_file)).isdecimal():
+                cached = re.search(rf"^{freeable} (\d+)", _text_of(folder / "memory.stat"), re.MULTILINE)
+                used = int(_text_of(folder / use_file) or 0) - (int(cached[1]) if cached else 0)
+                total, available = min(total, int(limit)), min(available, int(limit) - used)
+    return Memory(total, available)
 
 
-def can_use_a_gpu() -> bool:
-    """Whether the installed llama.cpp finds a GPU. A child process asks, so that this one does not load it."""
-    command = [sys.executable, "-P", "-m", __name__]
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == _GPU_FOUND
-
-
-def llama_cpp_has_a_gpu() -> bool:
-    """Whether the installed llama.cpp finds a GPU. It loads llama.cpp, so only a child process may call it."""
-    import xllamacpp
-
-    return any(device["type"].name.endswith("GPU") for device in xllamacpp.get_device_info())
+def has_unused_instructions(cpu_facts: Path = Path("/proc/cpuinfo")) -> bool:
+    """Whether the processor has vector instructions that the wheel leaves out. It is known only on Linux."""
+    return bool(re.search(r"\b(?:avx512_vnni|avx_vnni|amx_int8|i8mm)\b", _text_of(cpu_facts)))
 
 
 def _text_of(file: Path) -> str:
@@ -35,7 +45,3 @@ def _text_of(file: Path) -> str:
         return file.read_text().strip()
     except OSError:
         return ""
-
-
-if __name__ == "__main__":
-    sys.exit(_GPU_FOUND if llama_cpp_has_a_gpu() else 0)

@@ -1,6 +1,6 @@
 """Kills the process named in its argument when its input, a pipe from that process's parent, closes.
 
-A thread could not do this: xllamacpp holds the interpreter's lock for as long as a model loads.
+A thread could not do this while native code holds the interpreter's lock.
 """
 
 import contextlib

@@ -1,114 +1,96 @@
-"""Following names and imports through the draft, with no model and no language server."""
+"""The draft's code as the guided path may read it, and the files that a test runner's names stand for."""
 
 from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from pathlib import Path, PurePath
 
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.context.places_for_tests import is_test_file, tested_stem
+from kognisant_lsp.core.text.file_kinds import belongs_to_tests, is_code_name
 from kognisant_lsp.core.text.lines import Lines
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
-from kognisant_lsp.core.workspace.hidden_files import hidden_by, refuse_hidden
-from kognisant_lsp.core.workspace.project_files import names_of
+from kognisant_lsp.core.workspace.hidden_files import refuse_hidden
+from kognisant_lsp.core.workspace.search import search
 from kognisant_lsp.core.workspace.secret_files import is_secret
-from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_named
+from kognisant_lsp.core.workspace.visible_files import files_named, has_name
 
-_CODE_SUFFIX = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|lua|[ch](?:pp)?|cs|swift)", re.IGNORECASE)
-_IMPORT_LINE = re.compile(r"\s*(?:import|from|use|mod|#include|export\b.*\bfrom)\b|.*\brequire(?:_relative)?\b")
-_MOST_KNOWN, _MOST_FILES, _MOST_LINES = 20_000, 24, 20_000
+_MOST_LINES, _LONGEST_NAME, _MOST_MATCHES = 20_000, 50, 20
 _MOST_WALK_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Block:
-    path: Path
-    span: range
+_INSTALLED = frozenset({"node_modules", "site-packages", "dist-packages"})
 
 
 class ProjectCode:
-    """It blocks on the disk. It knows only the code that is the project's and is not hidden."""
+    """It blocks on the disk. It knows only code that is in the workspace and is not hidden."""
 
     def __init__(self, draft: Draft, folders: Folders) -> None:
         self._draft = draft
         self._folders = folders
-        self.files = list(dict.fromkeys(path for root in folders.roots for path in self._code_in(root)))
         self._lines: dict[Path, Lines] = {}
+        self._outlines: dict[Path, syntax.outline.Outline] = {}
 
-    def _code_in(self, root: Path) -> list[Path]:
-        visible = VisibleFiles(root, _MOST_WALK_SECONDS)
-        drafted = visible.among(names_of(root, self._draft.paths()))
-        names = [*sorted(drafted), *sorted(sorted(visible.project.files()), key=lambda name: name.count("/"))]
-        code = (name for name in names if _CODE_SUFFIX.fullmatch(name, max(0, name.rfind("."))))
-        known = islice((name for name in code if visible.shows(name) and can_be_named(name)), _MOST_KNOWN)
-        return [path for name in sorted(known) if not is_secret(path := root / name)]
+    def name(self, path: Path) -> str:
+        return self._folders.name(path)
 
     def is_code(self, path: Path) -> bool:
-        is_open_to_model = not is_secret(path) and not hidden_by(self._folders, path)
-        return is_code_name(path) and is_open_to_model and not self._folders.is_ours(path)
+        try:
+            refuse_hidden(self._folders, str(path))  # It may be a link to a hidden file.
+        except Refusal:
+            return False
+        return is_code_name(path) and not is_secret(path) and not self._folders.is_ours(path)
+
+    def is_test(self, path: Path) -> bool:
+        return belongs_to_tests(path.relative_to(self._folders.root_of(path) or path.parent).as_posix())
 
     def lines(self, path: Path) -> Lines:
         if path not in self._lines:
             self._lines[path] = ()
             with contextlib.suppress(Refusal):
-                refuse_hidden(self._folders, str(path))  # It may be a link to a hidden file.
-                lines = self._draft.read(self._folders.resolve(path)) or ()
+                lines = (self.is_code(path) and self._draft.read(self._folders.resolve(path))) or ()
                 self._lines[path] = lines if len(lines) <= _MOST_LINES else ()
         return self._lines[path]
 
-    def passage(self, block: Block) -> syntax.passage.Passage:
-        return syntax.passage.Passage(self._folders.name(block.path), self.lines(block.path), block.span)
+    def outline(self, path: Path) -> syntax.outline.Outline:
+        if path not in self._outlines:
+            self._outlines[path] = syntax.outline.outline_of(self.name(path), self.lines(path))
+        return self._outlines[path]
 
-    def file_named(self, name: str) -> Path | None:
-        """As a test runner prints it: absolute, as a URL, or relative to a folder that it doesn't say."""
-        tail = "/" + name.replace("\\", "/").lstrip("./")
-        fitting = [path for path in self.files if path.as_posix().endswith(tail)]
-        return min(fitting, key=lambda path: len(path.parts), default=None)
+    def files_named(self, names: Iterable[str]) -> dict[str, Path]:
+        """As a runner prints them: absolute, as URLs, after a Go module's path, or from some folder."""
+        spelled = {name: name.replace("\\", "/").removeprefix("//") for name in names if is_code_name(name)}
+        spelled = {name: each for name, each in spelled.items() if _INSTALLED.isdisjoint(each.split("/"))}
+        found = {name: path for name, each in spelled.items() if (path := self._existing(PurePath(each)))}
+        rest = {name: each.lstrip("./") for name, each in spelled.items() if not PurePath(each).is_absolute()}
+        if rest := {name: each for name, each in rest.items() if name not in found}:
+            walks = (
+                files_named(root, rest.values(), depth=None, seconds=_MOST_WALK_SECONDS) for root in self._folders.roots
+            )
+            paths = sorted((path for walk in walks for path in walk), key=lambda path: -len(path.parts))
+            found |= {name: path for name, each in rest.items() for path in paths if has_name(path, each)}
+        return {name: path for name, path in found.items() if self.lines(path)}
 
-    def block_at(self, path: Path, line: int) -> Block | None:
-        lines = self.lines(path)
-        span = syntax.blocks.definition_around(path.name, lines, line) if 0 <= line < len(lines) else None
-        return Block(path, span) if span else None
+    def tests_named(self, names: Sequence[str]) -> list[tuple[Path, int]]:
+        """Where tests are declared, for a failure whose stack does not pass through them."""
+        starts = dict.fromkeys(re.sub(r"[^\w ]", ".", name.partition("/")[0][:_LONGEST_NAME]) for name in names)
+        pattern = rf"""(def |func |fn |\(\s*['"`])({"|".join(starts)})"""
+        try:
+            searches = (search(self._draft, root, root, pattern, _MOST_WALK_SECONDS) for root in self._folders.roots)
+            matches = list(islice(chain.from_iterable(searches), _MOST_MATCHES)) if any(starts) else []
+        except Refusal:
+            return []
+        return [
+            (each.path, each.line_number - 1) for each in matches if self.is_test(each.path) and self.lines(each.path)
+        ]
 
-    def defining(self, names: Collection[str], paths: Iterable[Path]) -> Iterator[Block]:
-        for path in paths:
-            for span in syntax.blocks.definitions_named(path.name, self.lines(path), names):
-                yield Block(path, span)
-
-    def reached_from(self, starts: Iterable[Path]) -> list[Path]:
-        """Those files and what they import, nearest first, without tests."""
-        reached = list(dict.fromkeys(starts))
-        for path in reached:
-            if len(reached) < _MOST_FILES:
-                reached += [each for each in self._imported_by(path) if each not in reached]
-        return [path for path in reached[:_MOST_FILES] if not is_test(path)]
-
-    def _imported_by(self, path: Path) -> list[Path]:
-        """By the last word of a module's name, which every language's imports spell out."""
-        lines = [line[:300] for line in self.lines(path) if _IMPORT_LINE.match(line[:300])]
-        words = {word for line in lines for word in re.findall(r"[\w-]+", line)} | {tested_stem(path)}
-        nearest: dict[str, Path] = {}
-        for other in self.files:
-            module = other.parent.name if other.stem in ("__init__", "index", "mod") else other.stem
-            if module in words and other != path:
-                rivals = filter(None, [nearest.get(module), other])
-                nearest[module] = max(rivals, key=lambda each: _closeness(each, path, words))
-        return list(nearest.values())
-
-
-def is_code_name(path: Path) -> bool:
-    return bool(_CODE_SUFFIX.fullmatch(path.suffix))
-
-
-def is_test(path: Path) -> bool:
-    return is_test_file(path) or path.name == "conftest.py" or path.parent.name in ("tests", "test", "__tests__")
-
-
-def _closeness(module: Path, importer: Path, words: Collection[str | None]) -> tuple[int, bool, int]:
-    return sum(part in words for part in module.parts), module.parent == importer.parent, -len(module.parts)
+    def _existing(self, name: PurePath) -> Path | None:
+        is_of_a_module = name.suffix == ".go" and not name.is_absolute()
+        for start in range(len(name.parts) if is_of_a_module else 1):
+            for root in self._folders.roots:
+                with contextlib.suppress(Refusal, OSError):
+                    if exists_in(self._draft, path := self._folders.resolve(root.joinpath(*name.parts[start:]))):
+                        return path
+        return None

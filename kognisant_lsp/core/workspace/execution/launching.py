@@ -38,6 +38,8 @@ class Surroundings:
     granted: Sequence[str] = ()
     network: bool = False
     loopback: SharedLoopback = field(default_factory=SharedLoopback)
+    exchange: Path | None = None
+    """A folder that it shares with the server."""
 
 
 def launch_for(
@@ -68,6 +70,8 @@ def _in_bubblewrap(
     if not (is_overlay and any(path.name == "go-build" for path in visibility.written_caches)):
         mounts[surroundings.build_cache] = ["--bind", surroundings.build_cache, surroundings.build_cache]
         variables["GOCACHE"] = str(surroundings.build_cache)
+    if exchange := surroundings.exchange:
+        mounts[exchange] = ["--bind", exchange, exchange]
     read_only = [] if isinstance(stage, Overlay) else stage.read_only
     masked = [path for path in view.secrets if any(map(path.is_relative_to, read_only))]
     arguments = bubblewrap_arguments(
@@ -116,7 +120,7 @@ def _restricted(
     variables |= {"HOME": str(home), "GOCACHE": str(surroundings.build_cache)}
     hidden = [*visibility.hidden, *view.roots, *view.secrets]
     readable = [Path(os.path.realpath(path)) for path in (*visibility.readable, *copy.read_only, *copy.git_stores)]
-    writable = [*copy.writable, surroundings.private, surroundings.build_cache]
+    writable = [*copy.writable, surroundings.private, surroundings.build_cache, *filter(None, [surroundings.exchange])]
     if sys.platform == "darwin":
         wrapper = seatbelt_arguments(hidden, readable, writable, network=surroundings.network)
         return replace(launch, arguments=[*wrapper, *launch.arguments], environ=variables)

@@ -6,6 +6,7 @@ from kognisant_lsp.core.base.wording import printable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _MOST_OPEN_LINE_BYTES = 10_000
+_MOST_SHARE_OF_NO_TEXT = 0.02
 
 
 def readable(output: bytes) -> str:
@@ -38,7 +39,7 @@ class ClippedOutput:
         room, kept_bytes = self._head_bytes - len(self._head), self._kept_bytes + len(self._open_line)
         head = bytes(self._head) + self._open_line[:room]
         tail = (bytes(self._tail) + self._open_line[room:])[-self._tail_bytes :]
-        if b"\0" in head + tail:
+        if _is_binary(head + tail):
             return f"[{self.total_bytes:,} bytes of binary output.]"
         if kept_bytes > len(head) + len(tail):
             # Cut between lines, since half of a secret's value would not be recognised and masked.
@@ -62,6 +63,14 @@ class ClippedOutput:
         self._tail += data[room:]
         del self._tail[: -self._tail_bytes]
         self._kept_bytes += len(data)
+
+
+def _is_binary(output: bytes) -> bool:
+    """A stray NUL, as in the name of a test, must not hide all that a command said."""
+    if b"\0" not in output:
+        return False
+    text = output.decode(errors="replace")
+    return text.count("\0") + text.count("\ufffd") > len(text) * _MOST_SHARE_OF_NO_TEXT
 
 
 def _last_frame(line: bytes) -> bytes:

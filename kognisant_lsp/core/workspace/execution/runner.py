@@ -53,6 +53,10 @@ class CommandSpec:
     """Where it starts, if not in the first workspace folder."""
     loopback: SharedLoopback | None = None
     """Without one, it reaches only its own servers."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Set above the user's own."""
+    exchange: Path | None = None
+    """A folder from `Runner.exchange_folder`, which it can read and write."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class CommandResult:
     """None for a command in the project itself."""
     doubt: str | None = None
     """Why it may have run on something other than the draft."""
+    restored: Callable[[str], str] = str
+    """Puts the project's real path in place of its copy's."""
 
 
 class Runner:
@@ -118,7 +124,7 @@ class Runner:
                 files = await _to_the_end(
                     lambda: harvester.take(spec.command, stage.writes(), surroundings.private, draft)
                 )
-        return CommandResult(replace(ended, output=restored(ended.output)), files, method, doubt)
+        return CommandResult(replace(ended, output=restored(ended.output)), files, method, doubt, restored)
 
     async def keep_running(self, spec: CommandSpec, draft: Draft, on_start: OnStart) -> Ended:
         """Run it on the draft as it is now, beside other commands, until it ends or is cancelled. No write is kept."""
@@ -141,6 +147,13 @@ class Runner:
             else:
                 async with private_network(find_bubblewrap(self._environ)) as loopback:
                     yield loopback
+
+    @contextlib.asynccontextmanager
+    async def exchange_folder(self, settings: Settings) -> AsyncIterator[Path]:
+        """Give an empty folder, for files that go to a command on the draft or come back from it."""
+        with _explaining_the_disk():
+            async with self._new_folder((await self.confinement(settings)).method) as folder:
+                yield folder
 
     async def run_in_project(self, spec: CommandSpec) -> CommandResult:
         folder = spec.folder or self._folders.first
@@ -202,10 +215,12 @@ class Runner:
         private, build_cache = folder / "own", folder.parent / "build-cache"
         for each in (private, build_cache):
             each.mkdir(exist_ok=True)
-        variables = command_environ(environ, spec.key_variables, _upwards(view.folder, view.roots))
+        variables = command_environ(environ, spec.key_variables, _upwards(view.folder, view.roots)) | {**spec.variables}
         ours = [self._home, temporary_folder(environ)]
         granted, loopback = spec.settings.sandbox_read, spec.loopback or SharedLoopback()
-        return Surroundings(environ, variables, private, build_cache, ours, granted, spec.network, loopback)
+        return Surroundings(
+            environ, variables, private, build_cache, ours, granted, spec.network, loopback, spec.exchange
+        )
 
     def _scratch_parent(self, method: Method) -> Path:
         # An overlay needs extended attributes, which a temporary folder may lack. A copy must not lie below the

@@ -40,10 +40,22 @@ function M.look(hunk, filetype)
   return { removed = removed, lines = lines }
 end
 
+local EVIDENCE_LOOKS = {
+  needed = { '● ', 'KognisantPositive' },
+  test_fails_without = { '● ', 'KognisantPositive' },
+  unnoticed = { '○ ', 'KognisantWarning' },
+  test_passes_without = { '○ ', 'KognisantWarning' },
+}
+
 ---@param hunk kognisant.Hunk
----@return kognisant.Line?
-function M.task_of(hunk)
-  return hunk.task and { { 'Task: ', 'KognisantTool' }, { text.one_line(hunk.task), 'KognisantMuted' } }
+---@return kognisant.Line[] # The task that made it, and what the check says of it.
+function M.labels_of(hunk)
+  local lines = { hunk.task and { { 'Task: ', 'KognisantTool' }, { text.one_line(hunk.task), 'KognisantMuted' } } }
+  if hunk.evidence then
+    local mark = EVIDENCE_LOOKS[hunk.evidence.kind] or { '' }
+    table.insert(lines, { mark, { text.one_line(hunk.evidence.line), 'KognisantMuted' } })
+  end
+  return lines
 end
 
 ---@param buf integer
@@ -81,7 +93,7 @@ function M.draw(buf, namespace, hunk, look, footer)
       end
     end
   end
-  local lines = vim.list_extend(vim.list_slice(look.lines), { M.task_of(hunk) })
+  local lines = vim.list_extend(vim.list_slice(look.lines), M.labels_of(hunk))
   M.add_lines(buf, namespace, hunk.endLine, vim.list_extend(lines, footer))
 end
 

@@ -154,22 +154,27 @@ function Sides:hide_notes()
   end
 end
 
----Tasks and conflicts. The left gets as many virtual lines as the right, so that the two stay level.
+---@param count integer
+---@return kognisant.Line[]
+local function blanks(count)
+  return vim.fn['repeat']({ { { ' ' } } }, count) --[[@as kognisant.Line[] ]]
+end
+
+---Tasks, evidence and conflicts. The left gets as many virtual lines as the right, so that the two stay level.
 ---@param file kognisant.File
 function Sides:show_notes(file)
   self:hide_notes()
   local shift = 0
   for _, spot in ipairs(require('kognisant.hunks').spots(file, 'proposed')) do
-    local hunk, task = spot.hunk, hunk_marks.task_of(spot.hunk)
-    if task then
-      hunk_marks.add_lines(self.current, namespace, hunk.startLine, { { { ' ' } } })
-      hunk_marks.add_lines(self.proposed, namespace, hunk.startLine + shift, { task })
+    local hunk, labels = spot.hunk, hunk_marks.labels_of(spot.hunk)
+    if #labels > 0 then
+      hunk_marks.add_lines(self.current, namespace, hunk.startLine, blanks(#labels))
+      hunk_marks.add_lines(self.proposed, namespace, hunk.startLine + shift, labels)
     end
     shift = shift + (hunk.conflict and 0 or #hunk.newLines - (hunk.endLine - hunk.startLine))
     if hunk.conflict then
       local lines = hunk_marks.look(hunk, vim.bo[self.proposed].filetype).lines
-      local filler = vim.fn['repeat']({ { { ' ' } } }, #lines) --[[@as kognisant.Line[] ]]
-      hunk_marks.add_lines(self.current, namespace, hunk.endLine, filler)
+      hunk_marks.add_lines(self.current, namespace, hunk.endLine, blanks(#lines))
       hunk_marks.add_lines(self.proposed, namespace, spot.last - (hunk.endLine > hunk.startLine and 0 or 1), lines)
     end
   end

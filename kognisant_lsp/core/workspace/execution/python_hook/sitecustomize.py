@@ -1,4 +1,7 @@
-"""Leads imports from the project's real folder to its copy, for an editable install in an environment elsewhere."""
+"""Leads imports from the project's real folder to its copy, for an editable install in an environment elsewhere.
+
+Where only some tests are to run, it also loads the module that sees to that.
+"""
 
 # ruff: noqa: PTH100, PTH120 - pathlib would slow every start of Python.
 from __future__ import annotations
@@ -48,6 +51,10 @@ def _run_the_one_that_this_hides() -> None:
 
 if __name__ == "sitecustomize":
     sys.path[:] = map(_moved, sys.path)
-    if any(not getattr(finder, "__module__", "").startswith(("_frozen", "_distutils")) for finder in sys.meta_path):
+    if "KOGNISANT_TESTS" in os.environ:
+        __import__("kognisant_chosen_tests")
+    if _PLACES[1:] and any(
+        not getattr(finder, "__module__", "").startswith(("_frozen", "_distutils")) for finder in sys.meta_path
+    ):
         sys.meta_path.insert(0, _CopyFinder())
     _run_the_one_that_this_hides()

@@ -1,0 +1,142 @@
+"""Ranking the definitions that may need the change: by what the tests ran, by the stack, and by their words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kognisant_lsp.core.strategies.repair.failing_tests import Failure
+from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
+from kognisant_lsp.core.strategies.repair.tracing import Suspicion
+from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.index.code_index import CodeIndex, Hit
+from kognisant_lsp.core.workspace.index.entries import Entry
+from kognisant_lsp.core.workspace.index.terms import Query, query_of, terms_in
+
+_SECONDS_TO_READ = 1.0
+_MOST_TRACED_FILES, _MOST_SUSPECTS, _MOST_CALLERS = 40, 60, 3
+W = dict(
+    trace=1.0,
+    unrun=0.3,
+    frame=0.5,
+    named=0.5,
+    infile=0.5,
+    called=0.25,
+    size=0.15,
+    other=0.6,
+    least=0.2,
+    test=0.5,
+    line=0.7,
+    sym=0.4,
+    names=0.7,
+    mean=0.0,
+)
+
+
+@dataclass(frozen=True)
+class Leads:
+    """All that points at code."""
+
+    request: str
+    """The user's words, or empty if the request is only to make the tests pass."""
+    files: Sequence[Path] = ()
+    """Those that the user named, or is in."""
+    failure: Failure = field(default_factory=Failure)
+    test_names: Sequence[str] = ()
+    suspicion: Suspicion = field(default_factory=dict)
+
+    @property
+    def query(self) -> Query:
+        tests = self.failure.tests
+        return query_of(
+            (self.request, 1),
+            (" ".join(self.test_names[:5]), W["names"]),
+            ("\n".join(each.code for each in tests), W["test"]),
+            ("\n".join(each.failed_line for each in tests), W["line"]),
+            (self.failure.symptoms, W["sym"]),
+        )
+
+
+@dataclass(frozen=True)
+class Suspect:
+    path: Path
+    entry: Entry
+    score: float
+
+
+def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Leads) -> list[Suspect]:
+    """Give the likeliest first. It blocks on the disk."""
+    suspicion, frames = leads.suspicion, leads.failure.frames
+    traced = sorted(suspicion, key=lambda path: -max(suspicion[path].values()))[:_MOST_TRACED_FILES]
+    also = {*leads.files, *traced, *(path for path, _ in frames)}
+    hits = index.search(draft, leads.query, 0 if traced else _SECONDS_TO_READ, also)
+    ran = {hit: _suspicion_of(hit.entry, suspicion.get(hit.path, {})) for hit in hits}
+    best_ran = max(ran.values(), default=0)
+    best_words = max((hit.score for hit in hits if ran[hit] or not best_ran), default=0)
+    named = set(re.findall(r"\w+", leads.request))
+    scores: dict[tuple[Path, Entry], float] = {}
+    for hit in hits:
+        entry, score = hit.entry, min(hit.score / best_words, 1) if best_words else 0.0
+        if best_ran:
+            score = score + W["trace"] * ran[hit] / best_ran if ran[hit] else score * W["unrun"]
+        depths = (depth for depth, (path, row) in enumerate(frames) if path == hit.path and row in entry.span)
+        score += W["frame"] / (1 + next(depths, float("inf")) / 2)
+        score += W["named"] * _is_named(entry.own_name, named, leads.request) + W["infile"] * (hit.path in leads.files)
+        scores[hit.path, entry] = score * _prior(entry)
+    if not best_ran:
+        _add_callees(index, draft, code, scores)
+    ranked = sorted(scores, key=lambda each: -scores[each])[:_MOST_SUSPECTS]
+    return [Suspect(*each, scores[each]) for each in ranked if scores[each] > W["least"] * scores[ranked[0]]]
+
+
+def weights_of_rows(code: ProjectCode, suspect: Suspect, leads: Leads) -> dict[int, float]:
+    """How much each row of a long function is worth showing."""
+    texts, query, span = code.outline(suspect.path).texts, leads.query, suspect.entry.span
+    ran = leads.suspicion.get(suspect.path, {})
+    terms = {row: terms_in(texts[row]).keys() & query.keys() for row in span if row < len(texts)}
+    rows_with = {term: sum(term in each for each in terms.values()) for term in set().union(*terms.values())}
+    words = {row: sum(query[term] / rows_with[term] for term in each) for row, each in terms.items()}
+    best_words, best_ran = max([1, *words.values()]), max((ran.get(row, 0) for row in span), default=0) or 1
+    own = {
+        row: words[row] / best_words
+        + (row in ran) / 2
+        + ran.get(row, 0) / best_ran
+        + 2 * ((suspect.path, row) in leads.failure.frames)
+        for row in words
+    }
+    # A missing case belongs next to the lines that ran, and a line is understood only among its neighbours.
+    return {row: sum(own.get(row + step, 0) / (1 + abs(step)) for step in range(-4, 5)) for row in own}
+
+
+def _suspicion_of(entry: Entry, suspicion: Mapping[int | str, float]) -> float:
+    if entry.kind != "function" or not suspicion:
+        return 0
+    return max(suspicion.get(at, 0) for at in (entry.own_name, *entry.span))
+
+
+def _is_named(name: str, words: set[str], request: str) -> bool:
+    """A plain word such as `total` names a function only where it is written as code."""
+    is_plain = name.isalpha() and name[1:].islower()
+    return name in words and (not is_plain or bool(re.search(rf"[`.#@]{name}\b|\b{name}[(`]", request)))
+
+
+def _prior(entry: Entry) -> float:
+    """More faults lie in more lines, and few lie outside functions."""
+    size = min(len(entry.span), 30) / 30
+    return (1 - W["size"] + W["size"] * size) * (1 if entry.kind == "function" else W["other"])
+
+
+def _add_callees(index: CodeIndex, draft: Draft, code: ProjectCode, scores: dict[tuple[Path, Entry], float]) -> None:
+    """With no trace, what the likeliest functions call may have run too."""
+    shares: dict[str, float] = {}
+    for path, entry in sorted(scores, key=lambda each: -scores[each])[:_MOST_CALLERS][::-1]:
+        body = "".join(code.lines(path)[entry.head + 1 : entry.stop])
+        shares |= dict.fromkeys(re.findall(r"(\w+)\(", body), scores[path, entry] * W["called"])
+    callees: list[Hit] = index.named(draft, shares, 0) if any(shares.values()) else []
+    callees = [hit for hit in callees if not code.is_test(hit.path)]
+    for hit in callees:
+        namesakes = sum(each.entry.own_name == hit.entry.own_name for each in callees)
+        key = hit.path, hit.entry
+        scores[key] = scores.get(key, 0) + shares[hit.entry.own_name] / namesakes

@@ -1,0 +1,149 @@
+"""Reading a test runner's verdict from its output: which tests failed, or that none ran."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Family = Literal["python", "node", "go", "other"]
+
+
+@dataclass(frozen=True)
+class _Runner:
+    family: Family
+    summary: str
+    """Found only if tests ran. It holds their counts."""
+    failing: str
+    """Its groups, joined, name a test that failed."""
+
+
+_RUNNERS = (
+    _Runner(  # pytest
+        "python",
+        r"^(?:=+ )?(?:\d+ (?:subtests )?[a-z]+, )*\d+ (?:subtests )?[a-z]+ in [\d.]+s.*$",
+        r"^(?:FAILED|ERROR|SUBFAILED[(\[].*[)\]]) (\S+::[^\s\[]+(?:\[.*?\](?= - |$))?)",
+    ),
+    _Runner(  # unittest
+        "python", r"^Ran [1-9]\d* tests? in .*\n\n(?:OK|FAILED).*$", r"^(?:FAIL|ERROR): (\w+ \([\w.]+\))"
+    ),
+    _Runner("go", r"^(?:ok  |FAIL)\t\S+\t(?:[\d.]+s|\(cached\))", r"^ *--- FAIL: (\S+)"),
+    _Runner(  # Node's own, and others that write TAP
+        "node",
+        r"^[#ℹ] pass +\d+(?:\n[#ℹ] fail +\d+)?$",
+        r"^ *not ok \d+ (?:- )?(?!.* # TODO)(.+)$(?!(?:\n.*){0,3}\n *type: 'suite')|^test at .*\n✖ (.+?) \([\d.]+ms\)$",
+    ),
+    _Runner(  # Mocha
+        "node",
+        r"^ +\d+ passing.*(?:\n +\d+ pending)?(?:\n +\d+ failing)?$",
+        r"^  \d+\) (.+)\n(?: {7,}.*[^:\n]\n){0,9} {7,}(.+):$|^  \d+\) (.+):$",
+    ),
+    _Runner("node", r"^ +Tests +\d+ (?:failed|passed).*$", r"^ FAIL +(\S.* > .+)$"),  # Vitest
+    _Runner("node", r"^Tests: +\d+ (?:failed|passed|skipped).*$", r"^  ● (?!Console$|Test suite failed)(.+)$"),  # Jest
+    _Runner("other", r"^test result: .*$", r"^test (\S+) \.\.\. FAILED$"),  # Cargo
+    _Runner("other", r"^\d+ examples?, \d+ failures?.*$", r"^rspec \S+ # (.+)$"),  # RSpec
+    _Runner(  # Maven
+        "other",
+        r"Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+$",
+        r"^\[ERROR\] (\S+) .*<<< (?:FAILURE|ERROR)!$",
+    ),
+)
+_FAILED = re.compile(
+    r"(\d+) (?:failed|failing|errors?|failures?)\b|(?<!expected )(?:failures|errors|fail)[=: ]+(\d+)", re.I
+)
+_PASSED = re.compile(r"(\d+) pass(?:ed|ing)|(?:pass|^Ran) +(\d+)")
+_SOME_DID_NOT_LOAD = re.compile(
+    r"errors? during collection|Failed to import test module|\[(?:build|setup) failed\]"
+    r"|Failed Suites \d|Test suite failed to run"
+)
+_ENDED_EARLY = re.compile(r"stopping after \d+ failures|^panic: ", re.MULTILINE)
+_CANNOT_START = re.compile(
+    r"^.*(?:No module named '?[\w-]+'?$|Cannot find (?:module|package) '(?:@[\w.-]+/)?\w[\w.-]*'|[Mm]issing script"
+    r"|(?:command|: [\w.-]+:) not found$|No rule to make target|error: unrecognized arguments|can't open file"
+    r"|file or directory not found|no tests ran|NO TESTS RAN|No test files found|No tests found|no test specified"
+    r"|go\.mod file not found|does not contain main module|no required module provides|missing go\.sum entry"
+    r"|could not find `Cargo\.toml`|Could not read package\.json|npm (?:ERR!|error) (?:code ENO|canceled)).*$",
+    re.MULTILINE,
+)
+_LONGEST_LINE = 400
+
+
+@dataclass(frozen=True)
+class SuiteResult:
+    family: Family | None = None
+    """None if no runner's summary is there, as when a linter or a compiler stopped the command."""
+    failing: tuple[str, ...] = ()
+    failure_count: int | None = None
+    """Of tests or, with no family, of whatever the command counts as its errors."""
+    passed_count: int = 0
+    has_loaded_all: bool = True
+    has_ended_early: bool = False
+    start_fault: str | None = None
+    """The line that says why no test could be started. No change to the code would mend that."""
+
+    @property
+    def has_run(self) -> bool:
+        return self.family is not None and self.has_loaded_all
+
+    def newly_failing(self, before: "SuiteResult") -> list[str]:
+        return [name for name in self.failing if name not in before.failing]
+
+    def is_worse_than(self, before: "SuiteResult") -> bool:
+        """Both are of failed runs."""
+        if self.has_run != before.has_run:
+            return before.has_run
+        if before.has_ended_early and self.has_run:  # Then a test that fails now may never have run before.
+            return self.passed_count < before.passed_count
+        return bool(before.has_run and self.newly_failing(before)) or self._more_failures_than(before) > 0
+
+    def is_better_than(self, before: "SuiteResult") -> bool:
+        """Both are of failed runs. A lint error is no progress over failing tests, nor is one failure for another."""
+        if self.is_worse_than(before) or self.start_fault:
+            return False
+        if self.has_run != before.has_run:
+            return True
+        if self.has_ended_early or before.has_ended_early:
+            return self.passed_count > before.passed_count
+        is_same_stage = (self.family is None) == (before.family is None)
+        return is_same_stage and self._more_failures_than(before) < 0
+
+    def _more_failures_than(self, before: "SuiteResult") -> int:
+        is_known = self.failure_count is not None and before.failure_count is not None
+        return (self.failure_count or 0) - (before.failure_count or 0) if is_known else 0
+
+
+def read_suite_result(output: str) -> SuiteResult:
+    text = "\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines())
+    has_loaded_all = not _SOME_DID_NOT_LOAD.search(text)
+    ran = [(runner, found) for runner in _RUNNERS if (found := re.findall(runner.summary, text, re.MULTILINE))]
+    fault = None if ran and has_loaded_all else _CANNOT_START.search(text)
+    start_fault = fault[0].removeprefix("E ").strip() if fault else None
+    if not ran:
+        counts = (_sum_of(_FAILED, line) for line in reversed(text.split("\n")) if _FAILED.search(line))
+        return SuiteResult(failure_count=next(counts, None), has_loaded_all=has_loaded_all, start_fault=start_fault)
+    named = [
+        (runner.family, " > ".join(filter(None, found.groups())))
+        for runner, _ in ran
+        for found in re.finditer(runner.failing, text, re.MULTILINE)
+    ]
+    failing = tuple(dict.fromkeys(name for _, name in named))
+    summaries = "\n".join(summary for _, found in ran for summary in found)
+    return SuiteResult(
+        named[0][0] if named else ran[0][0].family,
+        failing,
+        _sum_of(_FAILED, summaries) or len(failing),
+        _sum_of(_PASSED, summaries),
+        has_loaded_all,
+        bool(_ENDED_EARLY.search(text)),
+        start_fault,
+    )
+
+
+def short_name(test: str) -> str:
+    """A failing test's own name, without its file, class or suite."""
+    if "::" in test:
+        return test.partition("[")[0].rpartition("::")[2]
+    unittests = re.fullmatch(r"(\w+) \([\w.]+\)", test)
+    return unittests[1] if unittests else re.split(" [>›] ", test)[-1]
+
+
+def _sum_of(pattern: re.Pattern[str], text: str) -> int:
+    return sum(int("".join(groups)) for groups in pattern.findall(text))
