@@ -2,8 +2,6 @@
 
 import argparse
 import asyncio
-import contextlib
-import os
 import shutil
 import sys
 from dataclasses import asdict
@@ -15,11 +13,9 @@ from benchmarks.quality.judge import faults_of
 from benchmarks.quality.processes import SEARCH_PATH
 from benchmarks.quality.report import report
 from benchmarks.quality.results import append_run, read_runs, remaining, require_same_terms
-from benchmarks.quality.runner import attempt, connect, folder_for, wait_until_idle
+from benchmarks.quality.runner import attempt, folder_for, model_server, say
 from benchmarks.quality.task import Task, load_tasks
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.core.base.settings_sources import home_folder
-from kognisant_lsp.core.models.embedded.server import start_embedded_server
 
 HERE = Path(__file__).parent
 
@@ -41,10 +37,6 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
-
-
 def verify(tasks: list[Task]) -> int:
     unfit = 0
     for task in tasks:
@@ -55,24 +47,7 @@ def verify(tasks: list[Task]) -> int:
 
 
 async def run_all(to_do: list[tuple[Task, str]], terms: Terms, arguments: argparse.Namespace) -> None:
-    async def consent(question: str) -> bool:
-        say(question if arguments.download else f"{question} Pass --download to agree.")
-        return bool(arguments.download)
-
-    async with contextlib.AsyncExitStack() as stack:
-        base_url, key = arguments.base_url, os.environ.get("KOGNISANT_API_KEY")
-        if not base_url:
-            engine = await start_embedded_server(
-                terms.model,
-                home=home_folder(os.environ),
-                context_tokens=terms.context_tokens,
-                consent=consent,
-                report=say,
-            )
-            stack.push_async_callback(engine.stop)
-            base_url, key = engine.base_url, engine.api_key
-        server = await stack.enter_async_context(connect(base_url, key))
-        await wait_until_idle(server, terms.model)
+    async with model_server(terms, arguments.base_url, may_download=arguments.download) as server:
         for number, (task, agent) in enumerate(to_do, 1):
             run = await attempt(task, agent, terms, server, folder_for(arguments.results, task, agent))
             append_run(arguments.results, run)

@@ -72,7 +72,9 @@ def prepare_aider(task: Task, terms: Terms, base_url: str, home: Path) -> Launch
         # Summarising the chat in the background would take the server's only slot from the task.
         *("--max-chat-history-tokens", str(terms.context_tokens)),
         *("--chat-history-file", str(home / "chat.md"), "--input-history-file", str(home / "input.txt")),
-        *("--yes-always", "--no-git", "--no-pretty", "--no-fancy-input", "--no-suggest-shell-commands"),
+        # With no file to hand over, it needs git for its map of the repository.
+        *(["--no-git"] if task.hand_over else ["--no-auto-commits", "--no-gitignore"]),
+        *("--yes-always", "--no-pretty", "--no-fancy-input", "--no-suggest-shell-commands"),
         *("--no-analytics", "--no-check-update", "--no-show-release-notes", "--no-show-model-warnings"),
         *("--no-detect-urls", f"--message={task.request}", "--", *task.hand_over),
     ]

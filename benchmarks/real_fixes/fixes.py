@@ -46,6 +46,10 @@ class Fix:
         return language_of(self.path).name
 
 
+def is_test(name: str) -> bool:
+    return bool(_TEST_FILE.search(name))
+
+
 def git(folder: Path, *arguments: str, given: bytes = b"") -> bytes | None:
     author = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost"]
     done = subprocess.run(["git", *author, *arguments], cwd=folder, input=given, capture_output=True, check=False)
@@ -97,8 +101,8 @@ def _commits_with_one_source(repository: Path) -> Iterator[tuple[str, str, str]]
     for entry in history.decode(errors="replace").split("\0")[1:]:
         title, *names = entry.splitlines()
         commit, _, subject = title.partition(" ")
-        sources = [name for name in names if name.endswith(_CODE_SUFFIXES) and not _TEST_FILE.search(name)]
-        if len(sources) == 1 and any(map(_TEST_FILE.search, names)) and _SPEAKS_OF_A_FIX.search(subject):
+        sources = [name for name in names if name.endswith(_CODE_SUFFIXES) and not is_test(name)]
+        if len(sources) == 1 and any(map(is_test, names)) and _SPEAKS_OF_A_FIX.search(subject):
             yield commit, subject, sources[0]
 
 

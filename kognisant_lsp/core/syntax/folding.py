@@ -92,6 +92,8 @@ def _statement_folds(source: Outline, node: Node, kept: Collection[int]) -> Iter
     for parent in waiting:
         runs: list[list[Node]] = [[]]
         for child in parent.named_children:
+            if child.is_extra and source.text_before(child).strip():
+                continue  # A comment at the end of a line shares that line's fate.
             if _can_go(source, parent, child) and not any(row in kept for row in source.rows_of(child)):
                 runs[-1].append(child)
             else:

@@ -89,9 +89,22 @@ def place_in_files(
             plan.notes.append(LEFT_OUT_STATEMENTS)
         if not any(each.outermost or each.imports for each in fragments):
             plan.fault = "The reply has no definition: give each changed function whole."
-        return _checked(files, _carried_out(files, plan, wishes, {}, is_strict=True), plan, request)
+        texts = _carried_out(files, plan, wishes, {}, is_strict=True)
+        for file in files:
+            _refuse_a_second_definition(file, texts[file.name])
+        return _checked(files, texts, plan, request)
     except Refusal as refusal:
         return Refused(str(refusal))
+
+
+def _refuse_a_second_definition(file: ShownFile, lines: Lines) -> None:
+    """A model that was not shown a function makes it up. Added here, that would hide the one that is imported."""
+    if tuple(lines) == tuple(file.lines):
+        return
+    after = outline_of(file.name, lines)
+    for name in (each.name for each in imports_of(after) if not file.outline.named(each.name)):
+        if any(each.qualified_name == name and not each.margin and not each.variant for each in after.named(name)):
+            raise Refusal(f"{file.name} imports {name}, so do not define it there: change the code that is shown.")
 
 
 def _plan_for(passage: Passage, file: ShownFile, reply: str, request: Request) -> Plan | None:

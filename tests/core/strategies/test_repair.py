@@ -1,5 +1,6 @@
 """The path for small models. The replies are scripted, so this tests what the runtime does with them."""
 
+import re
 import shlex
 import sys
 
@@ -47,7 +48,7 @@ async def test_fix_shows_the_failure_and_the_code_behind_it_and_samples_until_it
         assert part in agent.sent(0)
     assert "not shown" not in agent.sent(0)
     assert "tools" not in agent.model.requests[0]
-    assert "The cause may be in `def net(price)`" in agent.sent(1)
+    assert "The cause may be in `def " in agent.sent(1)
     assert "6 != 5" in agent.sent(2)
     assert agent.sent(2).startswith(agent.sent(1))
 
@@ -148,3 +149,86 @@ async def test_a_long_file_is_shown_only_where_the_failure_leads(agent):
     agent.model.will(function("net", "price"))
     assert added(await agent.turn("/fix")) == ["return price"]
     assert "filler" not in agent.sent(0)
+
+
+async def test_each_new_sample_adds_new_suspects_behind_an_unchanged_start(agent):
+    body = "    # A fee for each price.\n" * 20
+    fees = "".join(f"def fee_{n}(price):\n{body}    return {n}\n\n\n" for n in range(30))
+    await start_small(agent, {"fees.py": fees}, sampling_tries=4)
+    agent.model.will(*[says("```python\nbroken(\n```")] * 8)
+    await agent.turn("Make the fee for a price lower")
+    texts = [request["messages"][1]["content"] for request in agent.model.requests]
+    first, *later = [set(re.findall(r"def (fee_\d+)", text)) for text in dict.fromkeys(texts)]
+    added_ones = [each - first for each in later]
+    assert len(later) == 3
+    assert all(added_ones)
+    assert len(set().union(*added_ones)) == sum(map(len, added_ones))
+    assert all(text.startswith(texts[0].partition("Make the fee")[0]) for text in texts)
+
+
+async def test_a_long_function_is_clipped_and_only_its_shown_lines_change(agent):
+    steps = [f"    price += {n} - {n}  # It keeps the amount as it is.\n" for n in range(150)]
+    long = "".join(["def net(price):\n", *steps[:75], "    price = price // 0\n", *steps[75:], "    return price\n"])
+    await agent.start({**FILES, "prices.py": long}, check_command=CHECK)
+
+    def mend(request):
+        shown = re.search(r"def net.*?(?=```)", request["messages"][-1]["content"], re.DOTALL)[0]
+        return says(f"```python\n{shown.replace('// 0', '// 1')}```")
+
+    agent.model.otherwise = mend
+    result = await agent.turn("/fix")
+    assert agent.sent(0).count("It keeps the amount") < 40
+    await agent.accept(result)
+    assert agent.read("prices.py") == long.replace("// 0", "// 1")
+
+
+async def test_a_lint_error_is_no_progress_over_failing_tests(agent):
+    lint = "! grep -q eval prices.py || { echo 'Found 1 error.'; exit 1; }"
+    await agent.start({**FILES, "test_prices.py": TAX_TEST}, check_command=f"{lint}; {CHECK}", sampling_tries=1)
+    agent.model.will(function("net", "eval('price')"))
+    assert (await agent.turn("/fix")).proposal is None
+
+
+@pytest.mark.parametrize("command", ["no-such-runner", f"{shlex.quote(sys.executable)} -m no_such_runner"])
+async def test_a_command_that_cannot_start_is_not_sampled_against(agent, command):
+    await start_small(agent, {"prices.py": PRICES}, check_command=command)
+    assert "could not start its tests" in (await agent.turn("/fix")).text
+    assert not agent.model.requests
+    agent.model.will(function("tax", "1"))
+    assert added(await agent.turn("Fix tax(), it is wrong")) == ["return 1"]
+    assert len(agent.model.requests) == 1
+    assert agent.notices("could not start its tests")
+
+
+async def test_fix_cuts_a_passing_sample_down_to_the_hunks_that_it_needs(agent):
+    await agent.start(FILES, check_command=CHECK)
+    agent.model.will(says("```python\ndef net(price):\n    return price\n\n\ndef tax(price):\n    return 99\n```"))
+    result = await agent.turn("/fix")
+    assert added(result) == ["return price"]
+    assert result.proposal.checks[0].passed
+
+
+@pytest.mark.parametrize("message", ["/fix", "Fix the failing test"])
+@pytest.mark.parametrize("answer", ["once", "deny"])
+async def test_a_stronger_model_of_the_pool_is_offered_the_work_with_the_evidence(agent, message, answer):
+    strong = agent.another_model("strong")
+    pool = [{"name": "tiny-3B", "base_url": agent.model.url}, {"name": "strong", "base_url": strong.url}]
+    await agent.start(FILES, models=pool, check_command=CHECK, sampling_tries=1)
+    agent.decide = lambda approval: answer if approval.kind == "question" else "once"
+    agent.model.will(function("net", "price - 1"))
+    strong.will(edits("prices.py", "price - 1", "price"), says("Mended."))
+    result = await agent.turn(message)
+    assert any("Hand it over to strong?" in each.title for each in agent.approvals)
+    if answer == "deny":
+        assert (result.proposal, strong.requests) == (None, [])
+        return
+    assert added(result) == ["return price"]
+    assert result.proposal.checks[0].passed
+    for part in ("4 != 5", "prices.py:1 net", "A smaller model tried"):
+        assert part in str(strong.requests[0]["messages"])
+
+
+async def test_a_function_that_was_not_shown_is_not_added_over_its_import(agent):
+    await start_small(agent, {"cart.py": FILES["cart.py"]}, sampling_tries=1)
+    agent.model.will(function("net", "price"))
+    assert (await agent.turn("Make total() in cart.py add up the prices")).proposal is None

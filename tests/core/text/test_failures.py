@@ -1,6 +1,7 @@
 import pytest
 
-from kognisant_lsp.core.text.failures import Place, failure_count, places_in, symptoms_in
+from kognisant_lsp.core.text.failures import Place, places_in, symptoms_in
+from kognisant_lsp.core.text.suite_results import read_suite_result
 
 PYTEST = """\
 F.F                                                                      [100%]
@@ -26,6 +27,8 @@ Traceback (most recent call last):
     self.assertEqual(total([1, 2]), 3)
 AssertionError: 2 != 3
 
+Ran 4 tests in 0.001s
+
 FAILED (failures=1, errors=2)
 """
 NODE = "not ok 1 - sums\n  error: 2 !== 3\n    at total (file:///shop/cart.js:3:9)\n# pass 4\n# fail 1\n"
@@ -43,17 +46,17 @@ NODE = "not ok 1 - sums\n  error: 2 !== 3\n    at total (file:///shop/cart.js:3:
 def test_a_runners_output_is_read(output, place, count, symptom, line_end):
     output = output.replace("\n", line_end)
     assert places_in(output) == [place]
-    assert failure_count(output) == count
+    assert read_suite_result(output).failure_count == count
     assert symptom in symptoms_in(output)
     assert "Use -v" not in symptoms_in(output)
 
 
-def test_a_suite_that_cannot_load_is_worse_than_one_that_fails():
-    assert failure_count("!!! Interrupted: 1 error during collection !!!\n1 error in 0.1s") > failure_count("40 failed")
-
-
-def test_output_with_no_summary_has_no_count():
-    assert failure_count("make: *** [check] Error 2") is None
+def test_symptoms_leave_out_the_tests_that_pass():
+    listing = "".join(f"  suite {n}\n    ✔ case\n" for n in range(200))
+    mocha = f"{listing}\n  200 passing (9ms)\n  1 failing\n\n  1) cart\n       sums:\n     Error: 2 is not 3\n"
+    assert symptoms_in(mocha) == "1) cart\nsums:\nError: 2 is not 3"
+    tape = "# cart\nok 1 adds\nnot ok 2 sums\n  ---\n    expected: 3\n    actual: 2\n  ...\n# tax\nok 3 rounds\n"
+    assert symptoms_in(tape) == "not ok 2 sums\nexpected: 3\nactual: 2"
 
 
 def test_symptoms_are_bounded():

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ from kognisant_lsp.core.context.places_for_tests import place_for_tests
 from kognisant_lsp.core.slash.completion import complete
 from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
 from kognisant_lsp.core.workspace.hidden_files import AGENTS_IGNORE_FILES, HiddenFiles
+from kognisant_lsp.core.workspace.index.code_index import CodeIndex
 from kognisant_lsp.core.workspace.project_files import project_files
 from tests.core.workspace.project import write_files
 
@@ -59,24 +61,26 @@ def test_the_file_tools_neither_show_nor_touch_a_hidden_file(start):
     assert "clients/test_a.py" in project_files(agent.root)
 
 
-def test_a_hidden_file_is_found_only_when_the_user_hands_it_over(start):
+def test_a_hidden_file_is_found_only_when_the_user_hands_it_over(start, home):
     agent = start(FILES)
+    index = CodeIndex(agent.folders, home)
+    services = SimpleNamespace(folders=agent.folders, index=index, buffers=agent.draft)
     draft, folders, root = agent.draft, agent.folders, agent.root
     (root / "link.py").symlink_to("clients/test_a.py")
     assert [each for each in mentioned_files("test_a.py, clients/test_a.py", draft, folders) if each.exists] == []
     assert [each.path for each in mentioned_files("@clients/test_a.py", draft, folders)] == [root / "clients/test_a.py"]
-    assert defining_file("mend fee_of", draft, folders) is None
-    assert [item.text for item in complete("@a.py", [], folders).items] == ["@a.py"]
+    assert defining_file("mend fee_of", draft, index) is None
+    assert [item.text for item in complete("@a.py", [], services).items] == ["@a.py"]
     assert place_for_tests(root / "a.py", root) == root / "tests/test_a.py"
     code = ProjectCode(draft, folders)
-    assert [path.name for path in code.files if code.lines(path)] == ["a.py"]
+    assert [*code.files_named(["a.py", "link.py", "clients/test_a.py"])] == ["a.py"]
     assert not code.is_code(root / "clients/test_a.py")
 
 
-def test_a_name_that_is_not_utf8_reaches_no_message(start):
+def test_a_name_that_is_not_utf8_reaches_no_message(start, home):
     agent = start({os.fsdecode(b"caf\xe9.py"): "def fee_of(): pass\n"})
     assert agent.call("list_files") == "caf?.py"
     assert agent.call("search", pattern="fee") == "caf?.py:1: def fee_of(): pass"
-    assert complete("@caf", [], agent.folders).items == []
-    assert ProjectCode(agent.draft, agent.folders).files == []
-    assert defining_file("mend fee_of", agent.draft, agent.folders) is None
+    index = CodeIndex(agent.folders, home)
+    assert complete("@caf", [], SimpleNamespace(folders=agent.folders, index=index, buffers=agent.draft)).items == []
+    assert defining_file("mend fee_of", agent.draft, index) is None

@@ -35,6 +35,11 @@ def three_files():
     )
 
 
+def a_fix_an_aside_and_a_test():
+    test = 'def test_two_teas():\n    assert subtotal([Item("tea", 350, 2)]) == 700\n\n\ndef test_members'
+    return step(edit(CART, BUGGY, FIXED), edit(CART, "= 495", "= 595"), edit(TESTS, "def test_members", test))
+
+
 class Gate:
     """Put inside a reply to hold it there, so that the user can act while the turn runs."""
 

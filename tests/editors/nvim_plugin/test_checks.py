@@ -1,5 +1,15 @@
 from tests.editors.nvim_plugin.editor import with_settings
-from tests.editors.nvim_plugin.replies import BUGGY, CART, FIXED, PYTEST, TESTS, edit, step, subtotal_with
+from tests.editors.nvim_plugin.replies import (
+    BUGGY,
+    CART,
+    FIXED,
+    PYTEST,
+    TESTS,
+    a_fix_an_aside_and_a_test,
+    edit,
+    step,
+    subtotal_with,
+)
 from tests.support.model_server import calls, says
 
 CHECK = "grep -q 'price . item.quantity' shop/cart.py || { echo quantities are ignored; exit 1; }"
@@ -94,3 +104,22 @@ def test_a_command_in_the_project_can_have_edits_accepted_and_saved_first(editor
     editor.allows_until("Copied.")
     assert FIXED in (project / "copy").read_text()
     assert "# mine" in (project / "copy").read_text()
+
+
+def test_evidence_shows_at_each_hunk_and_an_accept_that_is_known_to_fail_asks(start, model):
+    editor = start(with_settings(check_command=PYTEST))
+    editor.open(CART)
+    model.will(a_fix_an_aside_and_a_test(), says("Fixed."))
+    editor.command("Kognisant chat change the totals throughout the project")
+    editor.allows_until("◆ Proposed")
+    editor.sees("○ No test notices it", "● Needed by test_subtotal_counts_quantities, test_two_teas")
+    assert editor.has_group("○", "KognisantWarning", "foreground")
+    editor.command("Kognisant review")
+    editor.sees("Proposed  editable", "○ No test notices it", "● Needed by")
+    editor.press("]c]c")
+    editor.sees("● Fails without the change: test_two_teas")
+    editor.press("<CR>")
+    editor.sees("Accept this, though the check then fails?", "test_two_teas")
+    editor.press("n")
+    editor.stops_seeing("Accept this, though")
+    assert "test_two_teas" not in editor.on_disk(TESTS)

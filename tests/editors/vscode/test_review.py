@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.editors.nvim_plugin.replies import PYTEST, a_fix_an_aside_and_a_test
 from tests.editors.vscode.replies import code, edits, last_message
 from tests.support.model_server import calls, says
 
@@ -131,3 +132,19 @@ def test_hunks_are_decided_from_the_real_file_and_files_are_moved_and_deleted(wi
     assert (project / "shop/bill.py").read_text() == receipt
     assert not (project / RECEIPT).exists()
     assert not (project / "README.md").exists()
+
+
+def test_evidence_shows_at_each_hunk_and_an_accept_that_is_known_to_fail_asks(open_window, model, project, tmp_path):
+    window = open_window({"kognisant.check_command": PYTEST})
+    window.wait_until_idle()
+    model.will(a_fix_an_aside_and_a_test(), says("Fixed."))
+    window.open_chat()
+    window.say("Fix the subtotal and tidy up")
+    window.proposal.get_by_role("button", name="Review", exact=True).click()
+    labels = window.page.locator(".codelens-decoration")
+    for line in ("○ No test notices it", "● Needed by test_subtotal", "● Fails without the change: test_two_teas"):
+        expect(labels.filter(has_text=line)).to_be_visible()
+    window.page.screenshot(path=tmp_path / "evidence.png")
+    labels.filter(has_text="Fails without the change").get_by_text("Accept").click()
+    expect(window.chat.locator("body")).to_contain_text("Accept this, though the check then fails?")
+    assert "test_two_teas" not in (project / TESTS).read_text()

@@ -12,8 +12,12 @@ from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
 from kognisant_lsp.core.strategies.repair.suspects import Leads, Suspect, weights_of_rows
 
 _MOST_SHOWN_AT_ONCE, _MOST_FILES_SHOWN_WHOLE = 5, 3
-_SHARE_OF_A_SHORT_FILE, _SHARE_OF_ONE_FUNCTION = 0.4, 0.55
+_SHARE_OF_A_SHORT_FILE, _SHARE_OF_ONE_FUNCTION = 0.4, 0.45
+_STRETCH = 1.3
+"""The room for the files that the user named, or for a likeliest function that cannot be clipped."""
 _MOST_ROWS_OF_A_HEADER = 12
+_SHARE_AT_FIRST = 0.6
+"""Of the best score. Where one suspect stands out, the first request is short."""
 _WORTH_OF_THE_REST = 0.7
 """Of a function that has been shown in part, against one of the same score that has not."""
 
@@ -47,7 +51,7 @@ class Excerpts:
         """Give what is added to the first page for another sample, and the suspect to point the model at."""
         self._pages += 1
         waiting = self._waiting()
-        page = self._filled([], waiting)
+        page = self._filled([], waiting, self._room)
         # Left to itself, a small model changes the same function again and again.
         new = [each for each in waiting if _shows(page, each)][:1]
         choices = [each for each in (*self._leaders[:3], *new) if each.entry.kind == "function"]
@@ -59,7 +63,10 @@ class Excerpts:
     def _first_page(self) -> list[Excerpt]:
         """A file that the user named is shown whole if it fits, and so are short ones, for their imports and values."""
         named = [self._whole(path) for path in self._leads.files[:_MOST_FILES_SHOWN_WHOLE]]
-        page = self._filled(named if _size(named) <= self._room * 4 / 3 else [], self._waiting())
+        page, best = named if _size(named) <= self._room * _STRETCH else [], max(self._scores.values(), default=0)
+        page = self._filled(page, self._suspects[:1], int(self._room * _STRETCH))
+        page = self._filled(page, [each for each in self._waiting() if each.score >= best * _SHARE_AT_FIRST], self._room)
+        page = self._filled(page, self._waiting(), int(self._room * _SHARE_OF_A_SHORT_FILE))
         for path in dict.fromkeys(each.path for each in page):
             whole, others = self._whole(path), [each for each in page if each.path != path]
             if len(whole.text) <= self._room * _SHARE_OF_A_SHORT_FILE and _size([whole, *others]) <= self._room:
@@ -68,15 +75,15 @@ class Excerpts:
         self._scores = {each: score for each, score in self._scores.items() if not _shows(page, each, wholly=True)}
         return page
 
-    def _filled(self, start: Sequence[Excerpt], waiting: Sequence[Suspect]) -> list[Excerpt]:
+    def _filled(self, start: Sequence[Excerpt], waiting: Sequence[Suspect], room: int) -> list[Excerpt]:
         page = list(start)
         for suspect in waiting[: 2 * _MOST_SHOWN_AT_ONCE]:
             if len(page) < _MOST_SHOWN_AT_ONCE and not _shows(page, suspect):
                 excerpt = self._excerpt(suspect)
-                if excerpt.text.strip() and _size([*page, excerpt]) <= self._room:
+                if excerpt.text.strip() and _size([*page, excerpt]) <= room:
                     page.append(excerpt)
                     self._note_shown(suspect, excerpt)
-                elif not page:  # It fits nowhere.
+                elif not excerpt.text.strip() or len(excerpt.text) > max(room, self._room):
                     del self._scores[suspect]
         return page
 

@@ -33,7 +33,7 @@ from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.workspace.draft import Draft
 
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
-_MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 800, 12_000
+_MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 900, 12_000
 _SECONDS_OF_A_SLOW_CHECK = 2
 _MOST_ADVANCES = 12
 _SPARE_TOKENS = 300

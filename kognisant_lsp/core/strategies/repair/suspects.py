@@ -17,22 +17,14 @@ from kognisant_lsp.core.workspace.index.terms import Query, query_of, terms_in
 
 _SECONDS_TO_READ = 1.0
 _MOST_TRACED_FILES, _MOST_SUSPECTS, _MOST_CALLERS = 40, 60, 3
-W = dict(
-    trace=1.0,
-    unrun=0.3,
-    frame=0.5,
-    named=0.5,
-    infile=0.5,
-    called=0.25,
-    size=0.15,
-    other=0.6,
-    least=0.2,
-    test=0.5,
-    line=0.7,
-    sym=0.4,
-    names=0.7,
-    mean=0.0,
-)
+# What each lead adds to a definition's score, in which the best match of words counts 1.
+_RAN, _ON_THE_STACK, _NAMED, _IN_A_NAMED_FILE = 0.8, 0.5, 0.5, 0.5
+# What a score is multiplied by.
+_NEVER_RAN, _NO_FUNCTION, _SHORTEST = 0.3, 0.4, 0.7
+# What a function gets of its caller's score. A request names the code to change more often than a test does.
+_CALLED, _CALLED_IN_A_FAILURE = 0.2, 0.6
+_LINES_OF_A_LONG_FUNCTION = 30
+_LEAST_SHARE_OF_THE_BEST = 0.12
 
 
 @dataclass(frozen=True)
@@ -52,10 +44,10 @@ class Leads:
         tests = self.failure.tests
         return query_of(
             (self.request, 1),
-            (" ".join(self.test_names[:5]), W["names"]),
-            ("\n".join(each.code for each in tests), W["test"]),
-            ("\n".join(each.failed_line for each in tests), W["line"]),
-            (self.failure.symptoms, W["sym"]),
+            (" ".join(self.test_names[:5]), 1),
+            ("\n".join(each.code for each in tests), 1),
+            ("\n".join(each.failed_line for each in tests), 0.5),
+            (self.failure.symptoms, 0.25),
         )
 
 
@@ -80,15 +72,20 @@ def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Lead
     for hit in hits:
         entry, score = hit.entry, min(hit.score / best_words, 1) if best_words else 0.0
         if best_ran:
-            score = score + W["trace"] * ran[hit] / best_ran if ran[hit] else score * W["unrun"]
+            score = score + _RAN * ran[hit] / best_ran if ran[hit] else score * _NEVER_RAN
         depths = (depth for depth, (path, row) in enumerate(frames) if path == hit.path and row in entry.span)
-        score += W["frame"] / (1 + next(depths, float("inf")) / 2)
-        score += W["named"] * _is_named(entry.own_name, named, leads.request) + W["infile"] * (hit.path in leads.files)
+        score += _ON_THE_STACK / (1 + next(depths, float("inf")) / 2)
+        if _is_named(entry.own_name, named, leads.request):
+            score += _NAMED
+        if hit.path in leads.files:
+            score += _IN_A_NAMED_FILE
         scores[hit.path, entry] = score * _prior(entry)
     if not best_ran:
-        _add_callees(index, draft, code, scores)
+        _add_callees(index, draft, code, scores, _CALLED_IN_A_FAILURE if leads.failure.symptoms else _CALLED)
     ranked = sorted(scores, key=lambda each: -scores[each])[:_MOST_SUSPECTS]
-    return [Suspect(*each, scores[each]) for each in ranked if scores[each] > W["least"] * scores[ranked[0]]]
+    return [
+        Suspect(*each, scores[each]) for each in ranked if scores[each] > _LEAST_SHARE_OF_THE_BEST * scores[ranked[0]]
+    ]
 
 
 def weights_of_rows(code: ProjectCode, suspect: Suspect, leads: Leads) -> dict[int, float]:
@@ -124,16 +121,16 @@ def _is_named(name: str, words: set[str], request: str) -> bool:
 
 def _prior(entry: Entry) -> float:
     """More faults lie in more lines, and few lie outside functions."""
-    size = min(len(entry.span), 30) / 30
-    return (1 - W["size"] + W["size"] * size) * (1 if entry.kind == "function" else W["other"])
+    size = min(len(entry.span) / _LINES_OF_A_LONG_FUNCTION, 1)
+    return (_SHORTEST + (1 - _SHORTEST) * size) * (1 if entry.kind == "function" else _NO_FUNCTION)
 
 
-def _add_callees(index: CodeIndex, draft: Draft, code: ProjectCode, scores: dict[tuple[Path, Entry], float]) -> None:
+def _add_callees(index: CodeIndex, draft: Draft, code: ProjectCode, scores: dict[tuple[Path, Entry], float], share: float) -> None:
     """With no trace, what the likeliest functions call may have run too."""
     shares: dict[str, float] = {}
     for path, entry in sorted(scores, key=lambda each: -scores[each])[:_MOST_CALLERS][::-1]:
         body = "".join(code.lines(path)[entry.head + 1 : entry.stop])
-        shares |= dict.fromkeys(re.findall(r"(\w+)\(", body), scores[path, entry] * W["called"])
+        shares |= dict.fromkeys(re.findall(r"(\w+)\(", body), scores[path, entry] * share)
     callees: list[Hit] = index.named(draft, shares, 0) if any(shares.values()) else []
     callees = [hit for hit in callees if not code.is_test(hit.path)]
     for hit in callees:

@@ -17,6 +17,7 @@ from kognisant_lsp.core.workspace.execution.coverage import Spot
 
 Suspicion = dict[Path, dict[int | str, float]]
 """From 0 to 1, for each row that a failing test ran, or for each function's name where the rows are not known."""
+_SUSPICION_OF_LOADING = 0.1
 
 
 async def trace(turn: TurnContext, code: ProjectCode, tests: ChosenTests) -> Suspicion:
@@ -56,4 +57,5 @@ async def _suspicion_by_spot(
     if not by_failing - by_loading:  # The runner ran all of its tests both times.
         return dict.fromkeys(by_failing, 1.0)
     by_all = await counts_of(replace(tests, which="all"), "Trace the passing tests:")
-    return coverage.suspicion_from_counts(by_failing - by_loading, by_all - by_loading)
+    by_tests = coverage.suspicion_from_counts(by_failing - by_loading, by_all - by_loading)
+    return dict.fromkeys(by_loading, _SUSPICION_OF_LOADING) | by_tests

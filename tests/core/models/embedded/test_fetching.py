@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from kognisant_lsp.core.base.errors import ModelError, NobodyToAsk
-from kognisant_lsp.core.models.embedded.catalogue import FALLBACK, GB, TINY, find
+from kognisant_lsp.core.models.embedded.catalogue import FALLBACK, GB, TINY, best_to_download, find
 from kognisant_lsp.core.models.embedded.download import ModelDownloader
 from kognisant_lsp.core.models.embedded.store import ModelStore
 from tests.core.models.embedded.samples import User, gguf_bytes, processes_in, until
@@ -15,7 +15,8 @@ CONTENT = gguf_bytes(padding=1_000_000)
 
 
 def obtain(home, user, memory=8 * GB):
-    return ModelDownloader(ModelStore(home), user.consent, user.report).best(memory)
+    default = best_to_download(memory, lambda model: 10 * model.billions)
+    return ModelDownloader(ModelStore(home), user.consent, user.report).or_its_fallback(default, memory)
 
 
 def stored(home):
@@ -60,7 +61,7 @@ async def test_an_error_from_consent_passes_through(home):
         raise NobodyToAsk(question)
 
     with pytest.raises(NobodyToAsk):
-        await ModelDownloader(ModelStore(home), nobody, print).best(8 * GB)
+        await ModelDownloader(ModelStore(home), nobody, print).or_its_fallback(DEFAULT, 8 * GB)
 
 
 async def test_a_refused_default_leads_to_the_converted_fallback(hub, home):
@@ -76,7 +77,7 @@ async def test_a_small_machine_is_offered_the_tiny_model_and_may_decline(hub, ho
     hub.refusal = 404
     user = User(True, False)
     with pytest.raises(ModelError, match=f"{TINY.name} was not downloaded"):
-        await obtain(home, user, memory=4 * GB)
+        await obtain(home, user, memory=3 * GB)
     assert "too small for real work" in user.questions[1]
     assert not any("SmolLM" in path for _, path in hub.requests)
 

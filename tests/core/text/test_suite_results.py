@@ -1,0 +1,99 @@
+import pytest
+
+from kognisant_lsp.core.text.suite_results import read_suite_result, short_name
+
+
+def pytests(*failing, passed=5, more=""):
+    names = "".join(f"FAILED tests/test_a.py::{each} - assert 1 == 2\n" for each in failing)
+    return f"{names}{more}{len(failing)} failed, {passed} passed in 0.12s\n"
+
+
+TAP = """\
+# Subtest: cart
+    not ok 1 - sums all
+      ---
+      duration_ms: 1.2
+      ...
+not ok 1 - cart
+  ---
+  duration_ms: 3
+  type: 'suite'
+  ...
+# pass 4
+# fail 1
+"""
+LINT = "shop/cart.py:1:8: F401 `os` imported but unused\nFound 1 error.\n"
+NOT_LOADED = "ERROR tests/test_a.py\n!!! Interrupted: 1 error during collection !!!\n1 error in 0.1s\n"
+STOPPED = "!!! stopping after 1 failures !!!\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("output", "family", "names", "count"),
+    [
+        (pytests("T::test_sum[a - b]", "test_tax"), "python", ["test_sum", "test_tax"], 2),
+        ("FAILED t.py::test_x\n===== 1 failed, 2 passed, 1 xfailed in 1.0s (0:00:01) =====", "python", ["test_x"], 1),
+        ("ERROR: test_x (t.T.test_x)\n\nRan 3 tests in 0.1s\n\nFAILED (errors=1)\n", "python", ["test_x"], 1),
+        ("--- FAIL: TestA (0s)\n    --- FAIL: TestA/b (0s)\nFAIL\tm/p\t0.01s\n", "go", ["TestA", "TestA/b"], 2),
+        (TAP, "node", ["sums all"], 1),
+        ("ℹ pass 4\nℹ fail 1\n\n✖ failing tests:\n\ntest at a.js:3:1\n✖ sums (1.5ms)\n", "node", ["sums"], 1),
+        ("  4 passing (9ms)\n  1 failing\n\n  1) cart\n       total\n         sums:\n", "node", ["sums"], 1),
+        (" FAIL  a.test.ts > cart > sums\n      Tests  1 failed | 4 passed (5)\n", "node", ["sums"], 1),
+        ("  ● cart › sums\nTests:       1 failed, 4 passed, 5 total\n", "node", ["sums"], 1),
+        ("test cart::sums ... FAILED\ntest result: FAILED. 4 passed; 1 failed; 0 ignored\n", "other", ["sums"], 1),
+        (LINT, None, [], 1),
+        ("make: *** [check] Error 2", None, [], None),
+    ],
+)
+def test_each_runners_verdict_is_read(output, family, names, count, line_end):
+    result = read_suite_result(output.replace("\n", line_end))
+    assert (result.family, [*map(short_name, result.failing)], result.failure_count) == (family, names, count)
+    assert result.start_fault is None
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_progress"),
+    [
+        (pytests("a", "b", "c"), pytests("a"), True),
+        (pytests("a", "b", "c"), LINT, False),
+        (pytests("a", "b", "c"), NOT_LOADED, False),
+        (pytests("a", "b", "c"), pytests("d"), False),
+        (pytests("a"), pytests("a"), False),
+        (LINT, pytests("a", "b"), True),
+        (NOT_LOADED, pytests("a", "b"), True),
+        (LINT.replace("1 error", "3 errors"), LINT, True),
+        (pytests("a", more=STOPPED), pytests("b", passed=9, more=STOPPED), True),
+        (pytests("b", more=STOPPED), pytests("a", passed=2, more=STOPPED), False),
+        ("--- FAIL: TestA (0s)\n--- FAIL: TestB (0s)\nFAIL\tm\t0.1s", "a.go:3:1: x\nFAIL\tm [build failed]", False),
+    ],
+)
+def test_progress(before, after, is_progress):
+    assert read_suite_result(after).is_better_than(read_suite_result(before)) is is_progress
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "/usr/bin/python3: No module named pytest",
+        f"E   ModuleNotFoundError: No module named 'requests'\n{NOT_LOADED}",
+        "Error: Cannot find module 'express'",
+        'npm error Missing script: "test"',
+        "> mocha\n\nsh: 1: mocha: not found",
+        "ERROR: file or directory not found: tset\n\nno tests ran in 0.01s",
+        "a.go:4:2: no required module provides package x.org/y; to add it:\nFAIL\tm [setup failed]",
+    ],
+)
+def test_a_command_that_could_not_start(output):
+    assert read_suite_result(output).start_fault
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"E   ModuleNotFoundError: No module named 'shop.tax'\n{NOT_LOADED}",
+        "Error: Cannot find module './tax'",
+        "E   ModuleNotFoundError: No module named 'jsno'\n" + pytests("a"),
+    ],
+)
+def test_a_fault_in_the_code_is_no_fault_in_starting(output):
+    assert read_suite_result(output).start_fault is None
