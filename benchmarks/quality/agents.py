@@ -15,7 +15,7 @@ AIDER_VERSION = "0.86.2"
 AIDER_VENV = TOOLS / f"aider-{AIDER_VERSION}"
 VERSIONS = {"us": kognisant_lsp.__version__, "aider": AIDER_VERSION}
 # We write nothing until the turn ends, so the last sample must start early enough to finish.
-SAMPLING_SHARE_OF_LIMIT = 2 / 3
+SAMPLING_SHARE_OF_LIMIT = 0.8
 
 
 @dataclass(frozen=True)

@@ -100,3 +100,6 @@ TAKE_OVER = (
     "A smaller model tried this first. {summary} By what the tests ran and by their words, the likeliest places are:\n"
     "{suspects}"
 )
+# These begin the model's own reply.
+LINE_TO_CHANGE = "The bug is in this line:\n```\n{line}\n```\nIt should be:\n```\n"
+LINE_TO_ADD = "Something is missing before this line:\n```\n{line}\n```\nAdd this before it:\n```\n"

@@ -96,6 +96,11 @@ class Model:
         return choose_profile(self._settings.profile, self.name, self._format.facts, is_local=self.is_local)
 
     @property
+    def continues_replies(self) -> bool:
+        """Whether it goes on from a last message that is its own, as llama.cpp's server has it do."""
+        return self.is_local and self._format.facts.kind == "llama.cpp"
+
+    @property
     def caches_prompts(self) -> bool:
         """Whether its prompts can be sent ahead at no cost, because the user's own server is known to run it."""
         return self.is_local and self._format.facts.runs_models_itself

@@ -18,7 +18,8 @@ _START_OF_FAILURES = re.compile(
 _NOISE = re.compile(
     r"\W*$|\s*(?:at[ :]|File \"|Traceback |[✔✓❯]|ok\b|\d+ ?\||> \d+ \|"
     r"|goroutine |created by |FAIL(?:\t|$)|\?  |npm )"
-    r"|\W*(?:duration_ms|suites|skipped|todo|cancelled|Start at|Duration|Test Files|exit status)\b|Ran \d+ test"
+    r"|\W*(?:duration_ms|suites|skipped|todo|cancelled|Start at|Duration|Test Files|exit status)\b"
+    r"|Ran \d+ test"
     r"|\s*(?:location|failureType|code|name|stack|type|operator):|.*(?:node:internal/|node_modules/|\.go:\d+(?: \+0x|$))"
     r"|\S+\(.*0x[0-9a-f]+.*\)$|.* \(\S+:\d+:\d+\)$"
 )

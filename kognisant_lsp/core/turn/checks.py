@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import math
 import re
 import secrets
 from collections.abc import AsyncIterator
@@ -34,7 +33,7 @@ MOST_OUTPUT_BYTES = 600_000
 """A runner that lists every test may name its one failure anywhere among them."""
 _NEVER_FINISHED = (None, 126, 127, 9009)
 """It was stopped, or a shell says that it is no program or was not found."""
-_MOST_RECORDING_SECONDS = 30
+_RECORDING_SECONDS, _SPARE_SECONDS = 30, 5
 _SHOWN_FROM_START, _SHOWN_FROM_END = 666, 1334
 # Times, addresses and line numbers differ between two runs that fail the same way.
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|[\d.]+ ?m?s\b|(?<=:)\d+|(?<=line )\d+")
@@ -67,10 +66,12 @@ class Checker:
         self.command = command
         self._without_draft: Ended | None = None
 
-    async def check(self, draft: Draft, first: ChosenTests | None = None) -> CheckResult | None:
+    async def check(
+        self, draft: Draft, first: ChosenTests | None = None, *, is_quiet: bool = False
+    ) -> CheckResult | None:
         """Run it on `draft`. Gives None if the user declines it, or it cannot be started.
 
-        If all the tests of `first` still fail, their result stands for the whole.
+        If all the tests of `first` still fail, their result stands for the whole. A run that `is_quiet` gets no box.
         """
         setup = self._setup
         try:
@@ -80,9 +81,9 @@ class Checker:
             roots, drafted = setup.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)
-            result = await self._still_failing(draft, first) if first else None
+            result = await self._still_failing(draft, first, is_quiet=is_quiet) if first else None
             started = setup.services.clock.monotonic()
-            result = result or await self._run(draft, "Check")
+            result = result or await self._run(draft, None if is_quiet else "Check")
             ended, seconds = result.ended, setup.services.clock.monotonic() - started
             if not drafted:
                 self._without_draft = ended
@@ -103,26 +104,34 @@ class Checker:
         return await may_run_on_draft(self._setup.services, self._setup.approvals, self.command, is_check=True)
 
     @contextlib.asynccontextmanager
-    async def run_of(self, draft: Draft, tests: ChosenTests, verb: str) -> AsyncIterator[tuple[CommandResult, Path]]:
+    async def run_of(
+        self, draft: Draft, tests: ChosenTests, verb: str | None
+    ) -> AsyncIterator[tuple[CommandResult, Path]]:
         """Run only some tests, once `may_run` has agreed. Gives the result, and the folder with what was recorded."""
         services = self._setup.services
         async with services.runner.exchange_folder(self._setup.settings) as folder:
             command, variables = await asyncio.to_thread(prepare, tests, self.command, folder, services.environ)
-            most = min(self._setup.settings.check_seconds, _MOST_RECORDING_SECONDS if tests.records else math.inf)
+            most = self._setup.settings.check_seconds
+            if tests.records or verb is None:  # One of the many quiet samples may loop for ever.
+                most = min(most, _RECORDING_SECONDS if tests.records else _SPARE_SECONDS + 2 * tests.seconds_of_all)
             changes = {"command": command, "variables": variables, "exchange": folder, "seconds": most}
             yield await self._run(draft, verb, only_records=tests.records, **changes), folder
 
-    async def _still_failing(self, draft: Draft, tests: ChosenTests) -> CommandResult | None:
-        async with self.run_of(draft, tests, "Check the failing tests:") as (result, _):
+    async def _still_failing(self, draft: Draft, tests: ChosenTests, *, is_quiet: bool) -> CommandResult | None:
+        async with self.run_of(draft, tests, None if is_quiet else "Check the failing tests:") as (result, _):
             suite = await asyncio.to_thread(suite_result_of, result.ended)
         is_broken = result.ended.exit_code != 0 and not suite.has_loaded_all and not suite.start_fault
-        return result if is_broken or set(tests.names) <= set(suite.failing) else None
+        return result if is_broken or result.ended.stopped_for or set(tests.names) <= set(suite.failing) else None
 
-    async def _run(self, draft: Draft, verb: str, *, only_records: bool = False, **changes: Any) -> CommandResult:
+    async def _run(
+        self, draft: Draft, verb: str | None, *, only_records: bool = False, **changes: Any
+    ) -> CommandResult:
         setup, box = self._setup, secrets.token_hex(5)
         started = setup.services.clock.monotonic()
 
         def show(detail: str, state: ToolState = "running", output: str | None = None) -> None:
+            if verb is None:
+                return
             title, detail = one_line(f"{verb} {self.command}"), one_line(detail)
             setup.events.emit(
                 ToolEvent(call_id=box, name="check", state=state, title=title, detail=detail, output=output)

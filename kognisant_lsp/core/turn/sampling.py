@@ -1,7 +1,7 @@
 """The two answers to a failed check: drawing another sample, and sending the failure back to be corrected."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -42,12 +42,17 @@ class Sampler:
         is_enough: Callable[[Sample], bool],
         *,
         checks_unchanged: bool = False,
+        attempts: Iterable[int] | None = None,
         first_tests: ChosenTests | None = None,
+        is_quiet: bool = False,
     ) -> Sample | None:
-        """Give the first that is enough, or else the first of all. `draw` gets the try's number and the last sample."""
+        """Give the first that is enough, or else the first of all. `draw` gets the try's number and the last sample.
+
+        `attempts` are the tries' numbers, if not all that the settings allow. With `is_quiet`, no check gets a box.
+        """
         turn, tried = self._turn, []
         self.first = sample = None
-        for attempt in range(turn.settings.sampling_tries):
+        for attempt in range(turn.settings.sampling_tries) if attempts is None else attempts:
             if self.count and (turn.steps.is_spent or turn.services.clock.monotonic() >= self._deadline):
                 break
             if self.count:
@@ -60,7 +65,7 @@ class Sampler:
                 continue
             tried.append(texts)
             if turn.checker and (texts or checks_unchanged):
-                sample = replace(sample, result=await turn.checker.check(sample.work, first_tests))
+                sample = replace(sample, result=await turn.checker.check(sample.work, first_tests, is_quiet=is_quiet))
             self.first = self.first or sample
             if is_enough(sample):
                 return sample

@@ -6,7 +6,8 @@ from kognisant_lsp.core.context.usual_check import usual_check
 from tests.support.model_server import calls, says
 
 FILES = {
-    "shop/cart.py": "class Cart:\n    def subtotal(self, tax: int):\n        return 41\n\n    def empty(self):\n        pass\n",
+    "shop/cart.py": "class Cart:\n    def subtotal(self, tax: int):\n        return 41\n"
+    "\n    def empty(self):\n        pass\n",
     "shop/mail.py": "def send_receipt():\n    pass\n",
     "README.md": "A shop.\n",
 }

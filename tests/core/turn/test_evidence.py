@@ -11,7 +11,8 @@ CHECK = f"{shlex.quote(sys.executable)} -S -m unittest"
 HEAD = "import unittest\nfrom prices import *\n\n\nclass T(unittest.TestCase):\n"
 FILES = {
     "prices.py": "LABEL = 'net'\n\n\ndef net(price):\n    return price - 1\n",
-    "test_prices.py": f"{HEAD}    def test_first(self):\n        assert LABEL\n\n    def test_last(self):\n        pass\n",
+    "test_prices.py": f"{HEAD}    def test_first(self):\n        assert LABEL\n"
+    "\n    def test_last(self):\n        pass\n",
 }
 FIX, ASIDE = edits("prices.py", "price - 1", "price"), edits("prices.py", "'net'", "'gross'")
 

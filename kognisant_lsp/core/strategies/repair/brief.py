@@ -42,28 +42,35 @@ class Brief:
         return self._block[1].code if self._block else "".join(each.text for each in self._current)
 
     @cached_property
-    def message(self) -> str:
-        names = list(dict.fromkeys(self.code.name(each.path) for each in self.excerpts))
+    def facts(self) -> str:
+        """The request without the form of its reply."""
         parts = []
         if tests := self._tests():
-            parts.append(prompts.FAILING_TESTS.format(tests=_fenced(tests, names[0])))
+            parts.append(prompts.FAILING_TESTS.format(tests=_fenced(tests, self.excerpts[0].path.name)))
         if self.failure.symptoms:
             parts.append(prompts.FAILURE.format(output=fenced(self.failure.symptoms)))
         # After the tests, since a small model rewrites whatever code it read last.
         parts += [f"{(name := self.code.name(each.path))}:\n{_fenced(each.text, name)}" for each in self.excerpts]
-        parts.append(asked := _TRAILING_MENTIONS.sub("", self.request))
+        return "\n\n".join([*parts, self._asked])
+
+    @cached_property
+    def message(self) -> str:
         if self._block:
             name, code = self._block[1].name, _fenced(self._block[1].code, self._block[1].name)
-            parts.append(prompts.GIVE_THIS_BLOCK.format(name=name, code=code, language=PurePath(name).suffix[1:]))
-            return "\n\n".join(parts)
+            form = prompts.GIVE_THIS_BLOCK.format(name=name, code=code, language=PurePath(name).suffix[1:])
+            return f"{self.facts}\n\n{form}"
+        parts, names = [self.facts], list(dict.fromkeys(self.code.name(each.path) for each in self.excerpts))
         if self.pointed_at and self.failure.symptoms:
             header = self.code.outline(self.pointed_at.path).texts[self.pointed_at.entry.head]
             parts.append(prompts.LOOK_AT.format(header=header.strip().rstrip(":{( ")))
         # Unless it is told of both, a small model changes one file even where the request names two.
-        is_each_asked_for = len(names) == 1 or all(PurePath(name).name in asked for name in names)
+        is_each_asked_for = len(names) == 1 or all(PurePath(name).name in self._asked for name in names)
         where = f" of {' and '.join(names)}" if is_each_asked_for else ""
-        parts.append(prompts.GIVE_CHANGED_FUNCTIONS.format(language=_label(names[0]), where=where))
-        return "\n\n".join(parts)
+        return "\n\n".join([*parts, prompts.GIVE_CHANGED_FUNCTIONS.format(language=_label(names[0]), where=where)])
+
+    @property
+    def _asked(self) -> str:
+        return _TRAILING_MENTIONS.sub("", self.request)
 
     def placement(self, replies: Sequence[str]) -> Placement:
         """A later reply corrects an earlier one. A secret's mask that cannot be filled raises a `Refusal`."""

@@ -65,7 +65,9 @@ class Excerpts:
         named = [self._whole(path) for path in self._leads.files[:_MOST_FILES_SHOWN_WHOLE]]
         page, best = named if _size(named) <= self._room * _STRETCH else [], max(self._scores.values(), default=0)
         page = self._filled(page, self._suspects[:1], int(self._room * _STRETCH))
-        page = self._filled(page, [each for each in self._waiting() if each.score >= best * _SHARE_AT_FIRST], self._room)
+        page = self._filled(
+            page, [each for each in self._waiting() if each.score >= best * _SHARE_AT_FIRST], self._room
+        )
         page = self._filled(page, self._waiting(), int(self._room * _SHARE_OF_A_SHORT_FILE))
         for path in dict.fromkeys(each.path for each in page):
             whole, others = self._whole(path), [each for each in page if each.path != path]

@@ -26,7 +26,7 @@ def failing_tests_of(failed: CheckResult, leads: Leads) -> ChosenTests:
     """Their files are given only if every failing test was found in one."""
     tests = leads.failure.tests
     is_all = len(tests) >= len(failed.suite.failing)
-    return ChosenTests(failed.suite, sorted({f"/{each.path.name}" for each in tests}) if is_all else ())
+    return ChosenTests(failed.suite, sorted({f"/{each.path.name}" for each in tests}) if is_all else (), failed.seconds)
 
 
 def _read(turn: TurnContext, code: ProjectCode, failed: CheckResult | None) -> Leads:

@@ -1,30 +1,26 @@
 """Sampling a change until the check passes, and keeping each sample that leaves fewer tests failing."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
-from kognisant_lsp.core import syntax
-from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, tokens_in
+from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN
 from kognisant_lsp.core.context.instructions import project_instructions
-from kognisant_lsp.core.context.intent import ends_with_question
 from kognisant_lsp.core.strategies.repair.brief import Brief
 from kognisant_lsp.core.strategies.repair.excerpts import Excerpts
+from kognisant_lsp.core.strategies.repair.function_samples import FunctionSamples, ModelAnswers
 from kognisant_lsp.core.strategies.repair.leads import failing_tests_of, gather_leads
+from kognisant_lsp.core.strategies.repair.line_edits import line_edits_to_try
+from kognisant_lsp.core.strategies.repair.line_samples import LineSamples
 from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
 from kognisant_lsp.core.strategies.repair.suspects import Suspect, rank_suspects
 from kognisant_lsp.core.strategies.repair.trimming import without_needless_hunks
-from kognisant_lsp.core.strategies.rewrite import ask_for_code
-from kognisant_lsp.core.syntax.outcomes import Placed, Placement, Prose, Refused
-from kognisant_lsp.core.text.failures import symptoms_in
-from kognisant_lsp.core.text.fences import fenced
-from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.check_purpose import is_meant_to_mend
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.masking import fit_for_file
@@ -32,15 +28,11 @@ from kognisant_lsp.core.turn.sampling import Sample, Sampler, take_if_allowed
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 from kognisant_lsp.core.workspace.draft import Draft
 
-_FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
 _MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 900, 12_000
 _SECONDS_OF_A_SLOW_CHECK = 2
 _MOST_ADVANCES = 12
-_SPARE_TOKENS = 300
-
-
-class _ModelAnswers(Exception):
-    """The model's first reply is words for the user, which are its argument."""
+_FIRST_SAMPLES, _SECONDS_OF_FIRST_SAMPLES = 3, 20
+_LINES_FOR_A_TRY, _SECONDS_OF_SINGLE_LINES = 10, 120
 
 
 class Repair:
@@ -65,7 +57,7 @@ class Repair:
         for _ in range(_MOST_ADVANCES):
             try:
                 sample = await self._best_sample()
-            except _ModelAnswers as words:
+            except ModelAnswers as words:
                 return Outcome(str(words))
             is_advance = sample is not None and self._is_advance(sample)
             if sample and (is_advance or (keeps_a_failure and not turn.draft.files)):
@@ -83,10 +75,7 @@ class Repair:
         )
 
     async def _best_sample(self) -> Sample | None:
-        """Give the first that is an advance, or else the first that changes anything.
-
-        A near miss gets one follow-up, which a server answers from its cache. Otherwise a fresh start does better.
-        """
+        """Give the first that is an advance, or else the first that changes anything."""
         turn, failed = self._turn, self._standing if self._must_pass else None
         code = ProjectCode(turn.draft, turn.services.folders)
         leads = await gather_leads(turn, code, failed)
@@ -94,90 +83,48 @@ class Repair:
         excerpts = await asyncio.to_thread(Excerpts, code, leads, self.suspects, self._room())
         if not excerpts.first_page:
             return None
-        brief = first = Brief(code, leads.failure, self._request(), excerpts.first_page, partial(fit_for_file, turn))
-        system = Message("system", await asyncio.to_thread(self._system_prompt, first))
-        follow_up: list[Message] = []
-        refusal: list[Message] = []
-
-        async def draw(attempt: int, last: Sample | None) -> Sample | None:
-            nonlocal brief, follow_up, refusal
-            follow_up = [] if follow_up else refusal or self._follow_up(last)
-            earlier, refusal = [] if refusal else [each.content for each in follow_up[:1]], []
-            if attempt and not follow_up:
-                page, pointed_at = await asyncio.to_thread(excerpts.next_page)
-                brief = replace(
-                    first, excerpts=[*first.excerpts, *page], attempt=brief.attempt + 1, pointed_at=pointed_at
+        brief = Brief(code, leads.failure, self._request(), excerpts.first_page, partial(fit_for_file, turn))
+        system = Message("system", await asyncio.to_thread(self._system_prompt, brief))
+        functions = FunctionSamples(turn, system, brief, excerpts, self._standing)
+        tests = failing_tests_of(failed, leads) if failed else None
+        tests = tests if tests and tests.is_possible else None
+        first_tests = tests if failed and failed.seconds > _SECONDS_OF_A_SLOW_CHECK else None
+        best = partial(self._sampler.best, is_enough=self._is_advance, first_tests=first_tests)
+        attempts = iter(range(turn.settings.sampling_tries))
+        if failed and failed.suite.has_run and self._may_try_single_lines:
+            sample = await best(
+                functions.draw, attempts=self._until(attempts, _FIRST_SAMPLES, _SECONDS_OF_FIRST_SAMPLES)
+            )
+            if not (sample and self._is_advance(sample)):
+                edits = await asyncio.to_thread(line_edits_to_try, code, leads, self.suspects, brief.excerpts)
+                most = _LINES_FOR_A_TRY * turn.settings.sampling_tries
+                lines = self._until(iter(range(len(edits))), most, _SECONDS_OF_SINGLE_LINES)
+                draw = LineSamples(turn, system, brief, edits).draw
+                by_line = await best(draw, attempts=lines, first_tests=tests, is_quiet=True)
+                later = (
+                    by_line if by_line and self._is_advance(by_line) else await best(functions.draw, attempts=attempts)
                 )
-            messages = [system, Message("user", await asyncio.to_thread(lambda: brief.message)), *follow_up]
-            temperature = _LATER_TEMPERATURE if attempt else _FIRST_TEMPERATURE
-            reply, placement = await self._ask(brief, messages, earlier, temperature)
-            if isinstance(placement, Placed):
-                try:
-                    work = await asyncio.to_thread(self._drafted, brief, placement)
-                    return Sample(work, reply.content, notes=placement.notes)
-                except Refusal as fault:
-                    turn.services.reporter.log(f"A sample was not used. {fault}", reply.content)
-            elif isinstance(placement, Refused):
-                turn.services.reporter.log(f"A sample was not used. {placement.reason}", reply.content)
-                if not excerpts.has_more:
-                    refusal = [reply, Message("user", prompts.CORRECT_IT.format(fault=placement.reason))]
-            return None
-
-        tests = failing_tests_of(failed, leads) if failed and failed.seconds > _SECONDS_OF_A_SLOW_CHECK else None
-        first_tests = tests if tests and tests.is_possible else None
-        sample = await self._sampler.best(draw, self._is_advance, first_tests=first_tests)
+                sample = later if later and (self._is_advance(later) or not sample) else sample
+        else:
+            sample = await best(functions.draw, attempts=attempts)
         has_passed = sample and sample.result and sample.result.check.passed
         if sample and has_passed and turn.request.strategy == "fix_tests" and turn.settings.autonomy != "ask":
             return await without_needless_hunks(turn, sample, first_tests)
         return sample
 
-    def _follow_up(self, last: Sample | None) -> list[Message]:
-        """Tell the model of a near miss. Told that more fails than before, a small one changes the tests."""
-        if last is None or last.result is None or self._standing is None:
-            return []
-        symptoms = symptoms_in(last.result.whole_output)
-        if not self._standing.check.passed and (
-            last.result.suite.is_worse_than(self._standing.suite)
-            or symptoms == symptoms_in(self._standing.whole_output)
-        ):
-            return []
-        return [Message("assistant", last.reply), Message("user", prompts.STILL_FAILS.format(output=fenced(symptoms)))]
+    @property
+    def _may_try_single_lines(self) -> bool:
+        """They are many, so no check of theirs may cost a question, and no request may cost money."""
+        settings = self._turn.settings
+        return self._turn.model.continues_replies and settings.autonomy != "ask" and settings.sampling_tries > 1
 
-    async def _ask(
-        self, brief: Brief, messages: Sequence[Message], earlier: Sequence[str], temperature: float
-    ) -> tuple[Message, Placement | None]:
-        """Give the reply, and its placement unless it was cut off. A small model often stops after its plan."""
-        most_tokens = tokens_in(brief.most_repeated) + _SPARE_TOKENS
-
-        async def placed(messages: Sequence[Message]) -> tuple[Message, Placement | None]:
-            reply = await ask_for_code(self._turn, messages, temperature, most_tokens, syntax.afterword.only_talks_now)
-            if reply.cut_off:
-                return reply.message, None
-            try:
-                return reply.message, await asyncio.to_thread(brief.placement, [*earlier, reply.message.content])
-            except Refusal as refusal:
-                return reply.message, Refused(str(refusal))
-
-        is_first = self._sampler.count == 1
-        first, placement = await placed(messages)
-        if not isinstance(placement, Prose):
-            return first, placement
-        if is_first and ends_with_question(first.content):
-            raise _ModelAnswers(first.content)
-        second, placement = await placed([*messages, first, Message("user", prompts.GIVE_THE_CODE)])
-        if is_first and isinstance(placement, Prose) and second.content.strip() and not self._must_pass:
-            raise _ModelAnswers(second.content)
-        return second, placement
-
-    def _drafted(self, brief: Brief, placed: Placed) -> Draft:
-        work = self._turn.draft.fork()
-        for path in dict.fromkeys(each.path for each in brief.excerpts):
-            seen = brief.code.lines(path)
-            if (text := placed.texts.get(brief.code.name(path))) is not None and text != "".join(seen):
-                work.revise(path, seen if seen or work.read(path) is not None else None, draftable(text))
-        if not work.files:
-            raise Refusal("It changes nothing.")
-        return work
+    def _until(self, attempts: Iterator[int], most: int, seconds: float) -> Iterator[int]:
+        """Take at most so many, and none once the time is up."""
+        deadline = self._turn.services.clock.monotonic() + seconds
+        for attempt in islice(attempts, most):
+            yield attempt
+            if self._turn.services.clock.monotonic() > deadline:
+                return
 
     def _is_advance(self, sample: Sample) -> bool:
         result = sample.result

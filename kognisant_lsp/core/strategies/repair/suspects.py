@@ -89,7 +89,7 @@ def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Lead
 
 
 def weights_of_rows(code: ProjectCode, suspect: Suspect, leads: Leads) -> dict[int, float]:
-    """How much each row of a long function is worth showing."""
+    """How likely each row of a function is to be at or beside the fault."""
     texts, query, span = code.outline(suspect.path).texts, leads.query, suspect.entry.span
     ran = leads.suspicion.get(suspect.path, {})
     terms = {row: terms_in(texts[row]).keys() & query.keys() for row in span if row < len(texts)}
@@ -125,7 +125,9 @@ def _prior(entry: Entry) -> float:
     return (_SHORTEST + (1 - _SHORTEST) * size) * (1 if entry.kind == "function" else _NO_FUNCTION)
 
 
-def _add_callees(index: CodeIndex, draft: Draft, code: ProjectCode, scores: dict[tuple[Path, Entry], float], share: float) -> None:
+def _add_callees(
+    index: CodeIndex, draft: Draft, code: ProjectCode, scores: dict[tuple[Path, Entry], float], share: float
+) -> None:
     """With no trace, what the likeliest functions call may have run too."""
     shares: dict[str, float] = {}
     for path, entry in sorted(scores, key=lambda each: -scores[each])[:_MOST_CALLERS][::-1]:

@@ -27,6 +27,8 @@ class ChosenTests:
     result: SuiteResult
     files: Sequence[str] = ()
     """The test files that its failures name."""
+    seconds_of_all: float = 0
+    """What the whole check took."""
     records: bool = False
     """Whether to record what they run. In Python some passing neighbours then run too."""
     which: Literal["failing", "none", "all"] = "failing"
