@@ -1,5 +1,7 @@
 """A small change to a 30-line function on SmolLM3-3B: our inline edit, and a plain rewrite on the untuned engine."""
 
+import os
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +12,9 @@ from benchmarks.performance.bench import Bench
 from benchmarks.performance.first_token import TYPING_SECONDS
 from benchmarks.performance.llama_server import running_llama
 from benchmarks.quality.errors import BenchmarkError
+from kognisant_lsp.core.base.settings_sources import home_folder
+from kognisant_lsp.core.models.embedded.server_folder import ServerFolder
+from kognisant_lsp.core.models.embedded.store import ModelStore
 from kognisant_lsp.core.text.fences import fenced
 
 FUNCTION = '''\
@@ -49,10 +54,13 @@ _PLAIN, _PREFILLED = "plain rewrite", "us, prefilled"
 
 
 def measure_rewrite(bench: Bench, file: Path) -> None:
-    project = bench.project()
+    project, store = bench.project(), ModelStore(bench.home())
+    if (built := ModelStore(home_folder(os.environ)).built_engine).exists():
+        store.engines_folder.mkdir(parents=True)
+        store.built_engine.symlink_to(built)
     with (
         running_llama(file, bench.folder / "plain.log") as plain,
-        Us(project, bench.home(), "", name=str(file), api="embedded", base_url=None, context_tokens=16_384) as us,
+        Us(project, store.home, "", name=str(file), api="embedded", base_url=None, context_tokens=16_384) as us,
     ):
         us.ask("hi")  # It loads the model.
         _plain_request(plain, "hi")
@@ -63,6 +71,17 @@ def measure_rewrite(bench: Bench, file: Path) -> None:
             if changed.count(SIGN_OF_IT) <= FUNCTION.count(SIGN_OF_IT):
                 raise BenchmarkError(f"The {name} run did not make the change:\n{changed}")
             bench.note("small change", name, seconds)
+        folder = ServerFolder(store.server_folder(file, 16_384))
+        record, key = folder.running(), folder.key_file.read_text()
+        assert record
+        print(f"The engine is {record.engine}.", file=sys.stderr)
+        with httpx.Client(
+            base_url=record.address, headers={"Authorization": f"Bearer {key}"}, timeout=600, trust_env=False
+        ) as ours:
+            for name, server in bench.interleaved([("us", ours), ("the package", plain)], most_rounds=3):
+                request = {"prompt": [*range(1000, 1256)], "n_predict": 1, "cache_prompt": False}
+                timings = server.post("/completion", json=request).json()["timings"]
+                bench.note("reading a prompt", name, timings["prompt_ms"] / 1000)
 
 
 def _rewritten(server: httpx.Client, path: Path) -> tuple[float, str]:

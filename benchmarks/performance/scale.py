@@ -11,6 +11,11 @@ from benchmarks.performance.bench import EDIT, Bench
 from benchmarks.performance.hunks import merge_and_apply_seconds
 from benchmarks.quality.errors import BenchmarkError
 from benchmarks.quality.processes import SEARCH_PATH
+from kognisant_lsp.core.workspace.buffers import Buffers
+from kognisant_lsp.core.workspace.folders import Folders
+from kognisant_lsp.core.workspace.index import builder
+from kognisant_lsp.core.workspace.index.code_index import CodeIndex
+from kognisant_lsp.core.workspace.index.terms import query_of
 from tests.support.model_server import ModelServer, calls, says
 
 _FILES_A_FOLDER, _TURNS = 100, 5
@@ -29,6 +34,27 @@ def measure_projects(bench: Bench) -> None:
             if name == "100000 files":
                 bench.note("search", us.name, _search_seconds(us, model) * 1000)
                 bench.note("search", "rg", _ripgrep_seconds(project) * 1000)
+    _measure_with_an_index(bench, projects)
+
+
+def _measure_with_an_index(bench: Bench, projects: dict[str, Path]) -> None:
+    home = bench.home()
+    indexes = {name: CodeIndex(Folders([project]), home) for name, project in projects.items()}
+    for name, project in projects.items():
+        indexes[name].close()  # So that it starts no build of its own.
+        indexes[name].database_of(project).parent.mkdir(parents=True, exist_ok=True)
+        started = time.perf_counter()
+        builder.update(project, indexes[name].database_of(project))
+        bench.note("building the index", name, time.perf_counter() - started)
+    for name, project in bench.interleaved(list(projects.items())):
+        started = time.perf_counter()
+        hits = indexes[name].search(Buffers(), query_of((f"{EDIT} Each step returns the wrong value.", 1)), 1)
+        bench.note("index query", name, (time.perf_counter() - started) * 1000)
+        if hits[0].entry.name != "subtotal":
+            raise BenchmarkError("The index did not find what is there.")
+        with ModelServer() as model, Us(project, home, model.url) as us:
+            us.open_session()
+            bench.note("turn with an index", name, _edit_seconds(us, model, f"session-{time.time_ns()}") * 1000)
 
 
 def measure_hunks(bench: Bench) -> None:
@@ -47,9 +73,9 @@ def _project_of(bench: Bench, files: int) -> Path:
     return project
 
 
-def _edit_seconds(us: Us, model: ModelServer) -> float:
+def _edit_seconds(us: Us, model: ModelServer, session: str = "benchmark") -> float:
     model.will(calls("edit_file", path="shop/cart.py", old_text="= 495", new_text="= 595"), says("Done."))
-    us.ask(f"{EDIT} It is in cart.py.")
+    us.turn("kognisant/turn", {"message": f"{EDIT} It is in cart.py.", "sessionId": session})
     seconds = time.perf_counter() - us.asked_at
     us.call("kognisant/reject", {"proposalId": us.result["proposal"]["id"]})
     return seconds

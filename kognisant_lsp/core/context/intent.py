@@ -49,19 +49,40 @@ _CODE = re.compile(r'`[^`\n]*`|"[^"\n]*"|(?<=\n)(?:(?:\t|  )[ \t]*+(?![-*\d]).*|
 _CLAUSE_END = re.compile(
     rf"([?？؟]+|[.,;:!](?=\s|$)|[\n，。—]| -+ | (?:and|then) (?={_EDIT}(?! do)|run |commit|\w+ it\b))"
 )
-_LEAD_IN = _one_of(r"please pls plz just now also ok okay so but and then hey hi yes no thanks maybe lets briefly \d+")
-_POLITE = _one_of("(?:can|could|would|will)_(?:you|u) (?:are_you_able|i_want_you|i_need_you)_to help_me if_(?:so|not)")
+_LEAD_IN = _one_of(
+    r"""please pls plz kindly just now also ok okay so but and then hey hi yes no thanks maybe lets briefly wait hm+
+    sorry btw basically only (?:quick|dumb|stupid)_q(?:uestion)? \d+"""
+)
+_POLITE = _one_of(
+    """(?:can|could|would|will)_(?:you|u) (?:are_you_able|i_want_you|i_need_you|is_it_possible_for_you)_to help_me
+    if_(?:so|not) (?:do|would)_you_mind"""
+)
 _OPENING = re.compile(rf"(?:[\s*>)¿-]|{_LEAD_IN}|(?P<polite>{_POLITE}))*")
 _QUESTION = re.compile(
     rf"(?:(?:wh?a?t|why|how|which|who)s?\b(?! about| not \w| i want| ever)|(?:when|where) (?:{_BE}|do\b)"
-    rf"|{_BE} (?:{_THING}|(?:i|we|you|they|there)\b)|do (?:i|we|you|they|these)\b"
-    r"|(?:not sure|no idea) what|\w+ vs \w+$"
-    rf"|{_one_of('expl?ai?ne? describe tell_me walk_me understand i_do_?no?t_(?:understand|get) difference meaning')}"
-    r"|summari[sz]e(?: this| it|$)|(?:purpose|(?:time )?complexity) of|in .* (?:what|why|how) (?:is|does)\b"
-    # In other languages, only "explain" and "what does it do" are known. All else gets tools.
-    r"|expl[ií][cq]|erklär|объясни|что (?:делает|значит)|(?:o )?qu[eé] (?:hace|faz|fait|significa)|was macht|请?解释"
-    r"|зачем|как (?:это )?работает|c[oó]mo funciona|.*(?:什么意思|干嘛|何ですか|什么作用|做什么|説明して$|설명해))"
+    rf"|{_BE} (?:{_THING}|(?:i|we|you|they|there)\b)|do (?:i|we|you|they|these)\b|(?:is|are|does|did) (?!not)"
+    rf"|{_one_of('expl?ai?ne? describe tell_me walk_me teach_me remind_me break_down understand tl;?dr thoughts')}"
+    rf"|{_one_of('compare should_(?:i|we) (?:best|right)_(?:way|practices?) (?:can|could)_someone help_understanding')}"
+    rf"|{_one_of('difference meaning (?:im_)?curious (?:im_|i_was_)?wondering pros_and_cons')}"
+    rf"|any {_one_of('ideas? reasons? downsides? good advice tips')}|.*\bvs\b|.* (?:meaning|right)$"
+    r"|.* (?:is|are) .* or |(?:give me |need )?an? (?:\w+ ){0,2}(?:summary|overview|explanation|analogy)"
+    r"|.* (?:mean|explanation)$|eli5|big o|recommend|interpret|(?:go|trace) through|.* difference|.* no sense"
+    r"|summari[sz]e(?: this| it| what|$)"
+    r"|(?:\w+ ){0,3}(?:purpose|complexity|output|point) (?:of|pls)\b(?!.* (?:to|should)\b)"
+    # A question may stand behind its topic, or be a statement that something is not understood.
+    rf"|(?!{_EDIT}).* (?:(?:what|why|how(?: much| many)?) (?:is|are|do|does|happens|would)|(?:do|will) i"
+    rf"|(?:does|will|would) (?:it|that|this))\b|can (?!{_THING}|(?:you|u|we)\b)(?!.* be\b)"
+    r"|.*\b(?:means? what|confus(?:ed?|ing)|(?:not sure|no idea) (?:what|i)"
+    r"|(?:i|just) (?:do ?no?t|never|cant) (?:really |quite )?(?:underst[ao]+n?d|get|know why|see|follow))\b"
+    # In other languages, only "explain", "what is", "why" and their like are known. All else gets tools.
+    r"|expl[ií][cq]|erklär|объясни|spiega|что (?:делает|значит|такое)|зачем|почему|как (?:это )?работает|чем отлича"
+    r"|(?:o |para |por |pra )?qu[eéê] (?:hace|faz|fait|significa|es|é|sirve|serve)\b|c[oó]mo funciona|cu[aá]l es"
+    r"|qual [aoé]\b|was (?:macht|ist|bedeutet)|warum|wann|wie funktioniert"
+    r"|cest quoi|quest-ce que|pourquoi|quelle est|[aà] quoi|cos[aè]"
+    r"|请?解释|.*(?:什么|干嘛|区别|何|とは|なぜ|説明して$|설명해|뭐|무엇))"
 )
+_STATES = re.compile(r"(?:i|im|ive|we|it|its|there|theres|my|this|that|the|because|since|like)\b")
+_IS_ABOUT_WHAT_IS = re.compile(rf"\b{_one_of('is are isnt does doesnt means thats its what why when which whats')}")
 _CHANGE = re.compile(rf"{_EDIT}(?! (?:{_BE}|sense|sure you|me an?|an? (?:plan|summary|commit|branch))\b)")
 _FOREIGN_CHANGE = re.compile(r"\b(?:corrig[ei]|agrega|adicione|ajoute|исправь|добавь|сделай)|添加|修改|修复|改成")
 _WISH = re.compile(rf"\b{_one_of('should must needs?_to has_to instead (?:i|we)_(?:want|need) id_like would_like')}")
@@ -72,7 +93,9 @@ _INVITES_A_CHANGE = re.compile(
     r"|^what should|^why (?:is my|doesnt|wont|isnt|cant)|^did you mean"
     r"|\b(?:possible to|way to|better|fix|missing|comment|docstring)s?\b"
 )
-_NEEDS_LOOKING = re.compile(r"^wheres?\b|^(?:which|what) (?:files?|tests?)\b|^(?:who|what) (?:calls|uses)|\banywhere\b")
+_NEEDS_LOOKING = re.compile(
+    r"^wheres?\b(?!.* com(?:e|ing) from)|^(?:which|what) (?:files?|tests?)\b|^(?:who|what) (?:calls|uses)|\banywhere\b"
+)
 # Any noun may name a part of the project, so a question is general only in a form that cannot point at one.
 _GENERAL = re.compile(
     r"(?:what(?:s| is) (?:an? [a-z-]+|the capital of [a-z ]+|[\d +*/-]+)"
@@ -83,6 +106,7 @@ _PASTED_ERROR = re.compile(r"traceback \(most recent|(?:error|exception)(?:\[\w+
 _FAILURE = re.compile(
     r"\b(?:fix(?:es|ed|ing)?|bug(?:s|gy)?|fail(?:s|ed|ing|ures?)?|broken?|crash\w*|wrong|tests? (?:to )?pass\w*"
     r"|(?:not|doesnt|isnt|wont) (?:\w+ ){0,2}(?:work|compil|pass)\w*|(?:get|getting|got) (?:\w+ ){0,3}\w*error)\b"
+    r"|не работает|ошибк|报错|错误|エラー|에러|n[aã]?o funciona|funktioniert nicht|(?:marche|fonctionne) pas"
 )
 _FORBIDS_CHANGES = re.compile(r"\b(?:do ?no?t|without) (?:chang|edit|modify|touch)\w*(?: any| it$| yet|$)|no changes")
 _FILE = r"(?<![\w./-])[\w./-]+\.(?:py|[jt]sx?|rs|go|java|[ch]|cpp|cs|rb|php|lua|sh|md|txt|json|toml|ya?ml|html|css)\b"
@@ -115,6 +139,7 @@ def read_intent(message: str, *, has_focus: bool = False, last_answer: str = "")
         clause.text
         for place, clause in enumerate(clauses)
         if not clause.asks and (place > last_question or clause.is_polite or re.match(rf"\w+ {_THING}", clause.text))
+        if last_question < 0 or not _STATES.match(clause.text)  # Beside a question, a statement is its background.
     ]
     forbids_changes = any(map(_FORBIDS_CHANGES.search, texts))
     is_errand = forbids_changes or any(map(_ERRAND.match, orders))
@@ -210,13 +235,21 @@ def _read_small_talk(prose: str, last_answer: str) -> Intent:
 def _question_needs_tools(clauses: list[_Clause], has_focus: bool) -> bool:
     """Whether a question may be a request after all, or cannot be answered without looking around."""
     texts = [clause.text for clause in clauses]
-    questions = [text for text in texts if _QUESTION.match(text) or re.match(_BE, text)]
+    questions = [clause.text for clause in clauses if _is_plainly_a_question(clause)]
     if not questions or any(map(_NEEDS_LOOKING.search, questions)):
         return True
-    if any(_CHANGE.match(text) or _ERRAND.match(text) or _FOREIGN_CHANGE.search(text) for text in texts):
+    orders = (text for text in texts if not re.match(r"\w+ vs\b", text))
+    if any(_CHANGE.match(text) or _ERRAND.match(text) or _FOREIGN_CHANGE.search(text) for text in orders):
         return True
     has_code_in_view = has_focus or any(map(_POINTS_AT_CODE.search, texts))
-    return has_code_in_view and any(map(_INVITES_A_CHANGE.search, texts))
+    return has_code_in_view and any(_INVITES_A_CHANGE.search(clause.text) for clause in clauses if clause.asks)
+
+
+def _is_plainly_a_question(clause: _Clause) -> bool:
+    """A question mark alone is not enough: "dark mode?" and "maybe use a set here?" ask for work."""
+    if _QUESTION.match(clause.text) or re.match(_BE, clause.text):
+        return True
+    return clause.asks and bool(_IS_ABOUT_WHAT_IS.search(clause.text)) and not re.search(rf"\b{_EDIT}", clause.text)
 
 
 def _count_separate_jobs(changes: list[str]) -> int:

@@ -20,7 +20,8 @@ _NOISE = re.compile(
     r"|goroutine |created by |FAIL(?:\t|$)|\?  |npm )"
     r"|\W*(?:duration_ms|suites|skipped|todo|cancelled|Start at|Duration|Test Files|exit status)\b"
     r"|Ran \d+ test"
-    r"|\s*(?:location|failureType|code|name|stack|type|operator):|.*(?:node:internal/|node_modules/|\.go:\d+(?: \+0x|$))"
+    r"|\s*(?:location|failureType|code|name|stack|type|operator):"
+    r"|.*(?:node:internal/|node_modules/|\.go:\d+(?: \+0x|$))"
     r"|\S+\(.*0x[0-9a-f]+.*\)$|.* \(\S+:\d+:\d+\)$"
 )
 _MOST_REASON_LINES, _MOST_LINE_CHARACTERS = 4, 200

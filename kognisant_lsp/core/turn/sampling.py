@@ -48,14 +48,15 @@ class Sampler:
     ) -> Sample | None:
         """Give the first that is enough, or else the first of all. `draw` gets the try's number and the last sample.
 
-        `attempts` are the tries' numbers, if not all that the settings allow. With `is_quiet`, no check gets a box.
+        `attempts` are the tries' numbers, if not all that the settings allow. With `is_quiet`, no check gets a box,
+        and only a sample that is enough is given.
         """
         turn, tried = self._turn, []
         self.first = sample = None
         for attempt in range(turn.settings.sampling_tries) if attempts is None else attempts:
             if self.count and (turn.steps.is_spent or turn.services.clock.monotonic() >= self._deadline):
                 break
-            if self.count:
+            if self.count and (turn.events.unfinished_answer or not is_quiet):
                 turn.events.emit(RetractEvent())
             self.count += 1
             turn.steps.take()
@@ -69,7 +70,7 @@ class Sampler:
             self.first = self.first or sample
             if is_enough(sample):
                 return sample
-        return self.first
+        return None if is_quiet else self.first
 
 
 async def checked_with_corrections(

@@ -22,6 +22,11 @@ _BACKUP_MARK = re.compile(
 )
 _SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kognisant_core"}
 
+_PARTS_OF_SECRET_NAMES = (
+    "env vars secret id_ pem key ppk p8 p12 pfx jks tfstate netrc npmrc pypirc pgpass cnf s3cfg htpasswd token "
+    "credentials kubeconfig account ssh aws gnupg kognisant_core"
+)
+"""Every name above holds one of these."""
 # A link's target does not show what links to it. This is a fact about the disk, so the whole process shares it.
 _link_targets: dict[Path, frozenset[Path]] = {}
 
@@ -31,6 +36,12 @@ def is_secret(path: Path) -> bool:
     if is_secret_name(path.name, is_folder=False) or not _SECRET_FOLDERS.isdisjoint(map(str.lower, path.parts)):
         return True
     return any(path.is_relative_to(target) for targets in list(_link_targets.values()) for target in targets)
+
+
+def may_hold_secret_names(names: Iterable[str]) -> bool:
+    """A quick look at all of a folder's names, which spares most folders of a large project the patterns."""
+    text = "/".join(names).lower()
+    return not text.isascii() or any(part in text for part in _PARTS_OF_SECRET_NAMES.split())
 
 
 def is_secret_name(name: str, *, is_folder: bool) -> bool:

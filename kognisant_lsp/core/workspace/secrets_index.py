@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core.workspace.folders import real_path
-from kognisant_lsp.core.workspace.secret_files import is_secret_name, is_template_name, note_link_targets
+from kognisant_lsp.core.workspace.secret_files import (
+    is_secret_name,
+    is_template_name,
+    may_hold_secret_names,
+    note_link_targets,
+)
 
 # A change within one tick of the file system's clock leaves a folder's time as it was.
 SETTLED_NANOSECONDS = 2_000_000_000
@@ -68,9 +73,11 @@ class SecretsIndex:
                 entries = [entry for entry in scan if entry.name not in _NOT_SEARCHED]
         except OSError:
             return None
-        if any(entry.name in ("pyvenv.cfg", "conda-meta") for entry in entries):
+        names = {entry.name for entry in entries}
+        if not names.isdisjoint(("pyvenv.cfg", "conda-meta")):
             entries = []
-        secrets = [entry.path for entry in entries if is_secret_name(entry.name, is_folder=_is_folder(entry))]
+        likely = entries if may_hold_secret_names(names) else []
+        secrets = [entry.path for entry in likely if is_secret_name(entry.name, is_folder=_is_folder(entry))]
         folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False) and entry.path not in secrets]
         listing = _Listing(modified, secrets, folders)
         if time.time_ns() - modified > SETTLED_NANOSECONDS:

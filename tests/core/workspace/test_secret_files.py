@@ -2,8 +2,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kognisant_lsp.core.base.key_names import is_api_key_variable
+from kognisant_lsp.core.workspace import secret_files
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.secrets_index import SecretsIndex
 
@@ -39,3 +42,8 @@ def test_tokens_are_withheld_from_commands_and_their_settings_are_not():
     withheld = ["GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_ACCESS_KEY_ID", "NPM_TOKEN", "OPENAI_API_KEY", "GH_PAT"]
     kept = ["GIT_CONFIG_KEY_0", "TOKENIZERS_PARALLELISM", "DB_PASSWORD", "MAX_TOKENS", "SECRET_KEY", "PATH"]
     assert [name for name in withheld + kept if is_api_key_variable(name)] == withheld
+
+
+@given(st.from_regex(secret_files._SECRET_NAME, fullmatch=True) | st.sampled_from(sorted(secret_files._SECRET_FOLDERS)))
+def test_the_quick_look_misses_no_secret_name(name):
+    assert secret_files.may_hold_secret_names(["main.py", name])

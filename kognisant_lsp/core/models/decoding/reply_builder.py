@@ -33,6 +33,8 @@ _MOST_WATCHED_CHARACTERS = 20_000
 MOST_REPLY_CHARACTERS = 16_000_000
 """The length at which a reply is cut off, for a server that ignores the token limit."""
 
+_TOKENS_READ_IN_A_MOMENT = 40
+
 
 class _Prose:
     """Text without its leading blank lines. The first real line keeps its indent, which a rewrite needs."""
@@ -132,7 +134,7 @@ class ReplyBuilder:
                 self.looping |= self._argument_guard.is_looping(event.arguments, in_code=True)
             case OpaqueItems(items):
                 self.opaque_items += items
-            case PromptProgress(done, total) if done < total:
+            case PromptProgress(done, total) if total - done > _TOKENS_READ_IN_A_MOMENT:
                 self._on_delta(Waiting(f"Reading the prompt: {done:,} of {total:,} tokens"))
             case Usage():
                 self._usage = event

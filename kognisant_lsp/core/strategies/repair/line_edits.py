@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,9 @@ from kognisant_lsp.core.text.hunks import has_words
 from kognisant_lsp.core.text.lines import Lines, indent_of, usual_line_end
 
 _DECIDES = re.compile(r"\b(?:if|elif|while|case)\b|[<>=!]=|\s[<>?]\s")
-_HAS_NOTHING_TO_CHANGE = re.compile(r"\W*(?:(?:else|try|finally|end|break|continue|pass)\W*)?$|\s*(?:raise|throw)\b")
+_HAS_NOTHING_TO_CHANGE = re.compile(
+    r"\W*(?:(?:if err != nil|else|try|finally|end|break|continue|pass)\W*)?$|\s*(?:raise|throw)\b"
+)
 _LONGEST_LINE = 200
 # What a line's chance is multiplied by.
 _A_CONDITION, _AN_INSERTION, _ANOTHER_TRY = 1.6, 0.25, 0.55
@@ -49,10 +52,12 @@ def line_edits_to_try(
             if row not in hidden and (row in ran or not ran) and row not in outline.string_rows
             if len(outline.texts[row]) <= _LONGEST_LINE and not _HAS_NOTHING_TO_CHANGE.match(outline.texts[row])
         ]
+        repeats = Counter(text.strip() for text in outline.texts)
         best = max((weights[row] for row in rows), default=0)
         for row in rows:
             chance = (suspect.score * (weights[row] / best if best else 1)) ** 2
             chance *= _A_CONDITION if _DECIDES.search(outline.texts[row]) else 1
+            chance /= repeats[outline.texts[row].strip()] ** 0.5  # One that a file has many times is rarely wrong.
             chances += [(chance * _ANOTHER_TRY**tries, LineEdit(path, row)) for tries in range(_MOST_REPLACEMENTS)]
             insertion = LineEdit(path, row, inserts=True)
             chances += [(chance * _AN_INSERTION * _ANOTHER_TRY**tries, insertion) for tries in range(_MOST_INSERTIONS)]

@@ -13,6 +13,7 @@ from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.strategies.repair.brief import Brief
 from kognisant_lsp.core.strategies.repair.line_edits import LineEdit, with_edit
 from kognisant_lsp.core.syntax.outcomes import Refused
+from kognisant_lsp.core.text.hunks import has_words
 from kognisant_lsp.core.text.lines import content
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.requests import ask_aside
@@ -33,6 +34,7 @@ class LineSamples:
         turn.events.progress(f"Trying single lines, {attempt + 1} so far: {code.name(edit.path)}:{edit.row + 1}")
         opening = prompts.LINE_TO_ADD if edit.inserts else prompts.LINE_TO_CHANGE
         opening = opening.format(line=content(code.lines(edit.path)[edit.row]))
+        following = content("".join(code.lines(edit.path)[edit.row + (not edit.inserts) :][:1]))
         messages = [self._system, Message("user", self._brief.facts), Message("assistant", opening)]
         temperature = _LATER_TEMPERATURE if edit in self._edits[:attempt] else _FIRST_TEMPERATURE
 
@@ -42,15 +44,18 @@ class LineSamples:
                 return reply
             return "".join(reply.split("```", opening.count("```"))[opening.count("```") :])
 
-        def has_closed(so_far: str, _more: str) -> bool:
-            return "```" in continuation(so_far)
+        def has_closed(so_far: str, more: str) -> bool:
+            """Or has come to the file's next line, from where it would only copy."""
+            given = continuation(so_far + more)
+            has_caught_up = has_words(following) and continuation(so_far).rstrip("\n").endswith(f"\n{following}")
+            return "```" in given or has_caught_up
 
         reply = await ask_aside(
             turn, messages, temperature, hidden=True, max_tokens=_MOST_TOKENS, is_afterword=has_closed
         )
-        given, is_closed, _rest = continuation(reply.message.content).partition("```")
-        if not is_closed:
+        if reply.cut_off:
             return None
+        given = continuation(reply.message.content).partition("```")[0].removesuffix("\n``").removesuffix("\n`")
         try:
             return Sample(await asyncio.to_thread(self._drafted, edit, given), given)
         except Refusal:

@@ -10,7 +10,7 @@ from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN
+from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, tokens_in
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.strategies.repair.brief import Brief
 from kognisant_lsp.core.strategies.repair.excerpts import Excerpts
@@ -31,8 +31,8 @@ from kognisant_lsp.core.workspace.draft import Draft
 _MOST_LOCAL_CODE_TOKENS, _MOST_HOSTED_CODE_TOKENS = 900, 12_000
 _SECONDS_OF_A_SLOW_CHECK = 2
 _MOST_ADVANCES = 12
-_FIRST_SAMPLES, _SECONDS_OF_FIRST_SAMPLES = 3, 20
-_LINES_FOR_A_TRY, _SECONDS_OF_SINGLE_LINES = 10, 120
+_FIRST_SAMPLES, _SECONDS_OF_THE_FIRST, _MOST_TOKENS_REWRITTEN_FIRST = 3, 20, 350
+_LINES_A_TRY, _SECONDS_OF_LINES = 10, 120
 
 
 class Repair:
@@ -89,24 +89,23 @@ class Repair:
         tests = failing_tests_of(failed, leads) if failed else None
         tests = tests if tests and tests.is_possible else None
         first_tests = tests if failed and failed.seconds > _SECONDS_OF_A_SLOW_CHECK else None
-        best = partial(self._sampler.best, is_enough=self._is_advance, first_tests=first_tests)
         attempts = iter(range(turn.settings.sampling_tries))
+        whole = partial(self._sampler.best, functions.draw, self._is_advance, first_tests=first_tests)
+        rounds = [partial(whole, attempts=attempts)]
         if failed and failed.suite.has_run and self._may_try_single_lines:
-            sample = await best(
-                functions.draw, attempts=self._until(attempts, _FIRST_SAMPLES, _SECONDS_OF_FIRST_SAMPLES)
-            )
-            if not (sample and self._is_advance(sample)):
-                edits = await asyncio.to_thread(line_edits_to_try, code, leads, self.suspects, brief.excerpts)
-                most = _LINES_FOR_A_TRY * turn.settings.sampling_tries
-                lines = self._until(iter(range(len(edits))), most, _SECONDS_OF_SINGLE_LINES)
-                draw = LineSamples(turn, system, brief, edits).draw
-                by_line = await best(draw, attempts=lines, first_tests=tests, is_quiet=True)
-                later = (
-                    by_line if by_line and self._is_advance(by_line) else await best(functions.draw, attempts=attempts)
-                )
-                sample = later if later and (self._is_advance(later) or not sample) else sample
-        else:
-            sample = await best(functions.draw, attempts=attempts)
+            edits = await asyncio.to_thread(line_edits_to_try, code, leads, self.suspects, brief.excerpts)
+            lines = self._until(iter(range(len(edits))), _LINES_A_TRY * turn.settings.sampling_tries, _SECONDS_OF_LINES)
+            single = partial(self._sampler.best, LineSamples(turn, system, brief, edits).draw, self._is_advance)
+            rounds.insert(0, partial(single, attempts=lines, first_tests=tests, is_quiet=True))
+            # Rewriting much code takes as long as thirty lines do, and mends less.
+            if tokens_in(brief.most_repeated) <= _MOST_TOKENS_REWRITTEN_FIRST:
+                rounds.insert(0, partial(whole, attempts=self._until(attempts, _FIRST_SAMPLES, _SECONDS_OF_THE_FIRST)))
+        sample = None
+        for draw_a_round in rounds:
+            if (drawn := await draw_a_round()) and self._is_advance(drawn):
+                sample = drawn
+                break
+            sample = sample or drawn
         has_passed = sample and sample.result and sample.result.check.passed
         if sample and has_passed and turn.request.strategy == "fix_tests" and turn.settings.autonomy != "ask":
             return await without_needless_hunks(turn, sample, first_tests)

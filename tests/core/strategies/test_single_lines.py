@@ -1,0 +1,64 @@
+"""Samples of one line, on a server that says it is llama.cpp. The replies are scripted."""
+
+from pathlib import Path
+
+import pytest
+
+from kognisant_lsp.core.strategies.repair.line_edits import LineEdit, with_edit
+from kognisant_lsp.core.text.lines import split_lines
+from tests.core.strategies.test_repair import CHECK, FILES, added, function
+from tests.support.model_server import says
+
+BODY = "def f(x):\n    y = x\n    if y > 1:\n        return 1\n    return 0"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("row", "inserts", "reply", "old", "new"),
+    [
+        (2, False, "    if y >= 1:\n", "> 1", ">= 1"),
+        (2, False, "if y >= 1:\n    return 1\n", "> 1", ">= 1"),
+        (2, False, "    y = x\n    if y >= 1:\n        return 1\n    return 0\n", "> 1", ">= 1"),
+        (1, True, "if not x:\n    return 0\n", "    y = x", "    if not x:\n        return 0\n    y = x"),
+        (1, True, "    x += 1\n    y = x\n", "    y = x", "    x += 1\n    y = x"),
+        (1, True, "    y = x\n", "", ""),
+        (4, False, "return -1\n", "return 0", "return -1"),
+        (4, False, "\n", "", ""),
+    ],
+)
+def test_a_line_takes_its_place_and_indentation_and_repeats_no_neighbour(row, inserts, reply, old, new, end):
+    lines = split_lines(BODY.replace("\n", end))
+    assert "".join(with_edit(lines, LineEdit(Path("a.py"), row, inserts), reply)) == BODY.replace(old, new).replace(
+        "\n", end
+    )
+
+
+@pytest.mark.parametrize("echoes", [False, True])
+async def test_single_lines_are_tried_after_whole_functions_and_without_a_box_each(agent, echoes):
+    agent.model.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    await agent.start(FILES, check_command=CHECK, evidence_seconds=0)
+    versions = iter(
+        ["    return price - 1  # the same", "    return price + (", "    return price * 2", "    return price"]
+    )
+
+    def reply(request):
+        last = request["messages"][-1]
+        if last["role"] != "assistant":
+            return function("net", "price - 1")
+        line = next(versions) if "price - 1" in last["content"] and "should be" in last["content"] else "    pass"
+        return says(*[last["content"]] * echoes, line, "\n", "```", "\nBecause")
+
+    agent.model.otherwise = reply
+    result = await agent.turn("/fix")
+    assert added(result) == ["return price"]
+    assert result.proposal.checks[0].passed
+    assert len({event.call_id for event in agent.seen("tool")}) == 2
+    assert agent.sent(0).startswith(agent.sent(-1).partition("The bug is in")[0])
+    assert agent.shown_text() == result.text
+
+
+async def test_another_server_is_never_sent_the_start_of_a_reply(agent):
+    await agent.start(FILES, check_command=CHECK)
+    agent.model.otherwise = function("net", "price - 1")
+    await agent.turn("/fix")
+    assert {request["messages"][-1]["role"] for request in agent.model.requests} == {"user"}
