@@ -52,7 +52,7 @@ def applies_unasked(patch):
 
 def never_answers(patch):
     patch.setattr(sequence, "PATIENCE_SECONDS", 1)
-    patch.setattr(Proposals, "accept", lambda *_: asyncio.Future())
+    patch.setattr(Proposals, "accept", lambda *_, **__: asyncio.Future())
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def editing(name, before, after):
 
 
 def page_of(*changes):
-    files = [describe_file(change, Folders([ROOT]), change.path.as_uri()) for change in changes]
+    files = [describe_file(change, Folders([ROOT]), change.path.as_uri(), {}) for change in changes]
     return DiffPage.of(Proposal(id="s.1", session_id="s", files=files, line=summary_line(files)))
 
 

@@ -36,6 +36,6 @@ def project_map(services: Services, draft: Draft, message: str, *, is_full_profi
     room -= sum(map(len, lines))
     names, is_whole = list_entries(draft, folders.first, folders.first, room // _CHARACTERS_A_NAME)
     others = [name for name in names if not name.startswith(".") and folders.first / name not in by_file]
-    if others or not lines:
-        lines.append(clipped(", ".join([*others, *([] if is_whole else ["…"])]), room) or "no files")
-    return encodable(_TITLE + "\n".join(lines))
+    if others:
+        lines.append(clipped(", ".join([*others, *([] if is_whole else ["…"])]), room))
+    return encodable(_TITLE + "\n".join(lines)) if lines else ""

@@ -120,8 +120,9 @@ class Checker:
     async def _still_failing(self, draft: Draft, tests: ChosenTests, *, is_quiet: bool) -> CommandResult | None:
         async with self.run_of(draft, tests, None if is_quiet else "Check the failing tests:") as (result, _):
             suite = await asyncio.to_thread(suite_result_of, result.ended)
-        is_broken = result.ended.exit_code != 0 and not suite.has_loaded_all and not suite.start_fault
-        return result if is_broken or result.ended.stopped_for or set(tests.names) <= set(suite.failing) else None
+        # Our own variables could be what broke the run, so only one of many quiet samples is given up for that.
+        is_broken = is_quiet and bool(result.ended.stopped_for or not suite.has_loaded_all)
+        return result if result.ended.exit_code != 0 and (is_broken or {*tests.names} <= {*suite.failing}) else None
 
     async def _run(
         self, draft: Draft, verb: str | None, *, only_records: bool = False, **changes: Any

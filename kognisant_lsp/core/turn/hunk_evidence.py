@@ -5,7 +5,7 @@ import contextlib
 import contextvars
 from dataclasses import replace
 
-from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.permissions.asker import Asker
@@ -55,7 +55,7 @@ class EvidenceGatherer:
             await asyncio.wait([earlier])
         while self._waiting:
             session = self._waiting[0]
-            with contextlib.suppress(_Outdated, Refusal):
+            with contextlib.suppress(_Outdated, KognisantError):
                 await self._gather(session, session.reviews[-1])
             self._waiting.remove(session)
 

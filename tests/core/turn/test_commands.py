@@ -3,7 +3,6 @@ import pytest
 from kognisant_lsp.core.session.transcript import transcript
 from kognisant_lsp.core.slash.completion import complete
 from kognisant_lsp.core.slash.table import BUILT_IN
-from kognisant_lsp.core.workspace.folders import Folders
 from tests.support.agent import edits
 from tests.support.model_server import calls
 
@@ -127,6 +126,6 @@ async def test_a_session_is_listed_and_its_transcript_shows_what_was_typed(agent
     ],
 )
 async def test_completion(agent, text, replaces, items):
-    agent.write({"src/cart.py": "", "my cart/x.py": "", ".gitignore": "out/", "out/cart.py": ""})
-    found = complete(text, BUILT_IN, Folders([agent.root]))
+    await agent.start({"src/cart.py": "", "my cart/x.py": "", ".gitignore": "out/", "out/cart.py": ""})
+    found = complete(text, BUILT_IN, agent.runtime.services)
     assert (found.replaces, [item.text for item in found.items]) == (replaces, items)

@@ -39,7 +39,7 @@ async def test_status_lines(agent):
     reply = says("ok")
     agent.model.will([*reply[:-1], f"data: {json.dumps(usage)}\n\n".encode(), reply[-1]])
     await agent.turn()
-    assert agent.phase("bootstrap").line == "⚡ scripted | valence: +0 | 1 skill, 10 tools, 1 spec"
+    assert agent.phase("bootstrap").line == "⚡ scripted | valence: +0 | 1 skill, 11 tools, 1 spec"
     total, *parts = map(int, re.findall(r"\d+", agent.phase("plan").line))
     assert total == sum(parts) and len(parts) == 4
     assert agent.phase("reflect").line == "🔍 0.0s | 2,100 in > 420 out | valence: +5 (+5) | 0 tool(s)"
