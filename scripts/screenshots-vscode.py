@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import FloatRect, expect
 
+from tests.editors.nvim_plugin.replies import a_fix_an_aside_and_a_test
 from tests.editors.vscode.code_server import ROOT, running_code_server
 from tests.editors.vscode.window import Window
 from tests.support.model_server import END, ModelServer, call_delta, calls, event, says, streams
@@ -162,7 +163,20 @@ def workers(window: Window, model: ModelServer, camera: Camera) -> None:
     window.command("Kognisant: Stop")
 
 
-SCENES = {"basics": basics, "swarm": workers}
+def evidence(window: Window, model: ModelServer, camera: Camera) -> None:
+    model.will(a_fix_an_aside_and_a_test(), says("It now counts quantities. I also raised the shipping."))
+    window.say("Two teas cost the same as one. Fix it and add a test.")
+    expect(window.proposal).to_be_visible()
+    window.wait_until_idle()
+    window.say("/check pytest -q")
+    expect(window.proposal).to_contain_text("passed")
+    window.proposal.get_by_role("button", name="Review", exact=True).click()
+    expect(window.page.locator(".codelens-decoration", has_text="Needed by")).to_be_visible()
+    camera.shoot("evidence")
+    window.proposal.get_by_role("button", name="Reject all").click()
+
+
+SCENES = {"basics": basics, "evidence": evidence, "swarm": workers}
 
 
 def main(names: Collection[str]) -> None:

@@ -62,6 +62,7 @@ export function activate(context: vscode.ExtensionContext): void {
     "inspector.open": () => openInspector(server),
     "turn.stop": () => turns.stop(),
     "inline.open": () => inline.open(),
+    "inline.cancel": () => inline.prompt.cancel(),
     "inline.send": (reply) => inline.send(reply as vscode.CommentReply),
     "inline.accept": (thread) => inline.review("acceptAll", thread),
     "inline.reject": (thread) => inline.review("rejectAll", thread),

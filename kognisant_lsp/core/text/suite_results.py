@@ -49,12 +49,13 @@ _RUNNERS = (
 _FAILED = re.compile(
     r"(\d+) (?:failed|failing|errors?|failures?)\b|(?<!expected )(?:failures|errors|fail)[=: ]+(\d+)", re.I
 )
-_PASSED = re.compile(r"(\d+) pass(?:ed|ing)|(?:pass|^Ran) +(\d+)")
+_PASSED = re.compile(r"(\d+) pass(?:ed|ing)|pass +(\d+)")
+_RAN = re.compile(r"(?:^Ran|Tests run:) (\d+)|(\d+) examples?")
 _SOME_DID_NOT_LOAD = re.compile(
     r"errors? during collection|Failed to import test module|\[(?:build|setup) failed\]"
     r"|Failed Suites \d|Test suite failed to run"
 )
-_ENDED_EARLY = re.compile(r"stopping after \d+ failures|^panic: ", re.MULTILINE)
+_ENDED_EARLY = re.compile(r"stopping after \d+ failures|^(?:panic|fatal error|signal): ", re.MULTILINE)
 _CANNOT_START = re.compile(
     r"^.*(?:No module named '?[\w-]+'?$|Cannot find (?:module|package) '(?:@[\w.-]+/)?\w[\w.-]*'|[Mm]issing script"
     r"|(?:command|: [\w.-]+:) not found$|No rule to make target|error: unrecognized arguments|can't open file"
@@ -99,8 +100,10 @@ class SuiteResult:
         if self.is_worse_than(before) or self.start_fault:
             return False
         if self.has_run != before.has_run:
-            return True
+            return bool(self.failure_count or self.passed_count)
         if self.has_ended_early or before.has_ended_early:
+            return self.passed_count > before.passed_count
+        if self.has_run and not self.failure_count:  # The runner crashed, or the tests pass and a later step fails.
             return self.passed_count > before.passed_count
         is_same_stage = (self.family is None) == (before.family is None)
         return is_same_stage and self._more_failures_than(before) < 0
@@ -126,11 +129,12 @@ def read_suite_result(output: str) -> SuiteResult:
     ]
     failing = tuple(dict.fromkeys(name for _, name in named))
     summaries = "\n".join(summary for _, found in ran for summary in found)
+    failure_count = _sum_of(_FAILED, summaries) or len(failing)
     return SuiteResult(
         named[0][0] if named else ran[0][0].family,
         failing,
-        _sum_of(_FAILED, summaries) or len(failing),
-        _sum_of(_PASSED, summaries),
+        failure_count,
+        _sum_of(_PASSED, summaries) or max(0, _sum_of(_RAN, summaries) - failure_count),
         has_loaded_all,
         bool(_ENDED_EARLY.search(text)),
         start_fault,

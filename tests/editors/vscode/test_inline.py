@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.replies import Gate, code, last_message
+from tests.editors.vscode.replies import Gate, code, edits, last_message
 from tests.support.lsp_client import wait_for
 from tests.support.model_server import event, says
 
@@ -101,3 +101,32 @@ def test_a_code_action_leads_to_the_diff_where_the_proposed_side_can_be_edited(w
     window.select(CART, 35, 36)
     window.code_action("Kognisant: Document")
     expect(window.thread).to_contain_text("Checked: only comments and docstrings changed.")
+
+
+def test_a_second_prompt_takes_the_first_ones_place_and_escape_closes_it(window, model, project):
+    before = (project / CART).read_text()
+    for _ in range(2):
+        window.select(CART, 35, 36)
+        window.press("Control+i")
+        expect(window.thread.locator(".monaco-editor.focused")).to_be_visible()
+    window.type("round it")
+    expect(window.thread).to_have_count(1)
+    expect(window.thread).to_contain_text("round")
+    window.press("Escape")
+    expect(window.thread).to_have_count(0)
+    window.expect_buffer(CART, before)
+
+
+def test_the_key_for_a_hunk_takes_the_one_at_the_cursor_among_two_proposals(window, model, project):
+    before = (project / CART).read_text()
+    model.will(edits((CART, "SHIPPING = 495", "SHIPPING = 395")), says("Lowered."))
+    window.open_chat()
+    window.say("Lower the shipping")
+    expect(window.proposal).to_contain_text("1 file proposed")
+    model.will(says(code(DISCOUNT.replace("cents", "amount"))))
+    window.select(CART, 35, 36)
+    window.ask_inline("rename cents to amount")
+    expect(window.thread).to_contain_text("Proposed")
+    window.open(CART, 6)
+    window.press("Control+Alt+y")
+    window.expect_saved(CART, before.replace("495", "395"))

@@ -7,14 +7,13 @@ import type { Server } from "../server/server";
 import { focusOf, newId, type Turns } from "../turns";
 import { Conversation } from "./conversation";
 import { Exchange } from "./exchange";
-import { openPrompt } from "./prompt";
+import { Prompt } from "./prompt";
 
 /** Inline chat, on the Comments API. Code actions show in the same threads. */
 export class InlineChat {
   private readonly controller = vscode.comments.createCommentController("kognisant.inline", "Kognisant");
   private readonly conversations = new Map<string, Conversation>();
-  /** A thread's own range is whole lines, and the server can use more. */
-  private lastSelection: vscode.Range | undefined;
+  readonly prompt = new Prompt();
 
   constructor(
     private readonly server: Server,
@@ -57,6 +56,7 @@ export class InlineChat {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       this.controller,
+      this.prompt,
       vscode.window.onDidChangeActiveTextEditor(() => this.describeActive()),
       vscode.window.onDidChangeTextEditorSelection(() => {
         if (this.conversations.size > 1) this.describeActive();
@@ -78,21 +78,15 @@ export class InlineChat {
       if (message?.trim()) await this.ask(here, message);
       return;
     }
-    this.lastSelection = editor.selection;
     this.server.notify("kognisant/prefill", { focus: focusOf(editor.document.uri, editor.selection), inline: true });
-    await openPrompt(this.controller, editor);
+    await this.prompt.open(editor);
   }
 
   async send({ thread, text }: vscode.CommentReply): Promise<void> {
     if (!text.trim()) return;
-    const lines = thread.range;
-    const range = this.lastSelection?.end.line === lines.end.line ? this.lastSelection : lines;
     // Not awaited: the input keeps its text until this command returns.
-    void this.ask(this.find(thread) ?? this.add(thread, newId(), range), text);
+    void this.ask(this.find(thread) ?? this.inPlaceOfThePrompt(thread), text);
     await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
-    // Otherwise the next key would replace the very code that is being worked on.
-    const editor = vscode.window.activeTextEditor;
-    if (editor?.selection.isEqual(range)) editor.selection = new vscode.Selection(range.end, range.end);
   }
 
   stop(given: unknown): void {
@@ -123,6 +117,12 @@ export class InlineChat {
       message,
       focusOf(conversation.thread.uri, conversation.range),
     );
+  }
+
+  private inPlaceOfThePrompt({ uri, range: lines }: vscode.CommentThread): Conversation {
+    const range = this.prompt.selection?.end.line === lines.end.line ? this.prompt.selection : lines;
+    this.prompt.dispose();
+    return this.add(this.controller.createCommentThread(uri, lines, []), newId(), range);
   }
 
   private showAction({ turnId, sessionId, message, uri, line }: TurnStarted): void {

@@ -3,7 +3,7 @@ import { notify } from "../messages";
 import type { Proposal } from "../protocol";
 import type { Decisions } from "./decisions";
 import type { Diffs } from "./diffs";
-import { nearestHunk } from "./placement";
+import { distanceTo, placeHunks } from "./placement";
 import type { Proposals } from "./proposals";
 import { isTarget, type Target } from "./target";
 
@@ -23,10 +23,14 @@ export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: De
     const editor = vscode.window.activeTextEditor;
     // A title button passes its own editor's address, and that editor may not be the active one.
     const uri = given instanceof vscode.Uri ? given : editor?.document.uri;
-    const [found] = uri ? proposals.touching(uri) : [];
-    if (!uri || !found) throw new Error("Nothing is proposed for this file.");
-    const hunk = nearestHunk(found.file, uri, editor?.selection.active.line ?? 0);
-    return { proposalId: found.proposal.id, uri: found.file.uri, hunkId: hunk?.id };
+    const line = editor?.selection.active.line ?? 0;
+    const hunks = uri ? diffs.inView(uri).flatMap((found) => placeHunks(found.file, uri).map((at) => ({ ...found, at }))) : [];
+    const [nearest, ...others] = hunks.sort((one, other) => distanceTo(one.at, line) - distanceTo(other.at, line));
+    if (!nearest) throw new Error("Nothing is proposed for this file.");
+    const isAsNear = ({ proposal, at }: typeof nearest) =>
+      proposal !== nearest.proposal && distanceTo(at, line) === distanceTo(nearest.at, line);
+    if (others.some(isAsNear)) throw new Error("Two proposals change these lines. Open the review of the one you mean.");
+    return { proposalId: nearest.proposal.id, uri: nearest.file.uri, hunkId: nearest.at.hunk.id };
   }
 
   const thisFile = (given: unknown): Target => ({ ...atCursor(given), hunkId: undefined });

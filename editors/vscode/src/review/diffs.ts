@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { setContext } from "../messages";
 import type { Proposal, ProposedFile } from "../protocol";
 import { placeHunks } from "./placement";
-import type { Proposals } from "./proposals";
+import type { FileInProposal, Proposals } from "./proposals";
 import { emptyUri, PROPOSED, proposedUri } from "./uris";
 
 const TITLE = "Kognisant proposal";
@@ -30,13 +30,25 @@ export class Diffs {
 
   /** The proposal that the user is looking at. A pipeline's came unasked, so it counts only once its diff is open. */
   get active(): Proposal | undefined {
-    if (isMultiFile(vscode.window.tabGroups.activeTabGroup.activeTab))
-      return this.proposals.of(this.multiFileSession ?? "");
-    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-    if (input instanceof vscode.TabInputTextDiff && input.modified.scheme === PROPOSED)
-      return this.proposals.touching(input.modified)[0]?.proposal;
     const uri = vscode.window.activeTextEditor?.document.uri;
-    return uri && this.proposals.touching(uri).find(({ proposal }) => !proposal.pipeline)?.proposal;
+    if (isMultiFile(vscode.window.tabGroups.activeTabGroup.activeTab)) return this.inTheActiveDiff;
+    return this.inTheActiveDiff ?? (uri && this.proposals.touching(uri).find(({ proposal }) => !proposal.pipeline)?.proposal);
+  }
+
+  /** The proposals that a key pressed in this file may mean: that of the open diff, or else the user's own first. */
+  inView(uri: vscode.Uri): FileInProposal[] {
+    const all = this.proposals.touching(uri);
+    const shown = all.filter(({ proposal }) => proposal === this.inTheActiveDiff);
+    const own = all.filter(({ proposal }) => !proposal.pipeline);
+    return [shown, own].find((each) => each.length) ?? all;
+  }
+
+  private get inTheActiveDiff(): Proposal | undefined {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    if (isMultiFile(tab)) return this.proposals.of(this.multiFileSession ?? "");
+    if (tab?.input instanceof vscode.TabInputTextDiff && tab.input.modified.scheme === PROPOSED)
+      return this.proposals.touching(tab.input.modified)[0]?.proposal;
+    return undefined;
   }
 
   /** A multi-file diff cannot grow, so it may lack a file that a later turn added. */

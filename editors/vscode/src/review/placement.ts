@@ -21,7 +21,6 @@ export function placeHunks(file: ProposedFile, side: vscode.Uri): PlacedHunk[] {
   });
 }
 
-export function nearestHunk(file: ProposedFile, side: vscode.Uri, line: number): ProposedHunk | undefined {
-  const distance = ({ start, end }: PlacedHunk) => Math.max(start - line, line - Math.max(start, end - 1), 0);
-  return placeHunks(file, side).sort((one, other) => distance(one) - distance(other))[0]?.hunk;
+export function distanceTo({ start, end }: PlacedHunk, line: number): number {
+  return Math.max(start - line, line - Math.max(start, end - 1), 0);
 }

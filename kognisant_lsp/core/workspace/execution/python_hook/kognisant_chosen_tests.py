@@ -82,6 +82,13 @@ class _Run:
         return on_line
 
 
+def pytest_configure(config: Any) -> None:
+    """Collecting a large suite takes longer than running a few of its tests."""
+    files = sorted({each.partition("::")[0] for each in _run.failing})
+    if not _run.traces and all(map(os.path.isfile, files)) and not config.getoption("pyargs", False):
+        config.args = files
+
+
 def pytest_collection_modifyitems(session: Any, config: Any, items: list[Any]) -> None:
     _run.session = session
     places = [place for place, item in enumerate(items) if config.cwd_relative_nodeid(item.nodeid) in _run.failing]
