@@ -7,7 +7,7 @@ import pytest
 from kognisant_lsp.core.strategies.repair.line_edits import LineEdit, with_edit
 from kognisant_lsp.core.text.lines import split_lines
 from tests.core.strategies.test_repair import CHECK, FILES, added, function
-from tests.support.model_server import says
+from tests.support.model_server import Response, says
 
 BODY = "def f(x):\n    y = x\n    if y > 1:\n        return 1\n    return 0"
 
@@ -62,3 +62,11 @@ async def test_another_server_is_never_sent_the_start_of_a_reply(agent):
     agent.model.otherwise = function("net", "price - 1")
     await agent.turn("/fix")
     assert {request["messages"][-1]["role"] for request in agent.model.requests} == {"user"}
+
+
+async def test_a_server_that_refuses_the_start_of_a_reply_costs_one_request(agent):
+    agent.model.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    await agent.start(FILES, check_command=CHECK)
+    refusal = Response(400, {"error": {"message": "Assistant response prefill is incompatible with enable_thinking."}})
+    agent.model.will(*[function("net", "price - 1")] * 3, refusal, function("net", "price"))
+    assert added(await agent.turn("/fix")) == ["return price"]

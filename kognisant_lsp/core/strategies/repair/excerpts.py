@@ -64,7 +64,7 @@ class Excerpts:
         """A file that the user named is shown whole if it fits, and so are short ones, for their imports and values."""
         named = [self._whole(path) for path in self._leads.files[:_MOST_FILES_SHOWN_WHOLE]]
         page, best = named if _size(named) <= self._room * _STRETCH else [], max(self._scores.values(), default=0)
-        page = self._filled(page, self._suspects[:1], int(self._room * _STRETCH))
+        page = self._filled(page, self._suspects[:1], _size(page) + int(self._room * _STRETCH))
         page = self._filled(
             page, [each for each in self._waiting() if each.score >= best * _SHARE_AT_FIRST], self._room
         )

@@ -4,10 +4,11 @@ A small model rarely finds the faulty line itself, yet often mends it once it is
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from kognisant_lsp.core import syntax
-from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.errors import ModelError, Refusal
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.strategies.repair.brief import Brief
@@ -22,12 +23,18 @@ from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.draft import Draft
 
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.5, 1.1
+_MOST_FAULTS_IN_A_ROW = 4
 _MOST_TOKENS, _TELLING_CHARACTERS = 80, 15
 
 
 class LineSamples:
     def __init__(self, turn: TurnContext, system: Message, brief: Brief, edits: Sequence[LineEdit]) -> None:
         self._turn, self._system, self._brief, self._edits = turn, system, brief, edits
+        self._faults_left = _MOST_FAULTS_IN_A_ROW
+
+    def attempts(self) -> Iterator[int]:
+        """They end early if the server or the model turns out not to go on from a reply's start."""
+        return takewhile(lambda _: self._faults_left > 0, range(len(self._edits)))
 
     async def draw(self, attempt: int, _: Sample | None) -> Sample | None:
         turn, edit, code = self._turn, self._edits[attempt], self._brief.code
@@ -50,9 +57,15 @@ class LineSamples:
             has_caught_up = has_words(following) and continuation(so_far).rstrip("\n").endswith(f"\n{following}")
             return "```" in given or has_caught_up
 
-        reply = await ask_aside(
-            turn, messages, temperature, hidden=True, max_tokens=_MOST_TOKENS, is_afterword=has_closed
-        )
+        try:
+            reply = await ask_aside(
+                turn, messages, temperature, hidden=True, max_tokens=_MOST_TOKENS, is_afterword=has_closed
+            )
+        except ModelError as error:  # If it is more than a refusal of this form, the next request meets it too.
+            turn.services.reporter.log(f"Single lines are not tried. {error}", error.detail)
+            self._faults_left = 0
+            return None
+        self._faults_left = self._faults_left - 1 if reply.cut_off else _MOST_FAULTS_IN_A_ROW
         if reply.cut_off:
             return None
         given = continuation(reply.message.content).partition("```")[0].removesuffix("\n``").removesuffix("\n`")

@@ -94,11 +94,12 @@ class Repair:
         rounds = [partial(whole, attempts=attempts)]
         if failed and failed.suite.has_run and self._may_try_single_lines:
             edits = await asyncio.to_thread(line_edits_to_try, code, leads, self.suspects, brief.excerpts)
-            lines = self._until(iter(range(len(edits))), _LINES_A_TRY * turn.settings.sampling_tries, _SECONDS_OF_LINES)
-            single = partial(self._sampler.best, LineSamples(turn, system, brief, edits).draw, self._is_advance)
-            rounds.insert(0, partial(single, attempts=lines, first_tests=tests, is_quiet=True))
-            # Rewriting much code takes as long as thirty lines do, and mends less.
-            if tokens_in(brief.most_repeated) <= _MOST_TOKENS_REWRITTEN_FIRST:
+            lines = LineSamples(turn, system, brief, edits)
+            some = self._until(lines.attempts(), _LINES_A_TRY * turn.settings.sampling_tries, _SECONDS_OF_LINES)
+            single = partial(self._sampler.best, lines.draw, self._is_advance, first_tests=tests, is_quiet=True)
+            rounds.insert(0, partial(single, attempts=some))
+            # Rewriting much code takes a small model as long as thirty lines do, and mends less.
+            if turn.model.profile != "small" or tokens_in(brief.most_repeated) <= _MOST_TOKENS_REWRITTEN_FIRST:
                 rounds.insert(0, partial(whole, attempts=self._until(attempts, _FIRST_SAMPLES, _SECONDS_OF_THE_FIRST)))
         sample = None
         for draw_a_round in rounds:
