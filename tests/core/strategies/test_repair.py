@@ -81,7 +81,7 @@ async def test_a_sample_that_breaks_more_is_not_followed_up(agent):
 
 @pytest.mark.parametrize(("command", "said"), [("true", "nothing to fix"), ("echo odd; false", "leads to no code")])
 async def test_fix_asks_no_model_without_a_lead(agent, command, said):
-    await agent.start({**FILES, "more.py": ""})
+    await agent.start({**FILES, "more.py": "def more():\n    pass\n"})
     assert said in (await agent.turn(f"/fix {command}")).text
     assert not agent.model.requests
 
@@ -232,3 +232,14 @@ async def test_a_function_that_was_not_shown_is_not_added_over_its_import(agent)
     await start_small(agent, {"cart.py": FILES["cart.py"]}, sampling_tries=1)
     agent.model.will(function("net", "price"))
     assert (await agent.turn("Make total() in cart.py add up the prices")).proposal is None
+
+
+@pytest.mark.parametrize(
+    ("script", "command"),
+    [("x = 0\nprint(1 / x)\n", f"{shlex.quote(sys.executable)} run.py"), ("def f():\n    return 1 / x\n", "false")],
+)
+async def test_a_script_and_a_tiny_project_are_shown_with_no_other_lead(agent, script, command):
+    await agent.start({"run.py": script}, sampling_tries=1)
+    agent.model.otherwise = says("```python\nbroken(\n```")
+    await agent.turn(f"/fix {command}")
+    assert script in agent.sent(0)

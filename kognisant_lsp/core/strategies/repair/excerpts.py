@@ -61,8 +61,16 @@ class Excerpts:
         return sorted(self._scores, key=lambda each: -self._scores[each])
 
     def _first_page(self) -> list[Excerpt]:
-        """A file that the user named is shown whole if it fits, and so are short ones, for their imports and values."""
-        named = [self._whole(path) for path in self._leads.files[:_MOST_FILES_SHOWN_WHOLE]]
+        """Some files are shown whole if they fit: those that the user named, those that failed outside any definition,
+        and short ones, for their imports and values.
+        """
+        outside = [
+            path
+            for path, row in self._leads.failure.frames[:1]
+            if not any(row in each.span for each in self._code.outline(path).definitions)
+        ]
+        paths = list(dict.fromkeys([*self._leads.files, *outside]))[:_MOST_FILES_SHOWN_WHOLE]
+        named = [*map(self._whole, paths)]
         page, best = named if _size(named) <= self._room * _STRETCH else [], max(self._scores.values(), default=0)
         page = self._filled(page, self._suspects[:1], _size(page) + int(self._room * _STRETCH))
         page = self._filled(

@@ -23,7 +23,7 @@ _RAN, _ON_THE_STACK, _NAMED, _IN_A_NAMED_FILE = 0.8, 0.5, 0.5, 0.5
 _NEVER_RAN, _NO_FUNCTION, _SHORTEST = 0.3, 0.4, 0.7
 # What a function gets of its caller's score. A request names the code to change more often than a test does.
 _CALLED, _CALLED_IN_A_FAILURE = 0.2, 0.6
-_LINES_OF_A_LONG_FUNCTION = 30
+_LINES_OF_A_LONG_FUNCTION, _MOST_FILES_OF_A_TINY_PROJECT = 30, 3
 _LEAST_SHARE_OF_THE_BEST = 0.12
 
 
@@ -82,6 +82,8 @@ def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Lead
         scores[hit.path, entry] = score * _prior(entry)
     if not best_ran:
         _add_callees(index, draft, code, scores, _CALLED_IN_A_FAILURE if leads.failure.symptoms else _CALLED)
+    if not any(scores.values()) and len({path for path, _ in scores}) <= _MOST_FILES_OF_A_TINY_PROJECT:
+        scores = {(path, entry): _prior(entry) for path, entry in scores}
     ranked = sorted(scores, key=lambda each: -scores[each])[:_MOST_SUSPECTS]
     return [
         Suspect(*each, scores[each]) for each in ranked if scores[each] > _LEAST_SHARE_OF_THE_BEST * scores[ranked[0]]
