@@ -24,12 +24,15 @@ export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: De
     // A title button passes its own editor's address, and that editor may not be the active one.
     const uri = given instanceof vscode.Uri ? given : editor?.document.uri;
     const line = editor?.selection.active.line ?? 0;
-    const hunks = uri ? diffs.inView(uri).flatMap((found) => placeHunks(found.file, uri).map((at) => ({ ...found, at }))) : [];
+    const hunks = uri
+      ? diffs.inView(uri).flatMap((found) => placeHunks(found.file, uri).map((at) => ({ ...found, at })))
+      : [];
     const [nearest, ...others] = hunks.sort((one, other) => distanceTo(one.at, line) - distanceTo(other.at, line));
     if (!nearest) throw new Error("Nothing is proposed for this file.");
     const isAsNear = ({ proposal, at }: typeof nearest) =>
       proposal !== nearest.proposal && distanceTo(at, line) === distanceTo(nearest.at, line);
-    if (others.some(isAsNear)) throw new Error("Two proposals change these lines. Open the review of the one you mean.");
+    if (others.some(isAsNear))
+      throw new Error("Two proposals change these lines. Open the review of the one you mean.");
     return { proposalId: nearest.proposal.id, uri: nearest.file.uri, hunkId: nearest.at.hunk.id };
   }
 

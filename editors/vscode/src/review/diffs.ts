@@ -32,7 +32,9 @@ export class Diffs {
   get active(): Proposal | undefined {
     const uri = vscode.window.activeTextEditor?.document.uri;
     if (isMultiFile(vscode.window.tabGroups.activeTabGroup.activeTab)) return this.inTheActiveDiff;
-    return this.inTheActiveDiff ?? (uri && this.proposals.touching(uri).find(({ proposal }) => !proposal.pipeline)?.proposal);
+    return (
+      this.inTheActiveDiff ?? (uri && this.proposals.touching(uri).find(({ proposal }) => !proposal.pipeline)?.proposal)
+    );
   }
 
   /** The proposals that a key pressed in this file may mean: that of the open diff, or else the user's own first. */
