@@ -23,7 +23,8 @@ _LONGEST_LIFE_SECONDS = 300
 
 _PICKER = """
 vim.ui.select = function(items, options, choose)
-  _G.picker = { rows = vim.tbl_map(options.format_item, items), choose = function(n) choose(items[n]) end }
+  local rows = vim.tbl_map(options.format_item, items)
+  _G.picker = { prompt = options.prompt, rows = rows, choose = function(n) choose(items[n]) end }
 end
 """
 

@@ -52,11 +52,29 @@ local function is_offered(question, decision)
   end)
 end
 
+---Asks in a dialog, for a question that the user's own key has just raised.
+---@param question kognisant.Question
+---@return kognisant.Decision
+local function ask_at_once(question)
+  local request = coroutine.running()
+  local prompt = require('kognisant.ui.text').one_line(('%s %s'):format(question.title, question.detail))
+  vim.schedule(function()
+    local options = { prompt = prompt, kind = 'kognisant.approval', format_item = tostring }
+    vim.ui.select({ 'Leave it pending', 'Accept it anyway' }, options, function(choice)
+      coroutine.resume(request, choice == 'Accept it anyway' and 'once' or 'deny')
+    end)
+  end)
+  return coroutine.yield()
+end
+
 ---Runs in the coroutine that Neovim gives a server's request, and yields until the user decides.
 ---@param project kognisant.Project
 ---@param question kognisant.Question
 ---@return { decision: kognisant.Decision }
 function M.on_question(project, question)
+  if project.is_accepting and question.kind == 'question' and not question.turnId then
+    return { decision = ask_at_once(question) }
+  end
   local request, turn = coroutine.running(), project.turns[question.turnId or '']
   local show_outcome = require('kognisant.chat').of(project):show_question(question)
   local approval = { question = question }

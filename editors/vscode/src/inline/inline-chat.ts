@@ -85,7 +85,7 @@ export class InlineChat {
   async send({ thread, text }: vscode.CommentReply): Promise<void> {
     if (!text.trim()) return;
     // Not awaited: the input keeps its text until this command returns.
-    void this.ask(this.find(thread) ?? this.inPlaceOfThePrompt(thread), text);
+    void this.ask(this.find(thread) ?? this.inPlaceOfThePrompt(thread, text), text);
     await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
   }
 
@@ -119,10 +119,10 @@ export class InlineChat {
     );
   }
 
-  private inPlaceOfThePrompt({ uri, range: lines }: vscode.CommentThread): Conversation {
+  private inPlaceOfThePrompt({ uri, range: lines }: vscode.CommentThread, message: string): Conversation {
     const range = this.prompt.selection?.end.line === lines.end.line ? this.prompt.selection : lines;
     this.prompt.dispose();
-    return this.add(this.controller.createCommentThread(uri, lines, []), newId(), range);
+    return this.add(uri, newId(), range, message);
   }
 
   private showAction({ turnId, sessionId, message, uri, line }: TurnStarted): void {
@@ -131,12 +131,15 @@ export class InlineChat {
       const editor = vscode.window.activeTextEditor;
       const isSelection = editor?.document.uri.toString() === file.toString() && editor.selection.start.line === line;
       const range = isSelection ? editor.selection : new vscode.Range(line ?? 0, 0, line ?? 0, 0);
-      this.add(this.controller.createCommentThread(file, range, []), sessionId, range);
+      this.add(file, sessionId, range, message);
     }
     this.turns.begin(turnId, sessionId, message);
   }
 
-  private add(thread: vscode.CommentThread, sessionId: string, range: vscode.Range): Conversation {
+  private add(uri: vscode.Uri, sessionId: string, range: vscode.Range, message: string): Conversation {
+    // A thread that begins empty keeps its tall reply field open.
+    const first = { author: { name: "You" }, body: message, mode: vscode.CommentMode.Preview };
+    const thread = this.controller.createCommentThread(uri, range, [first]);
     const conversation = new Conversation(thread, sessionId, range, this.media);
     this.conversations.set(sessionId, conversation);
     return conversation;
