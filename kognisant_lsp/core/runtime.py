@@ -18,16 +18,17 @@ from kognisant_lsp.core.base.host import Approval, Host
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import TurnRequest, TurnResult
+from kognisant_lsp.core.context.mentions import place_named
 from kognisant_lsp.core.facade import answers
+from kognisant_lsp.core.facade.findings import Findings
 from kognisant_lsp.core.facade.pipelines import Pipelines
 from kognisant_lsp.core.facade.review import ProposalDecisions
+from kognisant_lsp.core.facade.stored_sessions import StoredSessions
 from kognisant_lsp.core.models.providers import completed
 from kognisant_lsp.core.scheduler import TurnScheduler
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.sessions import Sessions
-from kognisant_lsp.core.session.transcript import transcript
 from kognisant_lsp.core.slash.command import SlashCall, SlashCommand
 from kognisant_lsp.core.slash.completion import complete
 from kognisant_lsp.core.slash.models import model_choices, provider_choices
@@ -35,13 +36,12 @@ from kognisant_lsp.core.slash.table import SlashCommands, parse_command
 from kognisant_lsp.core.strategies.prefill import Prefiller
 from kognisant_lsp.core.turn.model_choice import DOWNLOAD_QUESTION
 from kognisant_lsp.core.workspace.buffers import Buffers
+from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 if TYPE_CHECKING:
     from kognisant_lsp.core.facade.traces.reader import TraceReader
-
-_MOST_SESSIONS_LISTED = 50
 
 
 def command_in(message: str) -> str | None:
@@ -58,7 +58,8 @@ def asks_to_download(approval: Approval) -> bool:
 class Runtime:
     """The agent of one project, which is the first of `folders`. Make it on the event loop that it will run on.
 
-    A front door uses the methods, `review`, `pipelines` and `traces`. The parts behind them are open only to tests.
+    A front door uses the methods, `review`, `stored_sessions`, `findings`, `pipelines` and `traces`. The parts behind
+    them are open only to tests.
     """
 
     def __init__(
@@ -81,6 +82,8 @@ class Runtime:
         self.automation = AutomationEngine(self.services, self.sessions, self.proposals, self.scheduler)
         self.commands.own.append(jobs_command(self.automation))
         self.review = ProposalDecisions(self.proposals, self.sessions, folders)
+        self.stored_sessions = StoredSessions(self.services, self.sessions, self.proposals, self.scheduler)
+        self.findings = Findings(self.services)
         self.pipelines = Pipelines(self.automation)
         self.closers: list[Callable[[], Awaitable[None]]] = []
         """What a front door has started on it, to be ended with it."""
@@ -178,24 +181,6 @@ class Runtime:
         """Give the settings as they hold in a session, with its own mode and autonomy."""
         return self.sessions.get(session_id).settings(self.settings) if session_id else self.settings
 
-    async def recent_sessions(self) -> answers.Sessions:
-        recent = await asyncio.to_thread(self.services.stores.history.recent, _MOST_SESSIONS_LISTED, pipeline_of)
-        return answers.Sessions(
-            sessions=[
-                answers.SessionInfo(id=each.id, title=each.title, updated_at=each.updated_at.isoformat())
-                for each in recent
-            ]
-        )
-
-    async def transcript(self, session_id: str) -> answers.Transcript:
-        """Give a stored session's rows, and announce its pending proposal."""
-        rows = await asyncio.to_thread(transcript, self.services, session_id)
-        session = self.sessions.get(session_id)
-        await session.refresh()
-        proposal = await self.proposals.announce(session.reviews[-1]) if session.reviews else None
-        entries = [answers.TranscriptEntry(role=role, text=text) for role, text in rows]
-        return answers.Transcript(entries=entries, proposal=proposal)
-
     async def resume_proposals(self) -> None:
         """Announce, once, the proposals that were pending when the last server ended."""
         self._resuming = self._resuming or asyncio.create_task(self._resume())
@@ -216,6 +201,12 @@ class Runtime:
     async def complete(self, text: str) -> Completions:
         """Complete the slash command, `@file` or `@symbol` at the end of a prompt."""
         return await asyncio.to_thread(lambda: complete(text, self.commands.all(), self.services))
+
+    async def place(self, text: str) -> answers.Place:
+        """Find the file and line that a text such as `shop/cart.py:16` names."""
+        drafts = [review.draft for session in self.sessions for review in session.reviews if review.draft.files]
+        found = await asyncio.to_thread(place_named, text, [Draft(self.buffers), *drafts], self.folders)
+        return answers.Place(uri=self.folders.uri(found[0]), line=found[1]) if found else answers.Place()
 
     # What it tells of itself
 

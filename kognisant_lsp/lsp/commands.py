@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import logging
+import re
 import secrets
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ValidationError, validate_call
@@ -29,6 +31,7 @@ logger = logging.getLogger(__name__)
 # Eglot sends the typing in other buffers after half a second of rest, and applies a stale edit until then.
 # It also drops an edit that needs its prompt if that comes just as the command returns.
 _EGLOT_PAUSE_SECONDS = 0.7
+_PLACE = re.compile(r"(.+):(\d{1,9})-(\d{1,9})")
 
 
 class Commands:
@@ -49,6 +52,7 @@ class Commands:
         self.session_in_use: str | None = None
         self._handlers: dict[str, Callable[..., None]] = {
             names.ASK: self._ask,
+            names.ASK_AT: self._ask_at,
             names.ACT: self._act,
             names.ACCEPT: self._accept,
             names.REJECT: self._reject,
@@ -75,6 +79,9 @@ class Commands:
             self._start(TurnRequest(message, self.session_in_use, focus=where))
         else:
             self._start(TurnRequest(message, self._session_with_proposal_for(focus.uri), focus=where, style="inline"))
+
+    def _ask_at(self, place: str, message: str) -> None:
+        self._start(TurnRequest(message, self.session_in_use, focus=self._focus_at(place)))
 
     def _act(self, action_id: str, place: FocusParams, *problems: str) -> None:
         request = action_request(self._runtime.settings, action_id, self._reader.focus(place), problems)
@@ -196,6 +203,20 @@ class Commands:
     def _session_with_proposal_for(self, uri: str) -> str | None:
         pending = (each for each in self._runtime.review.pending if not each.pipeline)
         return next((each.session_id for each in pending if any(file.uri == uri for file in each.files)), None)
+
+    def _focus_at(self, place: str) -> Focus | None:
+        """Read `FILE:FIRST-LAST`, which is all that a key in Helix can say. One line stands for the cursor."""
+        if not (found := _PLACE.fullmatch(place)):
+            raise UsageError(f"The place must be written as FILE:FIRST-LAST, which {place[:100]} is not.")
+        first, last = sorted(max(int(each), 1) - 1 for each in (found[2], found[3]))
+        name = Path(found[1]).expanduser()  # Helix counts from its own folder, and the server starts in the root.
+        for uri in reversed(self._documents.recently_used):
+            path = self._documents.path(uri)
+            is_named = path and path.parts[-len(name.parts) :] == name.parts
+            if path and is_named and self._runtime.folders.root_of(path) and self._runtime.may_attach_unasked(path):
+                lines = self._documents.lines_at_arrival(uri, path)
+                return Focus(path, lines, range(first, last + (last > first)))
+        return self._file_in_use()
 
     def _file_in_use(self) -> Focus | None:
         for uri in reversed(self._documents.recently_used):

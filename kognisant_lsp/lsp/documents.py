@@ -132,6 +132,12 @@ class Documents:
         ends = found.span() if (found := _WORD.match(line, index)) else (index, index)
         return types.Range(*(types.Position(number, width(line[:end], self.client.encoding)) for end in ends))
 
+    def code_of_line(self, lines: Lines, number: int) -> types.Range:
+        """A line without its indent."""
+        line = content(lines[number])
+        ends = len(line) - len(line.lstrip()), len(line)
+        return types.Range(*(types.Position(number, width(line[:end], self.client.encoding)) for end in ends))
+
     def text_edits(self, lines: Lines, edits: Sequence[LineEdit]) -> list[types.TextEdit]:
         own = self._as_editor_counts(lines)
         if len(own) == 1 < len(lines):

@@ -16,7 +16,7 @@ from kognisant_lsp.core.base.operations import (
     Operation,
 )
 from kognisant_lsp.core.facade.disk_changes import finish_creation, refuse_if_stale, write_change
-from kognisant_lsp.core.facade.editor_text import Buffers, Folders
+from kognisant_lsp.core.facade.editor_text import Buffers, Folders, split_lines
 from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
@@ -36,8 +36,12 @@ class EditSender:
         self.folders = folders
 
     async def apply(self, operation: Operation) -> None:
-        if self._belongs_on_disk(operation):
+        # The editor would add a new file's text to what its buffer still holds.
+        is_beneath_a_buffer = isinstance(operation, CreateFile) and self.buffers.outlives_its_file(operation.path)
+        if is_beneath_a_buffer or self._belongs_on_disk(operation):
             await asyncio.to_thread(self._apply_on_disk, operation)
+            if is_beneath_a_buffer and isinstance(operation, CreateFile):
+                self.buffers.note_creation(operation.path, split_lines(operation.text))
             return
         if self._client.is_eglot and (buffer := self.buffers.get(operation.path)):
             await wait_for_unreported_typing(self._connection, self.buffers, operation.path, buffer)

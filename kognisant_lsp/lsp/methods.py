@@ -33,6 +33,10 @@ class Methods:
             "kognisant/status": self.status,
             "kognisant/sessions": self.sessions,
             "kognisant/session": self.session,
+            "kognisant/rewind": self.rewind,
+            "kognisant/renameSession": self.rename_session,
+            "kognisant/deleteSession": self.delete_session,
+            "kognisant/place": self.place,
             "kognisant/models": self.models,
             "kognisant/complete": self.complete,
             "kognisant/inspector": self.inspector,
@@ -77,10 +81,22 @@ class Methods:
         return await self._runtime.status(params.session_id)
 
     async def sessions(self, _: protocol.NoParams) -> answers.Sessions:
-        return await self._runtime.recent_sessions()
+        return await self._runtime.stored_sessions.recent()
 
     async def session(self, params: protocol.SessionParams) -> answers.Transcript:
-        return await self._runtime.transcript(params.session_id)
+        return await self._runtime.stored_sessions.transcript(params.session_id)
+
+    async def rewind(self, params: protocol.RewindParams) -> answers.Rewound:
+        return await self._runtime.stored_sessions.rewind(params.session_id, params.turn_id, forks=params.fork)
+
+    async def rename_session(self, params: protocol.RenameSessionParams) -> None:
+        await self._runtime.stored_sessions.rename(params.session_id, params.title)
+
+    async def delete_session(self, params: protocol.SessionParams) -> None:
+        await self._runtime.stored_sessions.delete(params.session_id)
+
+    async def place(self, params: protocol.PlaceParams) -> answers.Place:
+        return await self._runtime.place(params.text)
 
     async def models(self, _: protocol.NoParams) -> answers.Models:
         return await self._runtime.models()
@@ -99,5 +115,13 @@ class Methods:
                 return self._runtime.refusal(params.session_id, params.turn_id, error)
             focus = None  # A chat message is sent from wherever the user happens to be.
         images = tuple(ImagePart(each.media_type, each.data) for each in params.images)
-        request = TurnRequest(params.message, params.session_id, params.turn_id, focus, style, images)
+        request = TurnRequest(
+            params.message,
+            params.session_id,
+            params.turn_id,
+            focus,
+            style,
+            images,
+            attachments=tuple(params.attachments),
+        )
         return await self._runtime.turn(request)

@@ -14,6 +14,7 @@ OWN_METHODS = [
         *("turn", "inline", "revise", "cancel", "prefill"),
         *("apply", "reject", "preview", "amend"),
         *("status", "sessions", "session", "models", "complete", "inspector"),
+        *("rewind", "renameSession", "deleteSession", "place"),
     )
 ]
 SERVED_BY_THE_CORE = [
@@ -21,11 +22,13 @@ SERVED_BY_THE_CORE = [
     types.TEXT_DOCUMENT_CODE_ACTION,
     types.TEXT_DOCUMENT_DID_SAVE,
     types.WORKSPACE_EXECUTE_COMMAND,
+    types.WORKSPACE_DID_RENAME_FILES,
     types.WORKSPACE_DID_CHANGE_CONFIGURATION,
     types.WINDOW_WORK_DONE_PROGRESS_CANCEL,
 ]
 
 ASK = "kognisant.ask"
+ASK_AT = "kognisant.askAt"
 ACT = "kognisant.act"
 ACCEPT = "kognisant.accept"
 REJECT = "kognisant.reject"
@@ -33,7 +36,7 @@ REDO = "kognisant.redo"
 SHOW = "kognisant.show"
 DECIDE = "kognisant.decide"
 STOP = "kognisant.stop"
-COMMANDS = [ASK, ACT, ACCEPT, REJECT, REDO, SHOW, DECIDE, STOP]
+COMMANDS = [ASK, ASK_AT, ACT, ACCEPT, REJECT, REDO, SHOW, DECIDE, STOP]
 
 REWRITE_KIND = "refactor.rewrite.kognisant"
 FIX_KIND = "quickfix"

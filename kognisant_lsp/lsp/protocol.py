@@ -9,9 +9,9 @@ from kognisant_lsp.core.base.completions import Completions
 from kognisant_lsp.core.base.editor import Ability, Severity
 from kognisant_lsp.core.base.host import Approval, Decision
 from kognisant_lsp.core.base.proposal import Applied, Proposal
-from kognisant_lsp.core.base.turns import SESSION_ID_PATTERN
+from kognisant_lsp.core.base.turns import SESSION_ID_PATTERN, Attachment
 from kognisant_lsp.core.base.wire import WireModel
-from kognisant_lsp.core.facade.answers import Models, Preview, Sessions, Status, Transcript, TurnReport
+from kognisant_lsp.core.facade.answers import Models, Place, Preview, Rewound, Sessions, Status, Transcript, TurnReport
 from kognisant_lsp.core.facade.editor_text import Encoding
 
 LOOK_UP = "kognisant/lookUp"
@@ -54,6 +54,8 @@ class TurnParams(WireModel):
     """Choose one in order to cancel the turn and to recognise its events."""
     focus: FocusParams | None = None
     images: list[ImageParams] = []
+    attachments: list[Attachment] = []
+    """Texts that only the editor has. For `@terminal` in the message, send one named `terminal`."""
 
 
 class PrefillParams(WireModel):
@@ -118,6 +120,22 @@ class Inspector(WireModel):
 
 class SessionParams(WireModel):
     session_id: SessionId
+
+
+class RewindParams(SessionParams):
+    turn_id: TurnId
+    """The turn that the message began."""
+    fork: bool = False
+    """Go on in a new session, and leave this one's conversation and proposal as they are."""
+
+
+class RenameSessionParams(SessionParams):
+    title: str
+
+
+class PlaceParams(WireModel):
+    text: str
+    """Such as `shop/cart.py:16`."""
 
 
 class CompleteParams(WireModel):
@@ -255,9 +273,19 @@ METHODS = (
     Method(
         "kognisant/session", SessionParams, Transcript, "A session's transcript and pending proposal, to resume it."
     ),
+    Method(
+        "kognisant/rewind",
+        RewindParams,
+        Rewound,
+        "Go back to just before a message. "
+        "If anything was accepted since, `kognisant/approve` asks whether to undo it.",
+    ),
+    Method("kognisant/renameSession", RenameSessionParams, None, "Give a session another title."),
+    Method("kognisant/deleteSession", SessionParams, None, "Delete a session's conversation and its proposal."),
+    Method("kognisant/place", PlaceParams, Place, "The file and line that a part of an answer names."),
     Method("kognisant/models", NoParams, Models, "The pool and the known providers, for a picker."),
     Method("kognisant/inspector", NoParams, Inspector, "Serve the inspector, as `/inspector` does, and say where."),
-    Method("kognisant/complete", CompleteParams, Completions, "Completion of slash commands and `@files`."),
+    Method("kognisant/complete", CompleteParams, Completions, "Completion of slash commands and of `@`."),
     Method(
         "kognisant/turnStarted",
         TurnStarted,

@@ -122,12 +122,14 @@ def _capabilities(client: Client) -> types.ServerCapabilities:
     folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
     # Neovim's incremental changes are wrong when an edit empties a buffer, and nothing in them shows it.
     sync = types.TextDocumentSyncKind.Full if client.is_neovim else types.TextDocumentSyncKind.Incremental
+    everything = types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")
+    renames = types.FileOperationOptions(did_rename=types.FileOperationRegistrationOptions([everything]))
     return types.ServerCapabilities(
         position_encoding=client.encoding,
         text_document_sync=types.TextDocumentSyncOptions(open_close=True, change=sync, save=types.SaveOptions()),
         code_action_provider=types.CodeActionOptions(code_action_kinds=names.ACTION_KINDS),
         execute_command_provider=types.ExecuteCommandOptions(commands=names.COMMANDS),
-        workspace=types.WorkspaceOptions(workspace_folders=folders),
+        workspace=types.WorkspaceOptions(workspace_folders=folders, file_operations=renames),
         experimental={"kognisant": {"version": names.PROTOCOL_VERSION}},
     )
 

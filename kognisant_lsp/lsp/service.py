@@ -17,13 +17,13 @@ from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.code_actions import code_actions
 from kognisant_lsp.lsp.commands import Commands
 from kognisant_lsp.lsp.connection import Connection
+from kognisant_lsp.lsp.diagnostics import Diagnostics
 from kognisant_lsp.lsp.documents import Documents
 from kognisant_lsp.lsp.door import PluginDoor
 from kognisant_lsp.lsp.editor import editor_of
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.focus import FocusReader
 from kognisant_lsp.lsp.methods import Methods
-from kognisant_lsp.lsp.pipeline_diagnostics import PipelineDiagnostics
 from kognisant_lsp.lsp.plain.door import PlainDoor
 from kognisant_lsp.lsp.plain.unseen_hunks import proposal_with_unseen_hunks
 from kognisant_lsp.lsp.protocol import METHODS
@@ -49,7 +49,7 @@ class Service:
         reader = FocusReader(documents, folders)
         self._methods = Methods(self._runtime, reader)
         self._commands = Commands(connection, self._runtime, documents, reader, self._plain)
-        self._diagnostics = PipelineDiagnostics(connection, documents, buffers)
+        self._diagnostics = Diagnostics(connection, documents, self._runtime)
         self._starting_tick: asyncio.Task[None] | None = None
 
     async def start(self, options: object, extend: Callable[[Runtime], None]) -> None:
@@ -83,6 +83,10 @@ class Service:
             case types.DidSaveTextDocumentParams():
                 if path := self._documents.path(params.text_document.uri):
                     self._runtime.pipelines.file_saved(path)
+            case types.RenameFilesParams():
+                for each in params.files:
+                    if (old := self._documents.path(each.old_uri)) and (new := self._documents.path(each.new_uri)):
+                        await self._runtime.review.follow_rename(old, new)
             case types.ExecuteCommandParams():
                 self._execute(params.command, params.arguments or ())
             case types.DidChangeConfigurationParams():

@@ -95,7 +95,10 @@ def test_a_request_in_free_text_creates_moves_and_edits_files(helix, project, mo
     helix.type(" icreate lib/new.py, and tidy the project's other files\r")
     helix.shows("Kognisant proposes: 4 files")
     assert "tidy the project's other files" in model.requests[0]["messages"][-1]["content"]
-    helix.press("C-w", "q")
+    assert "The cursor is on line 1 of a.py" in model.requests[0]["messages"][-1]["content"]
+    helix.shows("# > Done.")
+    assert helix.screen().count("NOR") <= 1 and "def double" not in helix.screen().partition("diff --git")[0]
+    helix.type("ga")
     helix.until(lambda: "Kognisant proposes" not in helix.screen())
     assert menu(helix)[0].startswith("Accept all")
     helix.press("Enter")

@@ -16,3 +16,7 @@ def asks():
 
 def full_pool(model):
     return [{"name": model.name, "base_url": model.url, "profile": "full", "context_tokens": 200_000}]
+
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+"""A PNG, in base64."""

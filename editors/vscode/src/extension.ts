@@ -3,8 +3,11 @@ import { openInspector } from "./automation/inspector";
 import { showWaiting } from "./automation/waiting";
 import { Approvals } from "./chat/approvals";
 import { ChatSession } from "./chat/session";
+import { pickSession } from "./chat/session-picker";
+import { Terminals, terminalSelection } from "./chat/terminals";
 import { ChatView } from "./chat/view";
-import { offerHelp, openWalkthrough } from "./first-run";
+import { writeCommitMessage } from "./commit-message";
+import { offerHelp, openWalkthrough, tickSteps } from "./first-run";
 import { InlineChat } from "./inline/inline-chat";
 import { offerFixes } from "./knowledge/new-errors";
 import { reported } from "./messages";
@@ -41,20 +44,21 @@ export function activate(context: vscode.ExtensionContext): void {
   const approvals = new Approvals(server, turns);
   const session = new ChatSession(server, turns, workspaceState);
   status.follow(session);
-  const sources = { server, turns, status, models, proposals, approvals, session };
+  const terminals = new Terminals();
+  const sources = { server, turns, status, models, proposals, approvals, session, terminals };
   const chat = new ChatView(sources, vscode.Uri.joinPath(extensionUri, "dist"));
-  const inline = new InlineChat(server, turns, proposals, vscode.Uri.joinPath(extensionUri, "media"));
+  const inline = new InlineChat(server, turns, proposals);
 
   const say = (message: string) => Promise.all([chat.open(), turns.send("turn", session.id, message)]);
   const commands: Record<string, (given: unknown) => unknown> = {
     ...reviewCommands(proposals, diffs, decisions),
     "review.undo": () => decisions.undo(session.id),
     "chat.open": () => chat.open(),
-    "chat.new": () => {
-      session.switchTo(newId());
-      return chat.open();
-    },
-    "chat.sessions": async () => (await session.pick()) && chat.open(),
+    "chat.new": () => Promise.all([session.switchTo(newId()), chat.open()]),
+    "chat.sessions": async () => (await pickSession(server, session)) && chat.open(),
+    "chat.attachTerminalSelection": async () => chat.open({ type: "attach", attachment: await terminalSelection() }),
+    "git.review": () => say("/review-changes"),
+    "git.commitMessage": () => writeCommitMessage(turns),
     "chat.toggleReasoning": () => chat.tell({ type: "toggleReasoning" }),
     "chat.showLog": () => say("/log"),
     "chat.fixTests": () => say("/fix"),
@@ -62,8 +66,9 @@ export function activate(context: vscode.ExtensionContext): void {
     "inspector.open": () => openInspector(server),
     "turn.stop": () => turns.stop(),
     "inline.open": () => inline.open(),
-    "inline.cancel": () => inline.prompt.cancel(),
-    "inline.send": (reply) => inline.send(reply as vscode.CommentReply),
+    "inline.refine": (thread) => inline.refine(thread),
+    "inline.retry": (thread) => inline.retry(thread),
+    "inline.redo": (thread) => inline.redo(thread),
     "inline.accept": (thread) => inline.review("acceptAll", thread),
     "inline.reject": (thread) => inline.review("rejectAll", thread),
     "inline.diff": (thread) => inline.review("open", thread),
@@ -91,6 +96,8 @@ export function activate(context: vscode.ExtensionContext): void {
     diffs.register(),
     chat.register(),
     inline.register(),
+    terminals.register(),
+    tickSteps(server, models),
     offerFixes(server, say),
     checks,
     showWaiting(proposals),

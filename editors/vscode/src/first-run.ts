@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { notify } from "./messages";
+import { notify, setContext } from "./messages";
+import type { Models } from "./models/models";
 import type { Server } from "./server/server";
 
 const OFFERED = "offeredInstallation";
@@ -18,7 +19,19 @@ export async function openWalkthrough(extensionId: string): Promise<void> {
   if (!label?.includes("Kognisant") && !vscode.window.activeTextEditor) await open();
 }
 
-/** Says once that the server is missing, and each time that it has failed. */
+/** A walkthrough ticks a step only when its context changes while it is known, so they are set anew when it opens. */
+export function tickSteps(server: Server, models: Models): vscode.Disposable {
+  return vscode.window.tabGroups.onDidChangeTabs(({ opened, changed }) => {
+    if (![...opened, ...changed].some(({ input, label }) => input === undefined && label.includes("Kognisant"))) return;
+    const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.choices?.length };
+    for (const [key, isDone] of Object.entries(steps)) {
+      setContext(key, false);
+      setTimeout(() => setContext(key, isDone), WALKTHROUGH_PAUSE_MS);
+    }
+  });
+}
+
+/** Leads a new user to the walkthrough once, and says each time that the server has failed. */
 export function offerHelp(server: Server, memory: vscode.Memento): void {
   async function offer(level: "info" | "error", text: string, commands: Record<string, string>): Promise<void> {
     const command = commands[String(await notify(level, text, ...Object.keys(commands)))];
@@ -32,6 +45,9 @@ export function offerHelp(server: Server, memory: vscode.Memento): void {
       void memory.update(OFFERED, true);
       const text = "Kognisant needs its server. Install it into a private Python environment?";
       void offer("info", text, { Install: "server.install", "Get Started": "openWalkthrough" });
+    } else if (state.kind === "running" && !memory.get(OFFERED)) {
+      void memory.update(OFFERED, true);
+      void offer("info", "Kognisant is ready.", { "Get Started": "openWalkthrough" });
     }
   });
 }

@@ -18,3 +18,8 @@ export function fenced(code: string, language: string): string {
 export function hunkAsDiff(hunk: ProposedHunk): string {
   return [...hunk.oldLines.map((line) => `-${line}`), ...hunk.newLines.map((line) => `+${line}`)].join("\n");
 }
+
+export function commandLink({ title, command, arguments: given }: vscode.Command): string {
+  const query = encodeURIComponent(JSON.stringify(given)).replaceAll("(", "%28").replaceAll(")", "%29");
+  return `[${title}](command:${command}?${query})`;
+}

@@ -106,6 +106,23 @@ export interface ApprovalResult {
   decision: "once" | "always" | "deny" | "accept";
 }
 
+/** What goes with the turn's newest message. Show it on that message. What could not go is told by a `notice`. */
+export interface AttachedEvent {
+  /** Null outside a turn. */
+  turnId: string | null;
+  sessionId: string | null;
+  /** The swarm's worker that it comes from. Show it under that worker's row, not in the answer. */
+  workerId: string | null;
+  type: "attached";
+  names: string[];
+}
+
+export interface Attachment {
+  /** What it is, such as `terminal`. */
+  name: string;
+  text: string;
+}
+
 export interface CancelParams {
   turnId: string;
 }
@@ -261,6 +278,20 @@ export interface PhaseEvent {
   model: string | null;
   /** With `bootstrap` and `reflect`: show it green above zero and red below. */
   valence: number | null;
+  /** What the parts of `line` mean, to show on request. */
+  explanation: string | null;
+}
+
+export interface Place {
+  /** Null if the text names no one file of the project. */
+  uri: string | null;
+  /** From 0. */
+  line: number | null;
+}
+
+export interface PlaceParams {
+  /** Such as `shop/cart.py:16`. */
+  text: string;
 }
 
 export interface Position {
@@ -310,6 +341,8 @@ export interface Proposal {
   checks: ProposedCheck[];
   /** Sentences to show with it: each definition, body or decorator that goes, and what a refactor proved. */
   notes: string[];
+  /** The start of the message that it first answered. */
+  request: string;
   /** The pipeline that drafted it in the background. Show that it waits, and take no focus. */
   pipeline: string | null;
 }
@@ -419,6 +452,11 @@ export interface ReasoningEvent {
   steps: string[];
 }
 
+export interface RenameSessionParams {
+  sessionId: string;
+  title: string;
+}
+
 export interface RenameStep {
   kind: "edit" | "rename" | "create" | "delete";
   uri: string;
@@ -444,6 +482,23 @@ export interface ReviseParams {
   turnId?: string | null;
 }
 
+export interface RewindParams {
+  sessionId: string;
+  /** The turn that the message began. */
+  turnId: string;
+  /** Go on in a new session, and leave this one's conversation and proposal as they are. */
+  fork?: boolean;
+}
+
+export interface Rewound {
+  /** The session to show now, which for a fork is a new one. */
+  sessionId: string;
+  /** The message that was gone back to. It is no longer in the conversation, so offer it for editing. */
+  message: string;
+  /** What was done, in a sentence or three. */
+  text: string;
+}
+
 export interface SaveParams {
   uris: string[];
 }
@@ -452,6 +507,8 @@ export interface SessionInfo {
   id: string;
   title: string;
   updatedAt: string;
+  isRunning: boolean;
+  hasProposal: boolean;
 }
 
 export interface SessionParams {
@@ -561,6 +618,8 @@ export interface ToolEvent {
   line: number | null;
   /** More of a running command's output, to append. Of a flood, only the newest part is sent. */
   output: string | null;
+  /** What the box's calls have changed in the draft, as the start of a patch. */
+  diff: string | null;
 }
 
 export interface Transcript {
@@ -573,6 +632,10 @@ export interface TranscriptEntry {
   role: "user" | "assistant" | "tool" | "stopped" | "error" | "denial" | "notSent";
   /** For a tool, the title of its box. */
   text: string;
+  /** On the user's message that began a turn, for `kognisant/rewind`. */
+  turnId: string | null;
+  /** The names of what went with the user's message. */
+  attached: string[];
 }
 
 export interface TurnParams {
@@ -583,6 +646,8 @@ export interface TurnParams {
   turnId?: string | null;
   focus?: FocusParams | null;
   images?: ImageParams[];
+  /** Texts that only the editor has. For `@terminal` in the message, send one named `terminal`. */
+  attachments?: Attachment[];
 }
 
 /** How a turn ended, and how its session stands after it. */
@@ -649,6 +714,7 @@ export type Event =
   | TodosEvent
   | QuestionEvent
   | ProgressEvent
+  | AttachedEvent
   | ProposalEvent
   | ProposalClosedEvent
   | NoticeEvent;
@@ -676,11 +742,19 @@ export interface Requests {
   "kognisant/sessions": { params: NoParams; result: Sessions };
   /** A session's transcript and pending proposal, to resume it. */
   "kognisant/session": { params: SessionParams; result: Transcript };
+  /** Go back to just before a message. If anything was accepted since, `kognisant/approve` asks whether to undo it. */
+  "kognisant/rewind": { params: RewindParams; result: Rewound };
+  /** Give a session another title. */
+  "kognisant/renameSession": { params: RenameSessionParams; result: null };
+  /** Delete a session's conversation and its proposal. */
+  "kognisant/deleteSession": { params: SessionParams; result: null };
+  /** The file and line that a part of an answer names. */
+  "kognisant/place": { params: PlaceParams; result: Place };
   /** The pool and the known providers, for a picker. */
   "kognisant/models": { params: NoParams; result: Models };
   /** Serve the inspector, as `/inspector` does, and say where. */
   "kognisant/inspector": { params: NoParams; result: Inspector };
-  /** Completion of slash commands and `@files`. */
+  /** Completion of slash commands and of `@`. */
   "kognisant/complete": { params: CompleteParams; result: Completions };
 }
 

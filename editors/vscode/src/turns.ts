@@ -53,9 +53,14 @@ export class Turns {
     return [...this.running.values()].filter((turn) => turn.choices);
   }
 
-  send(style: "turn" | "inline", sessionId: string, message: string, focus?: wire.FocusParams) {
+  send(
+    style: "turn" | "inline",
+    sessionId: string,
+    message: string,
+    more: Pick<wire.TurnParams, "focus" | "images" | "attachments"> = {},
+  ) {
     return this.run(sessionId, message, (turnId) =>
-      this.server.request(`kognisant/${style}`, { message, sessionId, turnId, focus }),
+      this.server.request(`kognisant/${style}`, { message, sessionId, turnId, ...more }),
     );
   }
 

@@ -9,7 +9,7 @@ import { highlight } from "./markdown";
 
 const CHANGE_ICONS = { edit: "diff-modified", create: "diff-added", delete: "diff-removed", move: "diff-renamed" };
 
-export function approvalCard({ id, kind, title, detail, always, accept }: WaitingApproval): HTMLElement {
+export function approvalCard({ id, kind, title, detail, always, accept, elsewhere }: WaitingApproval): HTMLElement {
   const choice = (style: string, label: string, decision: ApprovalResult["decision"]) =>
     button(
       style,
@@ -37,6 +37,7 @@ export function approvalCard({ id, kind, title, detail, always, accept }: Waitin
     "approval",
     title,
     element("header", "", icon(accept ? "diff" : isQuestion ? "question" : "shield"), element("strong", "", title)),
+    element("p", "detail request", elsewhere ? `For “${elsewhere}”, outside this session` : ""),
     body,
     element("p", "detail always", always ? `Always allows ${always}.` : ""),
     element("footer", "", ...choices),
@@ -63,7 +64,15 @@ export function questionCard(choices: string[]): HTMLElement {
   );
 }
 
-export function proposalCard({ id, files, incomplete, checks, notes, pipeline }: ProposalSummary): HTMLElement {
+export function proposalCard({
+  id,
+  request,
+  files,
+  incomplete,
+  checks,
+  notes,
+  pipeline,
+}: ProposalSummary): HTMLElement {
   const whole = { proposalId: id };
   const total = (key: "added" | "removed") => files.reduce((sum, file) => sum + file[key], 0);
   const proposed = `${files.length} ${files.length === 1 ? "file" : "files"} proposed`;
@@ -72,6 +81,7 @@ export function proposalCard({ id, files, incomplete, checks, notes, pipeline }:
     "proposal",
     title,
     element("header", "", element("strong", "", title), counts(total("added"), total("removed"))),
+    withAttributes(element("p", "detail request", request), { title: request }),
     element("ul", "", ...files.map((file) => fileRow(id, file))),
     ...notes.map((note) => element("p", "note", note.replaceAll("`", ""))),
     ...(checks.length ? checks : [undefined]).map((check) => checkRow(id, check)),

@@ -1,4 +1,5 @@
 import type { Surroundings } from "../src/chat/bridge";
+import { Attachments } from "./attachments";
 import { button, element, icon, iconButton, withAttributes } from "./dom";
 import { host, run } from "./host";
 import { Suggestions } from "./suggestions";
@@ -9,6 +10,7 @@ const MOST_REMEMBERED = 50;
 export class Composer {
   readonly input = withAttributes(element("textarea", ""), { rows: "1", "aria-label": "Message" });
   readonly suggestions = new Suggestions(this.input);
+  readonly attachments = new Attachments(this.input);
   private readonly focusName = element("span", "");
   private readonly focusChip = button(
     "chip attachment",
@@ -23,7 +25,7 @@ export class Composer {
     "div",
     "composer",
     this.suggestions.root,
-    this.focusChip,
+    element("div", "attachments", this.focusChip, this.attachments.root),
     this.input,
     element(
       "div",
@@ -70,6 +72,12 @@ export class Composer {
     else this.input.placeholder = isRunning ? "Add a message; Esc stops" : "Ask, or describe a change";
   }
 
+  /** What was being written stays, after it. */
+  fill(text: string): void {
+    this.input.value = [text, this.input.value].filter(Boolean).join("\n\n");
+    this.keep();
+  }
+
   private handle({ key, shiftKey }: KeyboardEvent): boolean {
     if (shiftKey) return false;
     if (key === "Enter") {
@@ -93,7 +101,7 @@ export class Composer {
   private send(): void {
     const text = this.input.value.trim();
     if (!text) return;
-    host.postMessage({ type: "send", text, withFocus: this.withFocus });
+    host.postMessage({ type: "send", text, withFocus: this.withFocus, ...this.attachments.take() });
     this.sent = [...this.sent.filter((each) => each !== text), text].slice(-MOST_REMEMBERED);
     this.input.value = "";
     this.suggestions.close();

@@ -27,6 +27,12 @@ window.addEventListener("message", ({ data: message }: MessageEvent<ToPage>) => 
     case "completions":
       composer.suggestions.show(message.text, message.completions);
       break;
+    case "fillPrompt":
+      composer.fill(message.text);
+      break;
+    case "attach":
+      composer.attachments.addText(message.attachment);
+      break;
     case "focusPrompt":
       composer.input.focus();
       break;

@@ -61,5 +61,10 @@ export function welcome(): HTMLElement {
         element("dd", "", does),
       ]),
     ),
+    element(
+      "p",
+      "",
+      button("secondary", () => run("kognisant.openWalkthrough"), "Get Started"),
+    ),
   );
 }

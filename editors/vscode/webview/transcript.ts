@@ -1,7 +1,7 @@
 import type { Entry } from "../src/chat/bridge";
 import type { TranscriptEntry } from "../src/protocol";
 import { announce, element, withAttributes } from "./dom";
-import { noticeLine, notSentMessage, userMessage } from "./lines";
+import { attachedNames, copyButton, noticeLine, notSentMessage, rewindButtons, userMessage } from "./lines";
 import { renderMarkdown } from "./markdown";
 import { toolCard } from "./tool-box";
 import { TurnView } from "./turn";
@@ -17,6 +17,7 @@ export class Transcript {
     tabindex: "0",
   });
   private readonly turns = new Map<string, TurnView>();
+  private readonly messages = new Map<string, HTMLElement>();
   private follows = true;
   private lastTop = 0;
 
@@ -39,6 +40,7 @@ export class Transcript {
     if (replace) {
       this.rows.replaceChildren();
       this.turns.clear();
+      this.messages.clear();
       this.follows = true;
     }
     for (const entry of entries) this.add(entry, !replace);
@@ -49,33 +51,49 @@ export class Transcript {
       case "stored":
         this.rows.append(storedRow(entry.entry));
         break;
+      case "notice":
+        this.rows.append(element("div", "markdown said", renderMarkdown(entry.text)));
+        break;
       case "started":
-        this.rows.append(userMessage(entry.message));
+        this.rows.querySelector(".retry")?.remove();
+        this.messages.set(entry.turnId, this.rows.appendChild(userMessage(entry.message)));
         this.turns.set(entry.turnId, new TurnView(this.rows));
         this.follows = true;
         break;
       case "event":
-        this.turns.get(entry.event.turnId ?? "")?.show(entry.event);
+        if (entry.event.type === "attached")
+          [...this.messages.values()].at(-1)?.append(attachedNames(entry.event.names));
+        else this.turns.get(entry.event.turnId ?? "")?.show(entry.event);
         break;
       case "ended": {
         const { turnId, result } = entry;
         // A message that joined another turn ends with that turn's result, which is shown already.
         if (result.turnId === turnId) {
           this.turns.get(turnId)?.end(result);
+          if (!result.command) this.messages.get(turnId)?.append(rewindButtons(turnId));
           if (isNews) announce(result.error ?? (result.status === "cancelled" ? "Stopped." : result.text));
         }
         this.turns.delete(turnId);
+        this.messages.delete(turnId);
       }
     }
   }
 }
 
-function storedRow({ role, text }: TranscriptEntry): HTMLElement {
+function storedRow({ role, text, turnId, attached }: TranscriptEntry): HTMLElement {
   switch (role) {
-    case "user":
-      return userMessage(text);
+    case "user": {
+      const row = userMessage(text);
+      row.append(attachedNames(attached), ...(turnId ? [rewindButtons(turnId)] : []));
+      return row;
+    }
     case "assistant":
-      return element("div", "markdown", renderMarkdown(text));
+      return element(
+        "div",
+        "stored",
+        element("div", "markdown", renderMarkdown(text)),
+        element("div", "tools", copyButton(text)),
+      );
     case "tool":
       return toolCard({ state: "stored", title: text, detail: "", uri: null, line: null });
     case "stopped":

@@ -1,7 +1,8 @@
 import type { Ending } from "../src/ending";
 import type { Event, WorkerEvent } from "../src/protocol";
-import { element, icon } from "./dom";
-import { noticeLine, notSentMessage, statusLine } from "./lines";
+import { button, element, icon } from "./dom";
+import { host } from "./host";
+import { copyButton, noticeLine, notSentMessage, statusLine } from "./lines";
 import { StreamedMarkdown } from "./streamed-markdown";
 import { Thought } from "./thought";
 import { TodoList } from "./todo-list";
@@ -19,6 +20,7 @@ export class TurnView {
   private thought: Thought | undefined;
   private todos: TodoList | undefined;
   private progress: HTMLElement | undefined;
+  private readonly statusLines: HTMLElement[] = [];
   private readonly tools = new Map<string, ToolBox>();
   private readonly workers = new Map<string, { row: WorkerRow; view: TurnView }>();
 
@@ -38,16 +40,30 @@ export class TurnView {
     // A slash command's output comes only with its result.
     if (!this.hasAnswered && result.text) this.write(result.text);
     this.settle();
+    this.foldStatusLines(result.text);
     if (result.error) this.rows.append(noticeLine("error", result.error));
-    if (result.status === "cancelled") this.rows.append(noticeLine("info", "Stopped. /retry goes on from here."));
+    if (result.status === "cancelled") this.rows.append(noticeLine("info", "Stopped."));
     this.rows.append(...result.notSent.map(notSentMessage));
+    // A mistyped command began no turn, so it has none to go on with.
+    if (result.status !== "completed" && (this.statusLines.length || !result.command)) {
+      const retry = () => host.postMessage({ type: "send", text: "/retry", withFocus: false });
+      this.rows.append(button("secondary retry", retry, "Retry"));
+    }
+  }
+
+  /** The last line stays as one quiet row, which opens to the others. */
+  private foldStatusLines(answer: string): void {
+    const last = this.statusLines.at(-1);
+    if (!last) return;
+    const fold = element("details", "", element("summary", "", last), ...this.statusLines.slice(0, -1));
+    this.rows.append(element("div", "turn-end", fold, answer && copyButton(answer)));
   }
 
   private showOwn(event: Event): void {
     this.progress?.remove();
     switch (event.type) {
       case "phase":
-        if (event.line) this.rows.append(statusLine(event, event.line));
+        if (event.line) this.statusLines.push(this.rows.appendChild(statusLine(event, event.line)));
         break;
       case "reasoning":
         this.currentThought().add(event);

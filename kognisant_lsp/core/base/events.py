@@ -33,6 +33,8 @@ class PhaseEvent(BaseEvent):
     """With `bootstrap`."""
     valence: int | None = None
     """With `bootstrap` and `reflect`: show it green above zero and red below."""
+    explanation: str | None = None
+    """What the parts of `line` mean, to show on request."""
 
 
 class ReasoningEvent(BaseEvent):
@@ -88,6 +90,8 @@ class ToolEvent(BaseEvent):
     """The line to open it at, from 0."""
     output: str | None = None
     """More of a running command's output, to append. Of a flood, only the newest part is sent."""
+    diff: str | None = None
+    """What the box's calls have changed in the draft, as the start of a patch."""
 
 
 class WorkerEvent(BaseEvent):
@@ -128,6 +132,13 @@ class ProgressEvent(BaseEvent):
     line: str
 
 
+class AttachedEvent(BaseEvent):
+    """What goes with the turn's newest message. Show it on that message. What could not go is told by a `notice`."""
+
+    type: Literal["attached"] = "attached"
+    names: list[str]
+
+
 class ProposalEvent(BaseEvent):
     """A proposal was made or has changed. It replaces any earlier one with the same `proposal.sessionId`."""
 
@@ -162,6 +173,7 @@ Event = (
     | TodosEvent
     | QuestionEvent
     | ProgressEvent
+    | AttachedEvent
     | ProposalEvent
     | ProposalClosedEvent
     | NoticeEvent

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from kognisant_lsp.core.base.turns import Status
 
@@ -47,4 +48,21 @@ class FileSaved:
     path: str
 
 
-LifecycleEvent = TurnStarted | TurnEnded | ProposalDecided | FileSaved
+@dataclass(frozen=True)
+class Finding:
+    """A fault that a review found, at a line from 0 of a text."""
+
+    path: Path
+    lines: Sequence[str]
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class ChangesReviewed:
+    """The user's uncommitted changes were reviewed. Its findings replace all earlier ones."""
+
+    findings: Sequence[Finding]
+
+
+LifecycleEvent = TurnStarted | TurnEnded | ProposalDecided | FileSaved | ChangesReviewed

@@ -67,6 +67,8 @@ class Proposal(WireModel):
     """The last check, if one ran. The proposal's `line` ends with its own."""
     notes: list[str] = []
     """Sentences to show with it: each definition, body or decorator that goes, and what a refactor proved."""
+    request: str = ""
+    """The start of the message that it first answered."""
     pipeline: str | None = None
     """The pipeline that drafted it in the background. Show that it waits, and take no focus."""
 

@@ -18,7 +18,17 @@ Style = Literal["chat", "inline", "rewrite", "answer", "task"]
 """`chat` and `inline` are classified. The others are a code action's, which knows what it wants."""
 
 StrategyName = Literal[
-    "tool_loop", "rewrite", "fallback_rewrite", "repair", "fallback_repair", "fix_tests", "swarm", "spec", "compact"
+    "tool_loop",
+    "rewrite",
+    "fallback_rewrite",
+    "repair",
+    "fallback_repair",
+    "fix_tests",
+    "swarm",
+    "spec",
+    "compact",
+    "review_changes",
+    "commit_message",
 ]
 
 SESSION_ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
@@ -61,6 +71,12 @@ class Focus:
     """The selection, if it is only part of one line."""
 
 
+class Attachment(WireModel):
+    name: str
+    """What it is, such as `terminal`."""
+    text: str
+
+
 @dataclass(frozen=True)
 class TurnRequest:
     message: str
@@ -89,6 +105,13 @@ class TurnRequest:
     check_command: str | None = None
     """Takes the place of the setting, as in `/fix COMMAND`."""
     is_retry: bool = False
+    attachments: tuple[Attachment, ...] = ()
+    """Texts that go with the message: those that the editor sent and, once the turn has begun, those that it names."""
+
+    @property
+    def with_attachments(self) -> str:
+        """The message, as a model gets it."""
+        return "\n\n".join([*(f"{each.name}:\n{each.text}" for each in self.attachments), self.message])
 
 
 class Cost(WireModel):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
@@ -27,6 +28,13 @@ _IDENTIFIER = re.compile(
 _SOURCE_SUFFIX = re.compile(
     r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|php|lua|sh|[ch](?:pp)?|cs|swift|md|txt|toml|ya?ml|json|css|html|sql)"
 )
+_PLACE = re.compile(r"([\w./-]*[\w-]\.[A-Za-z]\w*)(?::(\d{1,9}))?")
+KEYWORDS = {
+    "diff": "Your uncommitted changes",
+    "problems": "The editor's errors and warnings",
+    "terminal": "The terminal's last output",
+}
+"""After `@`, they name no file or symbol."""
 _SYMBOL = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
 _UP_TO_THE_SUFFIX = re.compile(r".*\.[A-Za-z0-9]+")
 _MOST_MENTIONS, _MOST_NAMESAKES, _NEAR_LEVELS = 20, 5, 3
@@ -46,6 +54,7 @@ class Mention:
     """The lines, from 0, that the message points at, as a stack trace does."""
     span: range | None = None
     """The lines of the definition that it names with `@`."""
+    symbol: str = ""
 
 
 def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mention]:
@@ -89,6 +98,20 @@ def mentioned_files(message: str, draft: Draft, folders: Folders) -> list[Mentio
     return list(found.values())
 
 
+def place_named(text: str, drafts: Sequence[Draft], folders: Folders) -> tuple[Path, int | None] | None:
+    """The file, in any of the drafts, and the line from 0 that a text such as `cart.py:16` names."""
+    if not (found := _PLACE.search(text[:1000])):
+        return None
+    mentions = (each for draft in drafts for each in mentioned_files(f'@"{found[1]}"', draft, folders) if each.exists)
+    return next(((each.path, max(int(found[2]) - 1, 0) if found[2] else None) for each in mentions), None)
+
+
+def marked_names(message: str) -> list[str]:
+    """What a message names with `@`, outside its code blocks."""
+    matches = islice(_FILE.finditer(without_blocks(message)), _MOST_MENTIONS)
+    return [*dict.fromkeys(each["quoted"] or each["marked"].rstrip(".?!") for each in matches if not each["bare"])]
+
+
 def _without_words(name: str, draft: Draft, folders: Folders) -> str:
     """Chinese and Japanese put no space around a name, so the words beside it are dropped unless the file has them."""
     name = name.rstrip(".?!？！")
@@ -104,12 +127,13 @@ def _without_words(name: str, draft: Draft, folders: Folders) -> str:
 
 def mentioned_symbols(message: str, draft: Draft, folders: Folders, index: CodeIndex) -> list[Mention]:
     """The definitions that a message names as in `@subtotal` or `@Cart.subtotal`, where no file has that name."""
-    marked = (each["marked"] or "" for each in islice(_FILE.finditer(without_blocks(message)), _MOST_MENTIONS))
-    names = {found[0] for each in marked if (found := _SYMBOL.fullmatch(each.rstrip(".?!")))}
+    names = {each for each in marked_names(message) if _SYMBOL.fullmatch(each) and each not in KEYWORDS}
     names = {each for each in names if not _SOURCE_SUFFIX.fullmatch(Path(each).suffix)}
     names = {each for each in names if not os.path.lexists(folders.first / each)}
     hits = index.named(draft, names, _MOST_WALK_SECONDS) if names else []
-    return [Mention(hit.path, True, False, span=hit.entry.span) for hit in hits[:_MOST_NAMESAKES]]
+    return [
+        Mention(hit.path, True, False, span=hit.entry.span, symbol=hit.entry.name) for hit in hits[:_MOST_NAMESAKES]
+    ]
 
 
 def defining_file(message: str, draft: Draft, index: CodeIndex) -> Path | None:

@@ -103,3 +103,14 @@ TAKE_OVER = (
 # These begin the model's own reply.
 LINE_TO_CHANGE = "The bug is in this line:\n```\n{line}\n```\nIt should be:\n```\n"
 LINE_TO_ADD = "Something is missing before this line:\n```\n{line}\n```\nAdd this before it:\n```\n"
+
+REVIEW_CHANGES = (
+    "You review a change to code. Lines marked + are new, and lines marked - were removed. "
+    "Report only bugs that the change brings in, not style. Write one line for each bug: "
+    "the file, a colon, the line's number, a colon, and one sentence that says what goes wrong. "
+    "If the change has no bug, write only: No bugs."
+)
+COMMIT_MESSAGE = (
+    "You write git commit messages. Reply with the message alone: a subject of under 72 characters that says what "
+    "the change does and, only if the change needs it, a blank line and a sentence or two."
+)

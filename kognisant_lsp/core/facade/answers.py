@@ -6,8 +6,11 @@ from kognisant_lsp.core.base.proposal import Proposal, ProposedCheck
 from kognisant_lsp.core.base.settings import Autonomy, Mode
 from kognisant_lsp.core.base.turns import TurnResult
 from kognisant_lsp.core.base.wire import WireModel
-from kognisant_lsp.core.session.transcript import Role
+from kognisant_lsp.core.session.rewinding import Rewound
+from kognisant_lsp.core.session.transcript import TranscriptEntry
 from kognisant_lsp.core.slash.models import ModelChoice, ProviderChoice
+
+__all__ = ["Models", "Place", "Preview", "Rewound", "SessionInfo", "Sessions", "Status", "Transcript", "TurnReport"]
 
 
 class TurnReport(TurnResult):
@@ -50,6 +53,8 @@ class SessionInfo(WireModel):
     id: str
     title: str
     updated_at: str
+    is_running: bool = False
+    has_proposal: bool = False
 
 
 class Sessions(WireModel):
@@ -57,16 +62,16 @@ class Sessions(WireModel):
     """Newest first."""
 
 
-class TranscriptEntry(WireModel):
-    role: Role
-    """`stopped` is an answer that was cut short, and `notSent` a message that the model never got."""
-    text: str
-    """For a tool, the title of its box."""
-
-
 class Transcript(WireModel):
     entries: list[TranscriptEntry]
     proposal: Proposal | None
+
+
+class Place(WireModel):
+    uri: str | None = None
+    """Null if the text names no one file of the project."""
+    line: int | None = None
+    """From 0."""
 
 
 class Models(WireModel):

@@ -3,6 +3,7 @@
 A language server needs this before it answers `initialize`, so nothing here may load pydantic.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -39,14 +40,17 @@ class FileDocuments:
         self._on_disk: tuple[object, Lines | None] = None, None
 
     def store(self, document: Buffer) -> None:
-        self.by_uri.pop(document.uri, None)
-        self.by_uri[document.uri] = document
+        is_opened = self.by_uri.pop(document.uri, None) is None
+        self.by_uri[document.uri] = replace(document, is_saved=is_opened and disk.signature(self._path) is not None)
         self._publish()
 
     def note_save(self, uri: str) -> None:
         self._saved[uri] = self.by_uri[uri].lines
+        self.by_uri[uri] = replace(self.by_uri[uri], is_saved=True)
         if len(self.by_uri) > 1:
             self._publish()
+        else:
+            self._buffers.note_save(self._path)
 
     def close(self, uri: str) -> None:
         del self.by_uri[uri]

@@ -43,6 +43,10 @@ class ProposalDecisions:
         """Take the user's edit of a file's proposed side, which was `base` and is now `text`."""
         return await asyncio.shield(self._proposals.amend(proposal_id, path, text, base))
 
+    async def follow_rename(self, old: Path, new: Path) -> None:
+        if self._folders.root_of(new):
+            await asyncio.shield(self._proposals.follow_rename(old, new))
+
     async def revision(
         self, proposal_id: str, hunk_id: str, comment: str | None = None, turn_id: str | None = None
     ) -> TurnRequest:

@@ -1,10 +1,11 @@
 """What the user's decisions teach: the model's next message, its record, the project's notes and learning."""
 
 import contextlib
+import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kognisant_lsp.core.base.wording import listed
+from kognisant_lsp.core.base.wording import encodable, listed
 from kognisant_lsp.core.memory.learning import Observed
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.session import Session
@@ -77,6 +78,11 @@ def note_undo(services: Services, session: Session, undo: Undo) -> None:
     with _reporting(services):
         for model_name, hunks in undo.remembered.hunks_by_model.items():
             stores.self_model.record_review(model_name, -hunks, 0)
+
+
+def turn_tag(session_id: str, turn_id: str) -> str:
+    """Give the journal's tag for a turn. Its id is the client's choice, and may be longer than a tag."""
+    return f"turn:{hashlib.sha256(encodable(f'{session_id} {turn_id}').encode()).hexdigest()[:12]}"
 
 
 def proposal_tag(first_proposal_id: str) -> str:

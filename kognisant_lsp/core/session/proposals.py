@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import UsageError
@@ -15,11 +16,13 @@ from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session import feedback
 from kognisant_lsp.core.session.announcer import Announcer, warn_of
 from kognisant_lsp.core.session.parked_drafts import is_parked, may_change_here
+from kognisant_lsp.core.session.rewinding import Rewinder
 from kognisant_lsp.core.session.session import Session, SessionLocked
 from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.session.undoing import last_accept_numbers, undo_last_accept
 from kognisant_lsp.core.text.splice import rewritten
 from kognisant_lsp.core.tools.tool import draftable
+from kognisant_lsp.core.workspace.file_draft import FileDraft
 from kognisant_lsp.core.workspace.review import Acceptance, Decided, Review, paths_of, session_of
 
 OUTDATED = "That proposal has been revised or settled since, so nothing was changed."
@@ -34,6 +37,7 @@ class Proposals:
         self._services = services
         self._sessions = sessions
         self._announcer = Announcer(services, sessions, self.withdraw)
+        self.rewinder = Rewinder(services, sessions, self._announcer)
 
     @property
     def pending(self) -> list[Proposal]:
@@ -136,6 +140,27 @@ class Proposals:
             await asyncio.to_thread(self._amend, session, review, path, text, base)
             session.outdate(paths_of(file for file in files if file.path == path))
         return self._announcer.announced.get(review)
+
+    async def follow_rename(self, old: Path, new: Path) -> None:
+        """Keep what is proposed for a file, or for those in a folder, that the user has renamed."""
+
+        def followed(file: FileDraft) -> FileDraft:
+            # A new file was not there to be renamed, and a move that the user has made by hand settles itself.
+            if file.kind == "create" or not file.path.is_relative_to(old):
+                return file
+            path = new / file.path.relative_to(old)
+            return file if path == file.to else replace(file, path=path)
+
+        for session in self._sessions:
+            if any(file.path.is_relative_to(old) for review in session.reviews for file in review.draft.files):
+                async with session.changing():
+                    for review in session.reviews:
+                        files, taken = review.draft.files, review.draft.own_paths()
+                        moved = [each if followed(each).path in taken else followed(each) for each in files]
+                        review.draft.restore(moved)
+                        session.outdate(paths_of(files))
+                for review in session.reviews:
+                    await self.announce(review)
 
     async def undo(self, session: Session) -> str:
         """Take back the project's last accepted proposal, whichever session made it, and say what was done."""

@@ -110,6 +110,10 @@ class Session:
         if stopped:
             self.conversation.unsee(self.conversation.seen)
 
+    def keep_aside(self, work: StoppedTurn) -> None:
+        """Leave edits for `/keep`. Call it while `changing`."""
+        self.stopped = [*self.stopped, work][-_MOST_STOPPED:]
+
     def tell(self, sentence: str) -> None:
         """Keep a decision for the model's next message. Call it while `changing`."""
         self.news = [*self.news, sentence][-_MOST_NEWS:]

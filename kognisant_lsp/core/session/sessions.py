@@ -5,6 +5,8 @@ import secrets
 from collections.abc import Iterator
 
 from kognisant_lsp.core.services import Services
+from kognisant_lsp.core.session.checkpoints import earlier_drafts
+from kognisant_lsp.core.session.conversation import Conversation
 from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.storage.drafts import sessions_with_proposals
 from kognisant_lsp.core.storage.history import conversation, since_reset
@@ -40,9 +42,16 @@ class Sessions:
             self._loading[session.id] = asyncio.create_task(self._load(session))
         await asyncio.shield(self._loading[session.id])
 
+    async def reload(self, session: Session) -> None:
+        """Read a session's conversation again, after its history has changed. No turn of it may be running."""
+        session.conversation = Conversation()
+        self._loading.pop(session.id, None)
+        await self.load(session)
+
     async def resume_pending(self) -> None:
         """Open every session that has a proposal waiting."""
         folder, now = self._services.stores.drafts_folder, self._services.clock.now()
+        await asyncio.to_thread(earlier_drafts(self._services).delete_old, now)
         for session_id in reversed(await asyncio.to_thread(sessions_with_proposals, folder, now)):
             await self.get(session_id).refresh()
 

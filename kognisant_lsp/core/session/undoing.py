@@ -42,10 +42,10 @@ async def undo_last_accept(services: Services, sessions: Sessions, announcer: An
             review = next((each for each in owner.reviews if each.branch == branch), None)
             if review is None or [*map(_key, review.undos[-1:])] != [_key(undo)]:
                 continue  # Another window or session has accepted or undone something meanwhile.
-            outcome = await _take_back(services, sessions, owner, review, parts)
+            outcome = await take_back(services, sessions, owner, review, parts)
         warn_of(services, outcome.refusals)
         await announcer.announce(review)
-        return _in_words(services, outcome)
+        return undoing_in_words(services, outcome)
     return "Nothing has been applied in this project, so there is nothing to undo."
 
 
@@ -102,7 +102,7 @@ async def _parts_of_its_proposal(
     return len(parts)
 
 
-async def _take_back(services: Services, sessions: Sessions, owner: Session, review: Review, parts: int) -> Acceptance:
+async def take_back(services: Services, sessions: Sessions, owner: Session, review: Review, parts: int) -> Acceptance:
     whole = Acceptance()
     paths: set[Path] = set()
     try:
@@ -120,7 +120,7 @@ async def _take_back(services: Services, sessions: Sessions, owner: Session, rev
     return whole
 
 
-def _in_words(services: Services, outcome: Acceptance) -> str:
+def undoing_in_words(services: Services, outcome: Acceptance) -> str:
     names = ", ".join(feedback.file_names(services, outcome.applied))
     said = f"Undid {counted(len(outcome.applied), 'hunk')} in {names}." if names else _NOTHING_UNDONE
     if outcome.conflicts:

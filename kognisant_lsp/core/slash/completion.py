@@ -1,10 +1,12 @@
-"""Completion in a chat prompt: slash commands, their first argument, `@files` and `@symbols`."""
+"""Completion in a chat prompt: slash commands, their first argument, and all that `@` attaches."""
 
 import re
 from collections.abc import Sequence
 from itertools import islice
+from pathlib import PurePosixPath
 
 from kognisant_lsp.core.base.completions import CompletionItem, Completions
+from kognisant_lsp.core.context.mentions import KEYWORDS
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
@@ -13,7 +15,7 @@ from kognisant_lsp.core.workspace.visible_files import VisibleFiles, can_be_name
 _COMMAND_NAME = re.compile(r"/([\w-]*)")
 _FIRST_ARGUMENT = re.compile(r"/(\w+) +(\S*)")
 _MENTION = re.compile(r"(?:^|\s)@(\S*)\Z")
-_MOST_ITEMS, _MOST_WALK_SECONDS = 50, 0.5
+_MOST_ITEMS, _MOST_FOLDERS, _MOST_WALK_SECONDS = 50, 3, 0.5
 _FEWEST_LETTERS_OF_A_SYMBOL, _SECONDS_FOR_SYMBOLS = 3, 0.1
 
 
@@ -27,7 +29,11 @@ def complete(text: str, commands: Sequence[SlashCommand], services: Services) ->
     if found := _MENTION.search(text[-400:]):
         names = _files_like(found[1].lower(), services.folders)
         items = [CompletionItem(text=f'@"{name}"' if " " in name else f"@{name}") for name in names]
-        return Completions(replaces=f"@{found[1]}", items=[*items, *_symbols_like(found[1], services)][:_MOST_ITEMS])
+        items += _symbols_like(found[1], services)
+        words = [
+            CompletionItem(text=f"@{word}", detail=what) for word, what in KEYWORDS.items() if word.startswith(found[1])
+        ]
+        return Completions(replaces=f"@{found[1]}", items=[*items[: _MOST_ITEMS - len(words)], *words])
     if found := _FIRST_ARGUMENT.fullmatch(text):
         choices = [choice for command in commands if command.name == found[1].lower() for choice in command.choices]
         return Completions(
@@ -44,7 +50,10 @@ def _files_like(typed: str, folders: Folders) -> list[str]:
         found += [(full, name, visible) for name in visible.project.files() if typed in (full := prefix + name).lower()]
     found.sort(key=lambda each: (not each[0].rpartition("/")[2].lower().startswith(typed), len(each[0]), each[0]))
     shown = (full for full, name, visible in found if visible.shows(name) and can_be_named(full))
-    return list(dict.fromkeys(islice((full for full in shown if (folders.first / full).is_file()), _MOST_ITEMS)))
+    files = list(dict.fromkeys(islice((full for full in shown if (folders.first / full).is_file()), _MOST_ITEMS)))
+    parents = (f"{parent}/" for full in files for parent in PurePosixPath(full).parents[:-1])
+    named = sorted({each for each in parents if typed and f"/{typed}" in f"/{each}".lower()}, key=len)
+    return [*named[:_MOST_FOLDERS], *files]
 
 
 def _symbols_like(typed: str, services: Services) -> list[CompletionItem]:

@@ -2,16 +2,20 @@
 
 import asyncio
 
+from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.turns import Classification
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.wording import counted, one_line
 from kognisant_lsp.core.context.budget import message_tokens, tool_tokens
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
-from kognisant_lsp.core.slash.command import SlashCall, bullets
+from kognisant_lsp.core.session.transcript import transcript
+from kognisant_lsp.core.slash.command import SlashCall, bullets, numbered_list
 from kognisant_lsp.core.storage.thinking import format_thinking
+from kognisant_lsp.core.text.fences import fenced
+from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.persist import save_history
 from kognisant_lsp.core.turn.setup import TurnSetup
 
-_MOST_SESSIONS_LISTED = 20
+_MOST_SESSIONS_LISTED, _MOST_MESSAGE_CHARACTERS = 20, 100
 
 
 async def context(call: SlashCall) -> str:
@@ -46,6 +50,20 @@ async def clear(call: SlashCall) -> str:
     session.conversation.level = Classification.SIMPLE
     await asyncio.to_thread(save_history, await call.set_up(), message)
     return "The conversation is cleared."
+
+
+async def rewind(call: SlashCall) -> str:
+    rows = await asyncio.to_thread(transcript, call.services, call.session.id)
+    last_first = {str(number): row for number, row in enumerate((each for each in rows[::-1] if each.turn_id), 1)}
+    if not last_first:
+        return "The conversation is empty."
+    if not call.argument:
+        messages = [clipped(one_line(row.text), _MOST_MESSAGE_CHARACTERS) for row in last_first.values()]
+        return f"{numbered_list(messages)}\n\n`/rewind N` goes back to just before message N."
+    if (row := last_first.get(call.argument)) is None:
+        raise UsageError(f"Write /rewind N, with N from 1 (the last message) to {len(last_first)}.")
+    rewound = await call.proposals.rewinder.rewind(call.session, row.turn_id or "", forks=False)
+    return f"{rewound.text} The message was:\n\n{fenced(rewound.message)}"
 
 
 async def sessions(call: SlashCall) -> str:

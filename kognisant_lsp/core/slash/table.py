@@ -6,7 +6,18 @@ import re
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.slash import checks, conversation, drafts, knowledge, models, specs, state, swarm, tools
+from kognisant_lsp.core.slash import (
+    checks,
+    conversation,
+    drafts,
+    git_jobs,
+    knowledge,
+    models,
+    specs,
+    state,
+    swarm,
+    tools,
+)
 from kognisant_lsp.core.slash.command import SlashCall, SlashCommand, bullets
 from kognisant_lsp.core.slash.prompt_commands import prompt_commands
 
@@ -21,7 +32,8 @@ def parse_command(message: str) -> tuple[str, str] | None:
 
 async def _help(call: SlashCall) -> str:
     rows = [f"`{command.usage}`: {command.summary}" for command in await asyncio.to_thread(call.all_commands)]
-    return bullets(rows) + "\n\nIn a message, `@path` attaches a file."
+    attaching = "In a message, `@` attaches a file, `folder/`, symbol or URL, or `diff`, `problems` or `terminal`."
+    return f"{bullets(rows)}\n\n{attaching}"
 
 
 BUILT_IN = (
@@ -76,6 +88,28 @@ BUILT_IN = (
         "",
         "Take back the last applied proposal, keeping what you wrote since.",
         drafts.undo,
+        waits_its_turn=True,
+    ),
+    SlashCommand(
+        "rewind",
+        "[N]",
+        "List your messages, or go back to before one, with the proposal as it was.",
+        conversation.rewind,
+        waits_its_turn=True,
+    ),
+    SlashCommand(
+        "review-changes",
+        "[clear]",
+        "Review your uncommitted changes, and show the findings at their lines.",
+        git_jobs.review,
+        ("clear",),
+        waits_its_turn=True,
+    ),
+    SlashCommand(
+        "commit-message",
+        "",
+        "Write a message for the staged changes, or else for all. It commits nothing.",
+        git_jobs.commit,
         waits_its_turn=True,
     ),
     SlashCommand("check", "[COMMAND]", "Run the check on the pending proposal.", checks.check, waits_its_turn=True),

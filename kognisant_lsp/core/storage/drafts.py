@@ -66,17 +66,18 @@ class StoredUndo(Stored):
     number: int = 0
     change_notes: list[str] = []
     hunks_by_model: dict[str, int] = {}
+    is_closed: bool = False
 
     @classmethod
     def of(cls, undo: Undo) -> "StoredUndo":
         files = [*map(StoredFile.of, undo.files)]
         fields = {"studied": undo.studied, "id": undo.id, "number": undo.number, **vars(undo.remembered)}
-        return cls(proposal_id=undo.first_proposal_id, files=files, **fields)
+        return cls(proposal_id=undo.first_proposal_id, files=files, is_closed=undo.is_closed, **fields)
 
     def restored(self) -> Undo:
         remembered = Remembered(list(self.change_notes), dict(self.hunks_by_model))
         files = [file.restored() for file in self.files]
-        return Undo(self.proposal_id, files, self.studied, self.id, self.number, remembered)
+        return Undo(self.proposal_id, files, self.studied, self.id, self.number, remembered, self.is_closed)
 
 
 class StoredReview(Stored):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.storage.files import Json, ProjectState, Warn, read_json, update_json
+from kognisant_lsp.core.storage.files import Json, ProjectState, Warn, locked, read_json, update_json
 from kognisant_lsp.core.storage.records import Count, Moment, Record
 
 VERSION = 1
@@ -51,6 +51,10 @@ class ThinkingRecords:
 
         path = self._state.writable("history", _file_name(session_id))
         update_json(path, append, self._warn, version=VERSION, is_sound=_ThinkingFile.is_sound)
+
+    def delete(self, session_id: str) -> None:
+        with locked(path := self._state.path("history", _file_name(session_id))):
+            path.unlink(missing_ok=True)
 
     def entries(self, session_id: str) -> list[ThinkingEntry]:
         """List a session's entries, oldest first."""

@@ -107,7 +107,7 @@ async def prepare_rewrite(turn: TurnContext, *, is_fallback: bool = False) -> Re
     is_about_comments = contract is Contract.DOCUMENT or (contract is Contract.TYPES and language.has_types_in_comments)
     shown = _shown(target.passage, is_documented=contract is None or is_about_comments or turn.has_full_profile)
     code = [shown, f"The selected code, in {_shown(target.about)}" if target.about else ""]
-    user = "\n\n".join(filter(None, [earlier, around, *code, _pointer(target), turn.request.message]))
+    user = "\n\n".join(filter(None, [earlier, around, *code, _pointer(target), turn.request.with_attachments]))
     return Rewrite(target, Message("system", system), Message("user", user))
 
 

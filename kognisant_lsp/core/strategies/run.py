@@ -6,7 +6,9 @@ from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.turns import StrategyName
 from kognisant_lsp.core.context.prompts import NO_CHANGE
 from kognisant_lsp.core.strategies import rewrite, tool_loop
+from kognisant_lsp.core.strategies.change_review import review_changes
 from kognisant_lsp.core.strategies.choose import Situation, choose, may_be_guided
+from kognisant_lsp.core.strategies.commit_message import commit_message
 from kognisant_lsp.core.strategies.compact import compact
 from kognisant_lsp.core.strategies.repair import strategies as repair
 from kognisant_lsp.core.strategies.swarm import delegation, spec_work
@@ -18,7 +20,7 @@ Strategy = Callable[[TurnContext], Awaitable[Outcome | None]]
 
 _MISSED_TURNS = "turns_with_missed_edits"
 _MOST_MISSED_TURNS = 2
-_OWN_SUMMARIES = ("fix_tests", "swarm", "spec", "compact")
+_OWN_SUMMARIES = ("fix_tests", "swarm", "spec", "compact", "review_changes", "commit_message")
 _STRATEGIES: dict[StrategyName, Strategy] = {
     "tool_loop": lambda turn: tool_loop.run(turn, may_give_up=_may_give_up_tools(turn)),
     "rewrite": rewrite.at_the_focus,
@@ -29,6 +31,8 @@ _STRATEGIES: dict[StrategyName, Strategy] = {
     "swarm": lambda turn: delegation.delegate(turn, run_strategies),
     "spec": lambda turn: spec_work.work_on_spec(turn, run_strategies),
     "compact": compact,
+    "review_changes": review_changes,
+    "commit_message": commit_message,
 }
 
 

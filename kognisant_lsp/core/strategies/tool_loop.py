@@ -13,6 +13,7 @@ from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instruction_comment import without_comment
 from kognisant_lsp.core.tools.edit_file import EditFile
 from kognisant_lsp.core.turn.assembly import next_reply
+from kognisant_lsp.core.turn.attaching import with_attachments_gathered
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.reply_display import asks_for_tools
 from kognisant_lsp.core.turn.sampling import checked_with_corrections
@@ -94,7 +95,7 @@ async def _step_to_an_answer(turn: TurnContext, *, may_give_up: bool = False) ->
 async def _take_joining_messages(turn: TurnContext) -> None:
     while request := turn.inbox.next():
         intent = intent_of(request, turn.conversation.last_answer, turn.model)
-        await say_with_attachments(turn, request)
+        await say_with_attachments(turn, await with_attachments_gathered(turn, request))
         turn.inbox.unread.pop(0)
         if turn.conversation.level is not Classification.COMPLEX:
             await plan_steps(turn, intent.classification)

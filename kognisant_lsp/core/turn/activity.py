@@ -42,6 +42,11 @@ class Activity:
     capabilities: dict[str, Any] = field(default_factory=dict)
     """What the turn showed of its model, for the self model to remember."""
     has_started_mcp: bool = False
+    seconds_waited: float = 0
+    """For the user's answers to its questions."""
+
+    def count_wait(self, seconds: float) -> None:
+        self.seconds_waited += seconds
 
     def note_mcp_start(self) -> None:
         self.has_started_mcp = True

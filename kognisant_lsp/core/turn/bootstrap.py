@@ -1,7 +1,10 @@
 """Phase 1: choose a model, and show the turn's first line."""
 
+from dataclasses import replace
+
 from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.turn.attaching import with_attachments_gathered
 from kognisant_lsp.core.turn.model_choice import ModelChooser
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.turn_context import TurnContext
@@ -22,4 +25,4 @@ async def bootstrap(setup: TurnSetup, models: ModelChooser) -> TurnContext:
     counts += [counted(count, noun) for count, noun in ((services.count_jobs(), "job"), (specs, "spec")) if count]
     line = f"⚡ {model.name} | valence: {valence:+} | {', '.join(counts)}"
     setup.events.emit(PhaseEvent(phase="bootstrap", line=line, model=model.name, valence=valence))
-    return turn
+    return replace(turn, request=await with_attachments_gathered(turn, turn.request))

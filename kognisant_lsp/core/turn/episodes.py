@@ -3,7 +3,7 @@
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.context.intent import Intent, read_intent
 from kognisant_lsp.core.context.recall import session_tag
-from kognisant_lsp.core.session.feedback import proposal_tag
+from kognisant_lsp.core.session.feedback import proposal_tag, turn_tag
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -21,7 +21,7 @@ def record_episode(setup: TurnSetup, answer: str) -> None:
     where = f" in {clipped(services.folders.name(request.focus.path), _LONGEST_NAMES)}" if request.focus else ""
     asked = f'Asked{where}: "{services.gate.for_note(request.message, _LONGEST_PART)}"'
     importance = _IMPORTANCE_OF_A_PROPOSAL if setup.draft.files else _IMPORTANCE_OF_AN_ANSWER
-    tags = ["turn", session_tag(setup.session.id)]
+    tags = ["turn", session_tag(setup.session.id), turn_tag(setup.session.id, setup.events.turn_id)]
     if setup.draft.files or setup.activity.accepted_hunks:
         # A turn that is applied unreviewed becomes a proposal of its own, under its latest id.
         tags += map(proposal_tag, (setup.review.first_proposal_id, setup.review.proposal_id))

@@ -18,6 +18,16 @@ from kognisant_lsp.core.base.reporter import Reporter
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.turn.trace import Trace
 
+_EXPLANATIONS = {
+    "bootstrap": "The model that answers, and the skills and tools that it may use. "
+    "Valence is a score of how well recent turns went, from -100 to +100.",
+    "plan": "What the message is sent with: nothing more (SIMPLE), your project's context (CONTEXT), tools too "
+    "(COMPLEX), or several workers (AUTONOMOUS). The tokens are those of the system prompt, the tools, "
+    "the conversation so far and the message.",
+    "reflect": "The turn's time, the tokens sent to the model and received from it (~ marks an estimate), "
+    "the valence after the turn, and the number of tool calls.",
+}
+
 
 class TurnEvents:
     worker_id: str | None = None
@@ -48,6 +58,8 @@ class TurnEvents:
             self._phases_shown.add(event.phase)
             self.model_name = event.model or self.model_name
         self.trace.add_event(event)
+        if isinstance(event, PhaseEvent) and event.line:
+            event = event.model_copy(update={"explanation": _EXPLANATIONS.get(event.phase)})
         self._reporter.publish(event, self._host)
 
     def notice(self, level: Level, text: str) -> None:

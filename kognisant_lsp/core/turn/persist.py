@@ -9,6 +9,7 @@ from kognisant_lsp.core.base.events import PhaseEvent
 from kognisant_lsp.core.base.turns import Status
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.learning import Observed
+from kognisant_lsp.core.session.checkpoints import TurnStart
 from kognisant_lsp.core.storage.drafts import StoppedTurn
 from kognisant_lsp.core.storage.files import StorageError
 from kognisant_lsp.core.text.lines import clipped
@@ -20,7 +21,12 @@ _MOST_TITLE_CHARACTERS, _MOST_REQUEST_CHARACTERS, _MOST_TRACED_CHARACTERS = 80, 
 
 
 async def persist(
-    setup: TurnSetup, status: Status, outcome: Outcome | None, error: KognisantError | None, model_name: str | None
+    setup: TurnSetup,
+    status: Status,
+    outcome: Outcome | None,
+    error: KognisantError | None,
+    model_name: str | None,
+    start: TurnStart,
 ) -> set[str]:
     """Gives the ids of the hunks that the turn added to the proposal."""
     session, request, gate = setup.session, setup.request, setup.services.gate
@@ -36,13 +42,14 @@ async def persist(
         session.end_turn(was_retry=request.is_retry, stopped=_stopped(setup, message) if can_go_on else None)
     if outcome is None:
         _note_the_stop(setup, error)
-    await asyncio.to_thread(_save, setup, status, outcome, error, message, model_name)
+    await asyncio.to_thread(_save, setup, status, outcome, error, message, model_name, start)
     return added
 
 
-def save_history(setup: TurnSetup, message: str) -> None:
+def save_history(setup: TurnSetup, message: str, start: TurnStart | None = None) -> None:
     """Store the conversation's new lines. `message` is the title, if they are its first. It blocks on the disk."""
     if lines := setup.conversation.end_turn(setup.events.turn_id, setup.activity.spending.cost):
+        lines[0].checkpoint = start.stored(setup.services) if start else None
         title = clipped(one_line(message), _MOST_TITLE_CHARACTERS)
         setup.services.stores.history.append(setup.session.id, title, lines, setup.services.clock.now())
 
@@ -97,6 +104,7 @@ def _save(
     error: KognisantError | None,
     message: str,
     model_name: str | None,
+    start: TurnStart,
 ) -> None:
     stores, activity, trace = setup.services.stores, setup.activity, setup.events.trace
     is_background = setup.request.background is not None
@@ -106,7 +114,7 @@ def _save(
     )
     steps = [step for block, _ in activity.thoughts for step in block]
     writes: list[Callable[[], None]] = [
-        lambda: save_history(setup, message),
+        lambda: save_history(setup, message, None if is_background else start),
         lambda: stores.thinking.add(setup.session.id, steps, sum(ms for _, ms in activity.thoughts), message),
         lambda: stores.traces.add(document),
     ]

@@ -10,6 +10,7 @@ from kognisant_lsp.core.base.errors import KognisantError, UsageError
 from kognisant_lsp.core.base.lifecycle_events import TurnEnded, TurnStarted
 from kognisant_lsp.core.base.reporter import Reporter
 from kognisant_lsp.core.base.turns import Status
+from kognisant_lsp.core.session.checkpoints import TurnStart
 from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.turn.bootstrap import bootstrap
 from kognisant_lsp.core.turn.checks import report_check
@@ -28,7 +29,7 @@ Work = Callable[[TurnContext], Awaitable[Outcome]]
 async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals, work: Work) -> Ending:
     services, events = setup.services, setup.events
     services.reporter.publish(TurnStarted(running.id))
-    models = ModelChooser(setup)
+    models, start = ModelChooser(setup), TurnStart.of(setup.review)
     outcome, error = None, None
     try:
         outcome = await running.stoppably(_bootstrap_then(work, setup, models))
@@ -44,7 +45,7 @@ async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals,
     await reflect(
         setup, models, verdict_of(outcome, error, is_held_back=bool(outcome and why_work_waits(setup, outcome)))
     )
-    added = await persist(setup, status, outcome, error, models.name)
+    added = await persist(setup, status, outcome, error, models.name, start)
     services.reporter.publish(_ended(setup, status, outcome, error))
     syntax.forget_parsed_files()
     cost = setup.activity.spending.cost

@@ -46,8 +46,9 @@ async def reflect(setup: TurnSetup, models: ModelChooser, verdict: Verdict) -> N
     if activity.agenda:  # Its workers have moved the record since it began.
         before = models.self_model
     valence, spending = round(after.valence), activity.spending
+    cost = f" | {spending.cost.line('~' if spending.is_estimate else '')}" if spending.cost.tokens else ""
     line = (
-        f"🔍 {seconds:.1f}s | {spending.cost.line('~' if spending.is_estimate else '')}"
+        f"🔍 {seconds:.1f}s{cost}"
         f" | valence: {valence:+} ({round(after.valence - before.valence):+})"
         f" | {len(activity.tool_uses) + activity.workers_tool_uses} tool(s)"
     )

@@ -59,8 +59,15 @@ class TurnSetup:
             events.queue,
         )
 
+    def working_time(self) -> float:
+        """Read a clock, in seconds, that stands still while the turn waits for an approval."""
+        return self.services.clock.monotonic() - self.activity.seconds_waited
+
     async def _approve(self, approval: Approval) -> Decision:
-        if (decision := await self.events.approve(approval)) == "deny":
+        asked_at = self.services.clock.monotonic()
+        decision = await self.events.approve(approval)
+        self.activity.count_wait(self.services.clock.monotonic() - asked_at)
+        if decision == "deny":
             self.activity.denials.append(approval.title)
             subject = "" if approval.kind in ("edit", "accept") else approval.detail
             self.session.conversation.note("denial", f"{approval.title}\n{subject}".strip())

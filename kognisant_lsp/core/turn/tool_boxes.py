@@ -10,7 +10,7 @@ from kognisant_lsp.core.tools.edit_file import EditFile
 from kognisant_lsp.core.turn.events import TurnEvents
 from kognisant_lsp.core.turn.shell.live_output import newest_line
 
-_MOST_TITLE_CHARACTERS = 100
+_MOST_TITLE_CHARACTERS, _MOST_DIFF_CHARACTERS = 100, 4000
 
 
 def box_of(call_id: str, names: Mapping[str, str]) -> str:
@@ -37,6 +37,12 @@ class ToolBoxes:
             self._edit_titles.add(title)
             title = title if len(self._edit_titles) == 1 else f"Edit {len(self._edit_titles)} files"
         self._show(call, state="running", title=clipped(one_line(title), _MOST_TITLE_CHARACTERS), uri=uri)
+
+    def add_patch(self, call: ToolCall, patch: str) -> None:
+        """Keep a call's edits, to show when it ends."""
+        earlier = self._shown[box := box_of(call.id, self._names)]
+        diff = clipped((earlier.diff or "") + patch, _MOST_DIFF_CHARACTERS)
+        self._shown[box] = earlier.model_copy(update={"diff": diff or None})
 
     def update(self, call: ToolCall, output: str) -> None:
         self._show(call, detail=one_line(newest_line(output)), output=output)

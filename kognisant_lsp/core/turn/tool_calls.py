@@ -25,9 +25,13 @@ from kognisant_lsp.core.turn.mcp.calls import is_mcp_call, run_mcp_call
 from kognisant_lsp.core.turn.sampling import take_if_allowed
 from kognisant_lsp.core.turn.shell.model_command import run_for_model
 from kognisant_lsp.core.turn.tool_boxes import ToolBoxes
+from kognisant_lsp.core.turn.tool_user import ToolUser
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.turn.user_messages import with_images
 from kognisant_lsp.core.workspace.dependencies import Dependencies
+from kognisant_lsp.core.workspace.describe import patch_of
+from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _RESULTS_A_STEP_HOLDS = 2.5
 _FEWEST_RESULT_CHARACTERS = 400
@@ -68,12 +72,10 @@ async def all_or_none(works: Iterable[Coroutine[Any, Any, None]]) -> None:
         raise raised.exceptions[0] from None
 
 
-class _User:
-    """The `UserChannel` of a turn's tools."""
-
-    def __init__(self, turn: TurnContext) -> None:
-        self.emit, self.allows, self.next_message = turn.events.emit, turn.approvals.allows, turn.inbox.wait_for_one
-        self.can_answer = turn.inbox.is_open and turn.is_users_own
+def _patch_of(turn: TurnContext, work: Draft) -> str:
+    """Give a call's edits for its box. Events are kept in traces and sent to any front door, so secrets are masked."""
+    patches = (patch_of(change, turn.services.folders) for change in work.changes() if not is_secret(change.path))
+    return turn.services.gate.for_storage("".join(patches))
 
 
 class _Step:
@@ -97,7 +99,7 @@ class _Step:
 
     async def run(self, call: ToolCall) -> None:
         self._waiting.remove(call)
-        started = self._turn.services.clock.monotonic()
+        started = self._turn.working_time()
         try:
             outcome = await (self._call_mcp_tool(call) if call in self._mcp_calls else self._call_own_tool(call))
         except Refusal as refusal:
@@ -107,7 +109,7 @@ class _Step:
             self.results[call.id] = Message("tool", text, call_id=call.id)
             return
         self._count(call, succeeded=True)
-        elapsed = duration(self._turn.services.clock.monotonic() - started)
+        elapsed = duration(max(0, self._turn.working_time() - started))
         self.boxes.end(call, "failed" if outcome.went_badly else "done", f"{elapsed} | {outcome.detail}", outcome.line)
         self.results[call.id] = Message("tool", with_images(self._turn, outcome.text, outcome.images), call_id=call.id)
 
@@ -128,7 +130,9 @@ class _Step:
                 raise Refusal(f"The user does not allow access to {tool.file}.")
         outcome = self._fitted(await tool.run(context))
         if not tool.only_looks:
+            patch = await asyncio.to_thread(_patch_of, turn, context.draft) if tool.file and context.draft.files else ""
             await take_if_allowed(turn, context.draft, title)
+            self.boxes.add_patch(call, patch)
         if tool.changes_things:
             turn.conversation.seen.update(outcome.seen)
             # An earlier read in this step is out of date now.
@@ -149,7 +153,7 @@ class _Step:
             partial(run_for_model, turn, partial(self.boxes.update, call)),
             services.host.editor,
             is_full_profile=turn.has_full_profile,
-            user=_User(turn),
+            user=ToolUser(turn),
             dependencies=Dependencies(services.folders, services.environ),
             index=turn.services.index,
             clipped_results=turn.conversation.clipped_results,

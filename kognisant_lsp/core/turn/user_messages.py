@@ -47,7 +47,9 @@ async def say_with_attachments(turn: TurnContext, request: TurnRequest, evidence
     if news := [] if turn.is_worker else [each for each in turn.session.news if each not in conversation.news_told]:
         sections.insert(0, f"({' '.join(news)})")
         conversation.news_told += news
-    message = Message("user", with_images(turn, "\n\n".join(filter(None, [*sections, request.message])), images))
+    message = Message(
+        "user", with_images(turn, "\n\n".join(filter(None, [*sections, request.with_attachments])), images)
+    )
     conversation.say(message, typed=request.message)
     conversation.current.append(message)
 
@@ -100,10 +102,8 @@ def _look_up(
     mentions += [each for each in frames if not hidden_by(folders, each.path)]
     mentions += mentioned_symbols(request.message, turn.draft, folders, services.index)
     images = list(request.images)
-    for mention in (each for each in mentions if each.is_explicit):
+    for mention in (each for each in mentions if each.is_explicit and each.exists):
         try:
-            if not mention.exists:
-                raise Refusal(f"{folders.name(mention.path)} is not attached: there is no such file.")
             if is_image(mention.path) and not is_secret(mention.path):
                 images.append(read_image(mention.path))
         except Refusal as refusal:

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -22,6 +23,8 @@ class Buffer:
     """As the editor spells it, which may be through a symlink."""
     version: int
     lines: Lines
+    is_saved: bool = False
+    """It has not changed since it was read from the disk or written there."""
 
     def text_lines(self, path: Path) -> Lines:
         """Its lines, unless they are too many or no text."""
@@ -42,7 +45,22 @@ class Buffers:
         self.watchers: list[Callable[[Path], None]] = []
 
     def get(self, path: Path) -> Buffer | None:
-        return self._open.get(path)
+        return None if self.outlives_its_file(path) else self._open.get(path)
+
+    def outlives_its_file(self, path: Path) -> bool:
+        """Whether the file was removed, as by git, while its buffer held nothing unsaved. Editors keep such buffers."""
+        return bool((buffer := self._open.get(path)) and buffer.is_saved and not os.path.lexists(path))
+
+    def note_save(self, path: Path) -> None:
+        if buffer := self._open.get(path):
+            self._open[path] = replace(buffer, is_saved=True)
+
+    def note_creation(self, path: Path, lines: Lines) -> None:
+        """Record that a file was written beneath a buffer that had outlived it, and that the editor may not reload."""
+        if (buffer := self._open.get(path)) and buffer.lines != lines:
+            self.update(
+                path, None, f"{path.name} is open with an older text than was saved: reload it, and accept again."
+            )
 
     def obstacle(self, path: Path) -> str | None:
         """Why the editor's documents of the file cannot safely be changed now, as a sentence."""
@@ -86,7 +104,7 @@ class Buffers:
         self._assumed[path] = lines, disk.signature(path)
 
     def read(self, path: Path) -> Lines | None:
-        if buffer := self._open.get(path):
+        if buffer := self.get(path):
             return buffer.text_lines(path)
         if (assumed := self._assumed.get(path)) and assumed[1] == disk.signature(path):
             return assumed[0]

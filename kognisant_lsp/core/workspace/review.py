@@ -63,6 +63,8 @@ class Undo:
     number: int = 0
     """The place of its last accept among all of the project's. It is 0 if an earlier release stored it."""
     remembered: Remembered = field(default_factory=Remembered)
+    is_closed: bool = False
+    """A message has been sent since. Later accepts do not join it, so that a rewind can take back only those."""
 
     @property
     def paths(self) -> set[Path]:
@@ -126,6 +128,7 @@ class Review:
             incomplete=self.incomplete,
             checks=checks,
             notes=self._notes_on(changes),
+            request=self.first_request,
         )
 
     def revise(self, fork: Draft, *, incomplete: bool = False, notes: tuple[str, ...] = ()) -> bool:
@@ -201,7 +204,12 @@ class Review:
     def _remember_undo(self, undoing: list[FileDraft], accepts_so_far: int) -> None:
         undo = Undo(self.first_proposal_id, [], id=secrets.token_hex(6))
         last = self.undos[-1] if self.undos else None
-        if last and last.first_proposal_id == self.first_proposal_id and last.number >= accepts_so_far:
+        if (
+            last
+            and not last.is_closed
+            and last.first_proposal_id == self.first_proposal_id
+            and last.number >= accepts_so_far
+        ):
             undo = self.undos.pop()
         reversal = Draft(self._buffers)
         for files in [*([file] for file in reversed(undoing)), undo.files]:

@@ -1,6 +1,7 @@
 """A proposal as a `.diff` file, and which hunk each of its lines belongs to."""
 
 import re
+import textwrap
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.proposal import Proposal, ProposedFile, ProposedHunk
@@ -8,6 +9,7 @@ from kognisant_lsp.core.base.wording import one_line, printable
 from kognisant_lsp.core.facade.editor_text import split_at_newlines
 
 _SECTION = re.compile(r"@@ -(\d+),(\d+) ")
+_ANSWER_WIDTH = 100
 
 Place = tuple[ProposedFile, ProposedHunk | None]
 
@@ -20,11 +22,14 @@ class DiffPage:
     """For each line."""
 
     @classmethod
-    def of(cls, proposal: Proposal) -> "DiffPage":
+    def of(cls, proposal: Proposal, answer: str = "") -> "DiffPage":
+        """`answer` is what the model said with it."""
+        said = [part for line in answer.splitlines() for part in textwrap.wrap(line, _ANSWER_WIDTH) or [""]]
         rows: list[tuple[str, Place | None]] = [
             (f"# Kognisant proposes: {one_line(proposal.line)}\n", None),
             *((f"# {one_line(note)}\n", None) for note in proposal.notes),
             ("# Accept or reject with a code action, here or in the file.\n", None),
+            *((f"# > {line}".rstrip() + "\n", None) for line in said),
         ]
         for file in proposal.files:
             for hunk in file.hunks:

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from kognisant_lsp.core.base.events import Event, Level, NoticeEvent, ProposalClosedEvent, ProposalEvent, ThoughtEvent
+from kognisant_lsp.core.base.events import (
+    Event,
+    Level,
+    NoticeEvent,
+    PhaseEvent,
+    ProposalClosedEvent,
+    ProposalEvent,
+    ThoughtEvent,
+)
 from kognisant_lsp.core.base.host import Approval, Decision, Host
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
@@ -47,6 +55,8 @@ class PlainDoor(Host):
         self._edits = edits
         self._progress: dict[str | None, Progress] = {}
         self._thoughts: dict[str | None, list[ThoughtEvent]] = {}
+        self._rewrites: set[str | None] = set()
+        """The turns whose answer is only the new code, which the diff shows."""
         self._on_screen: dict[str, Path] = {}
         self._said_to_wait: set[str | None] = set()
         self._closing: set[asyncio.Task[None]] = set()
@@ -65,6 +75,8 @@ class PlainDoor(Host):
                 self.say("info", f"A proposal waits in code actions: {event.proposal.pipeline}")
         elif isinstance(event, ThoughtEvent) and event.turn_id in self._thoughts and not event.worker_id:
             self._thoughts[event.turn_id].append(event)
+        elif isinstance(event, PhaseEvent) and event.phase == "plan" and event.turn_id in self._thoughts:
+            (self._rewrites.add if event.rewrite else self._rewrites.discard)(event.turn_id)
         elif isinstance(event, ProposalClosedEvent):
             self._said_to_wait.discard(event.session_id)
             self._close(f"proposal {event.session_id}")
@@ -106,7 +118,8 @@ class PlainDoor(Host):
             self._progress[turn_id] = Progress(self._connection, turn_id)
 
     async def end_turn(self, turn_id: str, result: TurnResult | None, earlier_proposals: set[str]) -> None:
-        thoughts = self._thoughts.pop(turn_id)
+        thoughts, is_rewrite = self._thoughts.pop(turn_id), turn_id in self._rewrites
+        self._rewrites.discard(turn_id)
         proposal = (
             result.proposal if result and result.proposal and result.proposal.id not in earlier_proposals else None
         )
@@ -130,10 +143,10 @@ class PlainDoor(Host):
         if result.status == "completed" and (reasoning or (result.text.strip() and not proposal)):
             await self._show("answer", "answer.md", inert("\n".join([*reasoning, result.text.strip()])) + "\n")
         if proposal:
-            await self.show_proposal(proposal)
+            await self.show_proposal(proposal, "" if is_rewrite else result.text.strip())
 
-    async def show_proposal(self, proposal: Proposal) -> None:
-        page = await asyncio.to_thread(DiffPage.of, proposal)
+    async def show_proposal(self, proposal: Proposal, answer: str = "") -> None:
+        page = await asyncio.to_thread(DiffPage.of, proposal, answer)
         await self._show(f"proposal {proposal.session_id}", "proposal.diff", page.text, page)
 
     async def _until_asked_for(self, key: str) -> None:

@@ -31,7 +31,8 @@ class ShownFiles:
         if client.is_helix:  # It always moves there, in normal mode, so the rest of a word would run as commands.
             await self._pause_in_typing()
         # Eglot takes any value, false included, for yes. Neovim takes no value for yes.
-        params = types.ShowDocumentParams(path.as_uri(), take_focus=None if client.is_eglot else False)
+        # For no, Helix opens one more split, which nothing can close.
+        params = types.ShowDocumentParams(path.as_uri(), take_focus=None if client.is_eglot else client.is_helix)
         # Helix shows documents without advertising it, so every editor is simply asked.
         return bool((await self._connection.ask(types.WINDOW_SHOW_DOCUMENT, params)).get("success"))
 

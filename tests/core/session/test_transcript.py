@@ -7,7 +7,7 @@ from tests.support.model_server import calls, says
 
 async def rows_after_a_restart(agent):
     await agent.start()
-    return transcript(agent.runtime.services, "test")
+    return [(each.role, each.text) for each in transcript(agent.runtime.services, "test")]
 
 
 async def test_a_message_sent_during_a_cancelled_turn_is_kept_as_not_sent(agent):

@@ -113,7 +113,7 @@ async def test_a_session_is_listed_and_its_transcript_shows_what_was_typed(agent
     await agent.turn("look into where a.txt is used")
     assert "look into where a.txt is used (this one)" in (await agent.turn("/sessions")).text
     rows = [("user", "look into where a.txt is used"), ("tool", "Read a.txt"), ("assistant", "Done.")]
-    assert transcript(agent.runtime.services, "test") == rows
+    assert [(each.role, each.text) for each in transcript(agent.runtime.services, "test")] == rows
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ async def test_a_full_window_is_summarised_and_the_summary_outlasts_a_restart(ag
     await start(agent, window=20_000)
     await agent.turn("Thanks.")
     assert "The heron matters." in agent.sent() and "f0 row" not in agent.sent()
-    entries = (await agent.runtime.transcript("test")).entries
+    entries = (await agent.runtime.stored_sessions.transcript("test")).entries
     assert [each.role for each in entries].count("tool") == 12 and "heron" not in str(entries)
 
 

@@ -166,7 +166,7 @@ def test_streaming_leaves_a_reader_alone_and_touches_only_the_last_lines(editor,
     gate.open()
     editor.until(lambda: "🔍" in editor.text("%"))
     assert editor.position == before
-    assert min(editor.lua("return changed")) > 300
+    assert min(row for row in editor.lua("return changed") if row > 8) > 300, "only the status lines fold"
 
 
 def test_the_conversation_survives_its_buffer(editor, model):

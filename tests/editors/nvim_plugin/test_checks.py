@@ -121,9 +121,9 @@ def test_evidence_shows_at_each_hunk_and_an_accept_that_is_known_to_fail_asks(st
     editor.press("<CR>")
     asked = editor.until(lambda: editor.lua("return picker and picker.prompt"))
     assert asked.startswith("Accept this, though the check then fails?") and "test_two_teas" in asked
-    editor.pick("Leave it pending")
-    editor.until(lambda: not editor.lua("return require('kognisant.projects').current().is_accepting"))
+    editor.pick("No")
+    editor.until(lambda: not editor.lua("return require('kognisant.projects').current().awaits_question"))
     assert "test_two_teas" not in editor.on_disk(TESTS)
     editor.press("<CR>")
-    editor.pick("Accept it anyway")
+    editor.pick("Yes")
     editor.until(lambda: "test_two_teas" in editor.on_disk(TESTS))

@@ -124,6 +124,7 @@ def running_code_server(folder, scale=1):
                 executable_path=_chromium(),
                 args=["--disable-gpu", "--disable-quic"],
                 device_scale_factor=scale,
+                permissions=["clipboard-read", "clipboard-write"],
             )
             browser.set_default_timeout(PATIENCE_SECONDS * 1000)
             yield CodeServer(folder, process, address, browser)

@@ -89,7 +89,8 @@ class Window:
         self._expect(self.buffer, text)
 
     def expect_saved(self, path, text):
-        self._expect((self.project / path).read_text, text)
+        file = self.project / path
+        self._expect(lambda: file.read_text() if file.exists() else None, text)
 
     def _expect(self, read, text):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -107,7 +108,7 @@ class Window:
 
     def ask_inline(self, message):
         self.press("Control+i")
-        expect(self.thread.locator(".monaco-editor.focused")).to_be_visible()
+        expect(self.picker.locator(".quick-input-box input")).to_be_focused()
         self.type(message)
         self.press("Enter")
 

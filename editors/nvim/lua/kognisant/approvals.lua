@@ -3,6 +3,7 @@ local M = {}
 
 ---@class kognisant.Approval
 ---@field question kognisant.Question
+---@field show_outcome fun(outcome: kognisant.Decision|'void')
 ---@field settle fun(outcome: kognisant.Decision|'void')
 
 ---@param question kognisant.Question
@@ -60,8 +61,8 @@ local function ask_at_once(question)
   local prompt = require('kognisant.ui.text').one_line(('%s %s'):format(question.title, question.detail))
   vim.schedule(function()
     local options = { prompt = prompt, kind = 'kognisant.approval', format_item = tostring }
-    vim.ui.select({ 'Leave it pending', 'Accept it anyway' }, options, function(choice)
-      coroutine.resume(request, choice == 'Accept it anyway' and 'once' or 'deny')
+    vim.ui.select({ 'No', 'Yes' }, options, function(choice)
+      coroutine.resume(request, choice == 'Yes' and 'once' or 'deny')
     end)
   end)
   return coroutine.yield()
@@ -72,12 +73,11 @@ end
 ---@param question kognisant.Question
 ---@return { decision: kognisant.Decision }
 function M.on_question(project, question)
-  if project.is_accepting and question.kind == 'question' and not question.turnId then
+  if project.awaits_question and question.kind == 'question' and not question.turnId then
     return { decision = ask_at_once(question) }
   end
   local request, turn = coroutine.running(), project.turns[question.turnId or '']
-  local show_outcome = require('kognisant.chat').of(project):show_question(question)
-  local approval = { question = question }
+  local approval = { question = question, show_outcome = require('kognisant.chat').of(project):show_question(question) }
   function approval.settle(outcome)
     local index = vim.iter(ipairs(project.approvals)):find(function(_, each)
       return each == approval
@@ -87,7 +87,7 @@ function M.on_question(project, question)
       if turn then
         turn.questions = turn.questions - 1
       end
-      show_outcome(outcome)
+      approval.show_outcome(outcome)
       project:show_status()
       coroutine.resume(request, outcome == 'void' and 'deny' or outcome)
     end

@@ -28,6 +28,11 @@ local SUBCOMMANDS = {
   errors = { run = kognisant.fix_errors },
   stop = { run = kognisant.stop },
   sessions = { run = kognisant.sessions },
+  rewind = { run = kognisant.rewind },
+  rename = { run = kognisant.rename_session, takes_text = true },
+  delete = { run = kognisant.delete_session },
+  image = { run = kognisant.image, takes_text = true },
+  commit = { run = kognisant.commit_message },
   models = { run = kognisant.models },
   trust = {
     run = function()
@@ -71,7 +76,9 @@ function M.complete(lead, line)
   local name, rest = line:match('K%a*%s+(%S+)%s+(.*)$')
   local words = vim.tbl_keys(SUBCOMMANDS)
   table.sort(words)
-  if name then
+  if name == 'image' then
+    return vim.fn.getcompletion(lead, 'file')
+  elseif name then
     words = rest == lead and SUBCOMMANDS[name] and SUBCOMMANDS[name].choices or {}
   end
   return vim.tbl_filter(function(word)

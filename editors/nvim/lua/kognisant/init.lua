@@ -1,6 +1,11 @@
 -- The public functions. Every other module is private.
 local M = {}
 
+---@return kognisant.Chat
+local function chat_at_hand()
+  return require('kognisant.chat').of(require('kognisant.projects').current())
+end
+
 ---Optional: the plugin works with its defaults.
 ---@param options? table See `:help kognisant-options`.
 function M.setup(options)
@@ -95,6 +100,31 @@ end
 
 function M.sessions()
   require('kognisant.pickers').session()
+end
+
+---Go back to an earlier message of the chat, or fork from it.
+function M.rewind()
+  require('kognisant.chat.history').pick_message(chat_at_hand())
+end
+
+---@param title? string Without it, a prompt opens.
+function M.rename_session(title)
+  require('kognisant.chat.history').rename(chat_at_hand(), title)
+end
+
+function M.delete_session()
+  require('kognisant.chat.history').delete(chat_at_hand())
+end
+
+---Attach an image to the next message.
+---@param path? string Without it, the clipboard's.
+function M.image(path)
+  require('kognisant.chat').attach_image(path)
+end
+
+---Write a commit message into this `gitcommit` buffer, or else yank it.
+function M.commit_message()
+  require('kognisant.commit_message').write()
 end
 
 function M.models()

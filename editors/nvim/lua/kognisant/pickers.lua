@@ -32,11 +32,21 @@ function M.answer(choices, on_choice)
   pick('reply', choices, tostring, on_choice)
 end
 
+---@param messages kognisant.TranscriptEntry[]
+---@param on_choice fun(message: kognisant.TranscriptEntry)
+function M.message(messages, on_choice)
+  pick('message', messages, function(entry)
+    return text.clipped(entry.text, 100)
+  end, on_choice)
+end
+
 function M.session()
   local project = projects.current()
   project.connection:ask('kognisant/sessions', {}, function(result)
     pick('session', result.sessions, function(session)
-      return ('%s  %s'):format(session.updatedAt:sub(1, 16):gsub('T', ' '), session.title)
+      local states = (session.isRunning and '  (running)' or '')
+        .. (session.hasProposal and '  (proposal pending)' or '')
+      return ('%s  %s%s'):format(session.updatedAt:sub(1, 16):gsub('T', ' '), session.title, states)
     end, function(session)
       local chat = require('kognisant.chat').of(project)
       chat:resume(session.id)
@@ -120,7 +130,7 @@ function M.proposal()
       open(status.proposals[1])
     else
       pick('proposal', status.proposals, function(proposal)
-        return (proposal.pipeline and proposal.pipeline .. ': ' or '') .. proposal.line
+        return ('%s: %s'):format(proposal.pipeline or text.clipped(proposal.request, 50), proposal.line)
       end, open)
     end
   end)

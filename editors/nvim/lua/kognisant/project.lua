@@ -10,7 +10,7 @@ local trust = require('kognisant.server.trust')
 ---@field turns table<string, kognisant.Turn>
 ---@field approvals kognisant.Approval[] Oldest first.
 ---@field chat? kognisant.Chat
----@field is_accepting? boolean The user's accept has not been answered yet.
+---@field awaits_question? boolean The user's accept or rewind has not been answered yet.
 ---@field private is_trusted boolean As the server was last told.
 local Project = {}
 Project.__index = Project

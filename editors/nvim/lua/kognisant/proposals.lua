@@ -65,9 +65,9 @@ function M.decide(project, verdict, proposal, hunks)
   end, hunks)
   local method = verdict == 'accept' and 'kognisant/apply' or 'kognisant/reject'
   local params = { proposalId = proposal.id, hunkIds = ids, warns = verdict == 'accept' or nil }
-  project.is_accepting = params.warns
+  project.awaits_question = params.warns
   project.connection:ask(method, params, function(outcome)
-    project.is_accepting = nil
+    project.awaits_question = nil
     require('kognisant.server.edits').save()
     if outcome and #outcome.conflicts > 0 then
       local left = require('kognisant.ui.text').counted(#outcome.conflicts, 'hunk')

@@ -35,6 +35,7 @@
 ---@field sessionId string
 ---@field files kognisant.File[]
 ---@field line string
+---@field request string The start of the message that it first answered.
 ---@field incomplete boolean
 ---@field checks kognisant.Check[]
 ---@field notes string[] What it takes away, and what a refactor proved.
@@ -65,6 +66,12 @@
 ---@field detail string
 ---@field always? string What `always` would cover. Without it, that is not offered.
 ---@field accept? string The label of the decision `accept`.
+
+---@class kognisant.TranscriptEntry
+---@field role 'user'|'assistant'|'tool'|'stopped'|'error'|'denial'|'notSent'
+---@field text string
+---@field turnId? string On a message that can be gone back to.
+---@field attached string[]
 
 ---@class kognisant.Todo
 ---@field text string

@@ -7,6 +7,9 @@ local M = {}
 local FRAMES, FRAME_MS = { '⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏' }, 100
 
 ---@class kognisant.TurnView
+---@field message? string
+---@field session_id? string
+---@field chat? kognisant.Chat Set if the chat shows it.
 ---@field on_event fun(self, event: kognisant.Event)
 ---@field on_worker fun(self, event: kognisant.Event) A worker's row, or what that worker does.
 ---@field on_tick fun(self, turn: kognisant.Turn)

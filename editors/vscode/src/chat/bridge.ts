@@ -8,14 +8,20 @@ import type { ServerState } from "../server/state";
 export type Entry =
   | { kind: "stored"; entry: wire.TranscriptEntry }
   | { kind: "started"; turnId: string; message: string }
+  | { kind: "notice"; text: string }
   | { kind: "event"; event: wire.Event }
   | { kind: "ended"; turnId: string; result: Ending };
 
 export interface WaitingApproval extends wire.Approval {
   id: string;
+  /** The message of its turn, if that is not in the session shown. */
+  elsewhere?: string;
 }
 
-export interface ProposalSummary extends Pick<wire.Proposal, "id" | "incomplete" | "checks" | "notes" | "pipeline"> {
+export interface ProposalSummary extends Pick<
+  wire.Proposal,
+  "id" | "request" | "incomplete" | "checks" | "notes" | "pipeline"
+> {
   files: (Pick<wire.ProposedFile, "uri" | "path" | "change" | "newPath" | "added" | "removed"> & {
     conflicts: number;
   })[];
@@ -41,6 +47,8 @@ export type ToPage =
   | { type: "entries"; entries: Entry[]; replace: boolean }
   | { type: "surroundings"; surroundings: Surroundings }
   | { type: "completions"; text: string; completions: wire.Completions }
+  | { type: "fillPrompt"; text: string }
+  | { type: "attach"; attachment: wire.Attachment }
   | { type: "focusPrompt" | "toggleReasoning" };
 
 /** All that the page may run. */
@@ -57,15 +65,17 @@ export const PAGE_COMMANDS = [
   "kognisant.server.install",
   "kognisant.server.restart",
   "kognisant.server.showOutput",
+  "kognisant.openWalkthrough",
   "vscode.openFolder",
 ] as const;
 export type PageCommand = (typeof PAGE_COMMANDS)[number];
 
 export type FromPage =
   | { type: "ready" | "stop" }
-  | { type: "send"; text: string; withFocus: boolean }
+  | { type: "send"; text: string; withFocus: boolean; images?: wire.ImageParams[]; attachments?: wire.Attachment[] }
+  | { type: "rewind"; turnId: string; fork: boolean }
   | { type: "prefill"; withFocus: boolean }
-  | { type: "complete" | "copy" | "insert"; text: string }
+  | { type: "complete" | "copy" | "insert" | "openPlace"; text: string }
   | { type: "decide"; id: string; decision: wire.ApprovalResult["decision"] }
   | { type: "openFile"; uri: string; line: number | null }
   | { type: "command"; command: PageCommand; target?: Target };

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
+import type { Ending } from "../ending";
 import type { Server } from "../server/server";
-import { newId, type Turns } from "../turns";
+import { newId, type Turn, type Turns } from "../turns";
 import type { Entry } from "./bridge";
 import { append } from "./entries";
 
@@ -12,6 +13,9 @@ export class ChatSession {
   readonly replaced = new vscode.EventEmitter<void>();
   /** As each session's last turn gave it. */
   private readonly costLines = new Map<string, string>();
+  /** The transcripts of sessions that were left during a turn, which is stored only when it ends. */
+  private readonly left = new Map<string, Entry[]>();
+  readonly endedElsewhere = new vscode.EventEmitter<{ turn: Turn; result: Ending }>();
   id: string;
   entries: Entry[] = [];
 
@@ -35,12 +39,25 @@ export class ChatSession {
     });
     server.events.event((event) => {
       const isProposal = event.type === "proposal" || event.type === "proposalClosed";
-      if (event.sessionId === this.id && event.turnId && !isProposal) this.add({ kind: "event", event });
+      if (!event.turnId || isProposal) return;
+      const elsewhere = this.left.get(event.sessionId ?? "");
+      if (elsewhere) append(elsewhere, { kind: "event", event });
+      else if (event.sessionId === this.id) this.add({ kind: "event", event });
     });
     turns.ended.event(({ turn, result }) => {
       if (result.costLine) this.costLines.set(turn.sessionId, result.costLine);
-      if (turn.sessionId === this.id)
+      if (turn.sessionId !== this.id) {
+        const wasLeft = !this.runningIn(turn.sessionId).length && this.left.delete(turn.sessionId);
+        if (wasLeft) this.endedElsewhere.fire({ turn, result });
+      } else if (
+        result.status === "completed" &&
+        ["clear", "rewind"].includes(result.command ?? "") &&
+        !isOnlyAList(turn)
+      ) {
+        this.showStored(result.text).catch(server.log);
+      } else {
         this.add({ kind: "ended", turnId: turn.id, result: { ...result, proposal: null } });
+      }
     });
   }
 
@@ -49,37 +66,48 @@ export class ChatSession {
   }
 
   get isRunning(): boolean {
-    return [...this.turns.running.values()].some((turn) => turn.sessionId === this.id);
+    return this.runningIn(this.id).length > 0;
   }
 
   /** A turn of the session that is left goes on, and its proposal still arrives. */
-  switchTo(id: string): void {
-    for (const turn of this.turns.running.values()) if (turn.sessionId === this.id) turn.isShown = false;
+  async switchTo(id: string): Promise<void> {
+    if (id === this.id) return;
+    if (this.isRunning) this.left.set(this.id, this.entries);
+    for (const turn of this.runningIn(this.id)) turn.isShown = false;
+    for (const turn of this.runningIn(id)) turn.isShown = true;
+    const kept = this.left.get(id);
+    this.left.delete(id);
     this.id = id;
-    this.entries = [...this.turns.running.values()]
-      .filter((turn) => turn.sessionId === id)
-      .map((turn) => ({ kind: "started", turnId: turn.id, message: turn.message }));
+    this.entries = kept ?? this.openingsOfRunningTurns();
     void this.memory.update(SESSION, id);
     this.replaced.fire();
+    if (!kept && this.server.state.kind === "running") await this.loadStored();
   }
 
-  async pick(): Promise<boolean> {
-    const rows = this.server.request("kognisant/sessions", {}).then(({ sessions }) =>
-      sessions.map(({ id, title, updatedAt }) => ({
-        id,
-        label: title,
-        description: new Date(updatedAt).toLocaleString(vscode.env.language, {
-          dateStyle: "medium",
-          timeStyle: "short",
-        }),
-      })),
-    );
-    const row = await vscode.window.showQuickPick(rows, { placeHolder: "Resume a session" });
-    if (row && row.id !== this.id) {
-      this.switchTo(row.id);
-      await this.loadStored();
-    }
-    return row !== undefined;
+  /** Gives the message that was gone back to. */
+  async rewind(turnId: string, fork: boolean): Promise<string> {
+    const { sessionId, message, text } = await this.server.request("kognisant/rewind", {
+      sessionId: this.id,
+      turnId,
+      fork,
+    });
+    await this.switchTo(sessionId);
+    await this.showStored(text);
+    return message;
+  }
+
+  private runningIn(id: string): Turn[] {
+    return [...this.turns.running.values()].filter((turn) => turn.sessionId === id);
+  }
+
+  private openingsOfRunningTurns(): Entry[] {
+    return this.runningIn(this.id).map((turn) => ({ kind: "started", turnId: turn.id, message: turn.message }));
+  }
+
+  /** After the conversation has changed on the server. `text` says how. */
+  private async showStored(text: string): Promise<void> {
+    this.entries = [{ kind: "notice", text }, ...this.openingsOfRunningTurns()];
+    await this.loadStored();
   }
 
   private async loadStored(): Promise<void> {
@@ -94,4 +122,8 @@ export class ChatSession {
     append(this.entries, entry);
     this.added.fire(entry);
   }
+}
+
+function isOnlyAList({ message }: Turn): boolean {
+  return message.trim().toLowerCase() === "/rewind";
 }

@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
+import type { Ending } from "../ending";
 import { notify, reported } from "../messages";
 import type { Models } from "../models/models";
 import type { Proposal } from "../protocol";
 import type { Proposals } from "../review/proposals";
 import type { Server } from "../server/server";
 import type { Status } from "../status";
-import type { Turns } from "../turns";
+import type { Turn, Turns } from "../turns";
 import type { Approvals } from "./approvals";
 import {
   type Entry,
@@ -19,6 +20,7 @@ import { currentFocus, insertAtCursor, openFile } from "./editor-context";
 import { append } from "./entries";
 import { chatPage } from "./page";
 import type { ChatSession } from "./session";
+import type { Terminals } from "./terminals";
 
 const VIEW = "kognisant.chat";
 const BATCH_MS = 30;
@@ -31,13 +33,15 @@ interface Sources {
   proposals: Proposals;
   approvals: Approvals;
   session: ChatSession;
+  terminals: Terminals;
 }
 
 /** Keeps the chat's page up to date, and does what it asks. */
 export class ChatView implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private isReady = false;
-  private wantsFocus = false;
+  /** For a page that is still loading. */
+  private untold: ToPage[] = [];
   private batch: Entry[] = [];
   private toldSurroundings = "";
 
@@ -48,14 +52,20 @@ export class ChatView implements vscode.WebviewViewProvider {
     const { turns, status, models, proposals, approvals, session } = from;
     for (const source of [status, models, proposals, approvals]) source.changed.event(() => this.tellSurroundings());
     turns.started.event(() => this.tellSurroundings());
-    turns.ended.event(() => this.tellSurroundings());
+    turns.ended.event(({ turn, result }) => {
+      this.tellSurroundings();
+      if (turn.sessionId === session.id && !this.view?.visible && !result.command) this.sayItEnded(turn, result);
+    });
+    session.endedElsewhere.event(({ turn, result }) => {
+      if (!result.error) this.sayItEnded(turn, result);
+    });
     const reveal = () => void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
     approvals.asked.event(reveal);
     turns.waitChanged.event((turn) => {
       this.tellSurroundings();
       if (!turn.choices) return;
       if (turn.sessionId === session.id) reveal();
-      else notify("info", "A turn in another session waits for your answer. Resume that session to give it.");
+      else this.offerToShow(turn, "info", "waits for your answer.");
     });
     session.replaced.event(() => this.tellEverything());
     session.added.event((entry) => {
@@ -84,10 +94,12 @@ export class ChatView implements vscode.WebviewViewProvider {
     });
   }
 
-  async open(): Promise<void> {
-    this.wantsFocus = !this.isReady;
+  async open(...messages: ToPage[]): Promise<void> {
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    this.tell({ type: "focusPrompt" });
+    for (const message of [...messages, { type: "focusPrompt" } as const]) {
+      if (this.isReady) this.tell(message);
+      else this.untold.push(message);
+    }
   }
 
   tell(message: ToPage): void {
@@ -100,11 +112,21 @@ export class ChatView implements vscode.WebviewViewProvider {
       case "ready":
         this.isReady = true;
         this.tellEverything();
-        if (this.wantsFocus) this.tell({ type: "focusPrompt" });
-        this.wantsFocus = false;
+        for (const each of this.untold.splice(0)) this.tell(each);
         return;
       case "send":
-        return turns.send("turn", session.id, message.text, message.withFocus ? currentFocus()?.params : undefined);
+        return turns.send("turn", session.id, message.text, {
+          focus: message.withFocus ? currentFocus()?.params : undefined,
+          images: message.images,
+          attachments: [...(message.attachments ?? []), ...this.from.terminals.namedIn(message.text)],
+        });
+      case "rewind":
+        return this.open({ type: "fillPrompt", text: await session.rewind(message.turnId, message.fork) });
+      case "openPlace": {
+        const { uri, line } = await server.request("kognisant/place", { text: message.text });
+        if (!uri) throw new Error(`No one file of this project is called ${message.text}.`);
+        return openFile(vscode.Uri.parse(uri), line, proposals);
+      }
       case "prefill":
         server.notify("kognisant/prefill", {
           sessionId: session.id,
@@ -138,6 +160,21 @@ export class ChatView implements vscode.WebviewViewProvider {
     }
   }
 
+  private sayItEnded(turn: Turn, { status, error, proposal, turnId }: Ending): void {
+    if (status === "cancelled" || turnId !== turn.id) return;
+    const outcome = error ? `failed. ${error}` : proposal ? `proposes ${proposal.line}.` : "is answered.";
+    this.offerToShow(turn, error ? "error" : "info", outcome);
+  }
+
+  private offerToShow({ message, sessionId }: Turn, level: "info" | "error", news: string): void {
+    const show = async () => {
+      if (!(await notify(level, `“${startOf(message)}” ${news}`, "Show"))) return;
+      await this.from.session.switchTo(sessionId);
+      await this.open();
+    };
+    void reported(show());
+  }
+
   private tellEverything(): void {
     this.batch = [];
     this.toldSurroundings = "";
@@ -156,7 +193,10 @@ export class ChatView implements vscode.WebviewViewProvider {
       focus: currentFocus()?.label,
       choices: turns.waiting.find((turn) => turn.sessionId === session.id)?.choices,
       costLine: session.costLine,
-      approvals: approvals.waiting,
+      approvals: approvals.waiting.map((approval) => {
+        const turn = turns.running.get(approval.turnId ?? "");
+        return turn && turn.sessionId !== session.id ? { ...approval, elsewhere: startOf(turn.message) } : approval;
+      }),
       proposals: proposals.all.map(summary),
     };
     const told = JSON.stringify(surroundings);
@@ -168,9 +208,14 @@ export class ChatView implements vscode.WebviewViewProvider {
   }
 }
 
-function summary({ id, incomplete, checks, notes, pipeline, files }: Proposal): ProposalSummary {
+function startOf(message: string): string {
+  return message.replace(/\s+/g, " ").replace(/^(.{60}).+/u, "$1…");
+}
+
+function summary({ id, request, incomplete, checks, notes, pipeline, files }: Proposal): ProposalSummary {
   return {
     id,
+    request,
     incomplete,
     checks,
     notes,

@@ -1,12 +1,23 @@
 import * as vscode from "vscode";
-import { untrustedMarkdown } from "../markdown";
-import type { Proposal } from "../protocol";
-import { type Exchange, proposalAsMarkdown } from "./exchange";
+import { evidenceOf } from "../checks";
+import { commandLink, untrustedMarkdown } from "../markdown";
+import type { Proposal, ProposedHunk } from "../protocol";
 import { openDocument } from "../review/uris";
+import { escaped, newLinesAsHtml } from "./change-view";
+import { type Exchange, proposalAsMarkdown } from "./exchange";
 
 export type Stage = "running" | "proposed" | "answered";
 
-/** An inline chat: a session of its own, shown in a comment thread. */
+const CONTROL = process.platform === "darwin" ? "⌘" : "Ctrl";
+const BUTTONS = {
+  accept: `Accept (${CONTROL}+Shift+Enter)`,
+  redo: "Redo on your text",
+  reject: `Reject (${CONTROL}+Shift+Backspace)`,
+  refine: `Refine (${CONTROL}+I)`,
+  retry: "Retry",
+};
+
+/** An inline chat: a session of its own, whose last exchange is shown in a comment thread. */
 export class Conversation {
   readonly exchanges = new Map<string, Exchange>();
   proposal: Proposal | undefined;
@@ -22,15 +33,19 @@ export class Conversation {
     readonly thread: vscode.CommentThread,
     readonly sessionId: string,
     range: vscode.Range,
-    private readonly media: vscode.Uri,
   ) {
     this.range = range;
+    thread.canReply = false;
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
   }
 
   get stage(): Stage {
     if ([...this.exchanges.values()].some((exchange) => exchange.isRunning)) return "running";
     return this.proposal ? "proposed" : "answered";
+  }
+
+  get conflict(): ProposedHunk | undefined {
+    return this.proposal?.files.flatMap((file) => file.hunks).find((hunk) => hunk.conflict);
   }
 
   follow(change: vscode.TextDocumentContentChangeEvent): void {
@@ -48,23 +63,26 @@ export class Conversation {
   draw(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const language = openDocument(this.thread.uri)?.languageId ?? "";
-    const diff = this.stage === "proposed" && this.proposal ? proposalAsMarkdown(this.proposal, this.thread.uri) : "";
-    const rows = [...this.exchanges.values()].flatMap((exchange, index) => {
-      const answer = [index === this.exchanges.size - 1 ? diff : "", exchange.markdown(language)];
-      const text = answer.filter(Boolean).join("\n\n");
-      this.drawnLength = text.length;
-      const question = this.comment("You", "user.svg", exchange.message);
-      const reply = this.comment("Kognisant", "agent.svg", untrustedMarkdown(text), exchange.activity);
-      return text || exchange.activity ? [question, reply] : [question];
-    });
+    const last = [...this.exchanges.values()].at(-1);
+    if (!last) return;
+    const document = openDocument(this.thread.uri);
+    const proposal = this.stage === "proposed" ? this.proposal : undefined;
+    const change = proposal && document && this.changeAtTheCode(proposal, document);
+    const diff = proposal && change === undefined ? proposalAsMarkdown(proposal, this.thread.uri) : "";
+    const said = [diff, last.markdown(document?.languageId ?? "")].filter(Boolean).join("\n\n");
+    this.drawnLength = said.length;
+    // The model's own Markdown stands apart from the links that run commands.
+    const bodies = [said && untrustedMarkdown(said), (proposal || last.hasStopped) && this.controls(change ?? "")];
+    const rows = bodies.filter((body) => body instanceof vscode.MarkdownString);
     // VS Code knows a comment by its object, and rebuilds the widget for a new one.
-    this.thread.comments = rows.map(
-      (row, index) => (this.comments[index] = Object.assign(this.comments[index] ?? {}, row)),
-    );
+    this.thread.comments = (rows.length ? rows : [""]).map((body, index) => {
+      const [name, label] = index ? ["", undefined] : [last.message, last.activity || undefined];
+      const comment = { author: { name }, body, label, mode: vscode.CommentMode.Preview };
+      return (this.comments[index] = Object.assign(this.comments[index] ?? {}, comment));
+    });
     this.thread.contextValue = this.stage;
-    this.thread.label = diff ? `Proposed: ${this.proposal?.line ?? ""}` : "Kognisant";
-    this.shownProposalId = diff ? this.proposal?.id : undefined;
+    this.thread.label = proposal ? `Proposed: ${proposal.line}` : "Kognisant";
+    this.shownProposalId = proposal?.id;
   }
 
   dispose(): void {
@@ -72,8 +90,29 @@ export class Conversation {
     this.thread.dispose();
   }
 
-  private comment(name: string, icon: string, body: vscode.Comment["body"], label?: string): vscode.Comment {
-    const author = { name, iconPath: vscode.Uri.joinPath(this.media, icon) };
-    return { author, body, label: label || undefined, mode: vscode.CommentMode.Preview };
+  /** Moves the thread under the old lines, which are marked in the file, and gives the new ones. */
+  private changeAtTheCode({ files, notes }: Proposal, document: vscode.TextDocument): string | undefined {
+    const [file, other] = files;
+    const isHere = file?.change === "edit" && vscode.Uri.parse(file.uri).toString() === document.uri.toString();
+    const code = isHere && !other && !this.conflict ? newLinesAsHtml(document, file.hunks) : undefined;
+    if (!file || code === undefined) return undefined;
+    const line = Math.max(0, (file.hunks.at(-1)?.endLine ?? 0) - 1);
+    if (this.thread.range.end.line !== line) this.thread.range = new vscode.Range(line, 0, line, 0);
+    const sentences = [...new Set(file.hunks.flatMap((hunk) => evidenceOf(hunk) ?? [])), ...notes];
+    return [code, ...sentences.map((each) => `<p>${escaped(each.replaceAll("`", ""))}</p>`)].join("\n\n");
+  }
+
+  private controls(html: string): vscode.MarkdownString {
+    const first = this.conflict ? "redo" : "accept";
+    const names = this.proposal ? ([first, "reject", "refine"] as const) : (["retry", "refine"] as const);
+    const commands = names.map((name) => ({
+      title: BUTTONS[name],
+      command: `kognisant.inline.${name}`,
+      arguments: [this.sessionId],
+    }));
+    const markdown = new vscode.MarkdownString(`${html}\n\n${commands.map(commandLink).join(" &nbsp;·&nbsp; ")}`);
+    markdown.supportHtml = true;
+    markdown.isTrusted = { enabledCommands: commands.map(({ command }) => command) };
+    return markdown;
   }
 }

@@ -9,6 +9,8 @@ const TODO_MARKS = { pending: "○", doing: "▸", done: "✓" };
 /** One message in an inline chat, and what has come back so far. */
 export class Exchange {
   isRunning = true;
+  /** It failed or was cancelled. */
+  hasStopped = false;
   activity = "Working…";
   private earlierSteps = "";
   private text = "";
@@ -67,6 +69,7 @@ export class Exchange {
 
   end(result: Ending): void {
     this.isRunning = false;
+    this.hasStopped = result.status !== "completed";
     this.activity = result.status === "cancelled" ? "Stopped" : result.status === "failed" ? "Failed" : "";
     this.activity ||= result.costLine?.replaceAll(" | ", " · ") ?? "";
     // The diff says all that a rewrite's reply does.

@@ -7,24 +7,17 @@ import type { Server } from "../server/server";
 import { focusOf, newId, type Turns } from "../turns";
 import { Conversation } from "./conversation";
 import { Exchange } from "./exchange";
-import { Prompt } from "./prompt";
 
 /** Inline chat, on the Comments API. Code actions show in the same threads. */
 export class InlineChat {
   private readonly controller = vscode.comments.createCommentController("kognisant.inline", "Kognisant");
   private readonly conversations = new Map<string, Conversation>();
-  readonly prompt = new Prompt();
 
   constructor(
     private readonly server: Server,
     private readonly turns: Turns,
     proposals: Proposals,
-    private readonly media: vscode.Uri,
   ) {
-    this.controller.options = {
-      prompt: "Refine, or ask more…",
-      placeHolder: "Ask about this code, or say what to change",
-    };
     server.actionStarted.event((action) => this.showAction(action));
     turns.started.event((turn) => {
       const conversation = this.conversations.get(turn.sessionId);
@@ -56,7 +49,6 @@ export class InlineChat {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       this.controller,
-      this.prompt,
       vscode.window.onDidChangeActiveTextEditor(() => this.describeActive()),
       vscode.window.onDidChangeTextEditorSelection(() => {
         if (this.conversations.size > 1) this.describeActive();
@@ -71,22 +63,28 @@ export class InlineChat {
     const editor = vscode.window.activeTextEditor;
     if (editor?.document.uri.scheme !== "file")
       throw new Error("Inline chat works in a file that has been saved once.");
-    const here = this.within(editor.document.uri).find((each) => distance(each, editor.selection.end.line) === 0);
-    if (here) {
-      // No API focuses the reply field of a thread.
-      const message = await vscode.window.showInputBox({ title: "Kognisant", prompt: "Refine, or ask more" });
-      if (message?.trim()) await this.ask(here, message);
-      return;
-    }
-    this.server.notify("kognisant/prefill", { focus: focusOf(editor.document.uri, editor.selection), inline: true });
-    await this.prompt.open(editor);
+    const { document, selection } = editor;
+    const here = this.within(document.uri).find((each) => distance(each, selection.end.line) === 0);
+    if (here) return this.refine(here.sessionId);
+    this.server.notify("kognisant/prefill", { focus: focusOf(document.uri, selection), inline: true });
+    const message = await askForMessage("Ask about this code, or say what to change");
+    if (message) void this.ask(this.add(document.uri, newId(), editor.selection), message);
   }
 
-  async send({ thread, text }: vscode.CommentReply): Promise<void> {
-    if (!text.trim()) return;
-    // Not awaited: the input keeps its text until this command returns.
-    void this.ask(this.find(thread) ?? this.inPlaceOfThePrompt(thread, text), text);
-    await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
+  async refine(given: unknown): Promise<void> {
+    const conversation = this.find(given);
+    const message = conversation && (await askForMessage("Refine, or ask more"));
+    if (conversation && message) void this.ask(conversation, message);
+  }
+
+  async retry(given: unknown): Promise<void> {
+    const conversation = this.find(given);
+    if (conversation) await this.ask(conversation, "/retry");
+  }
+
+  async redo(given: unknown): Promise<void> {
+    const { proposal, conflict } = this.find(given) ?? {};
+    if (proposal && conflict) await this.turns.revise(proposal, conflict.id);
   }
 
   stop(given: unknown): void {
@@ -111,18 +109,9 @@ export class InlineChat {
   }
 
   private async ask(conversation: Conversation, message: string): Promise<void> {
-    await this.turns.send(
-      "inline",
-      conversation.sessionId,
-      message,
-      focusOf(conversation.thread.uri, conversation.range),
-    );
-  }
-
-  private inPlaceOfThePrompt({ uri, range: lines }: vscode.CommentThread, message: string): Conversation {
-    const range = this.prompt.selection?.end.line === lines.end.line ? this.prompt.selection : lines;
-    this.prompt.dispose();
-    return this.add(uri, newId(), range, message);
+    await this.turns.send("inline", conversation.sessionId, message, {
+      focus: focusOf(conversation.thread.uri, conversation.range),
+    });
   }
 
   private showAction({ turnId, sessionId, message, uri, line }: TurnStarted): void {
@@ -131,16 +120,15 @@ export class InlineChat {
       const editor = vscode.window.activeTextEditor;
       const isSelection = editor?.document.uri.toString() === file.toString() && editor.selection.start.line === line;
       const range = isSelection ? editor.selection : new vscode.Range(line ?? 0, 0, line ?? 0, 0);
-      this.add(file, sessionId, range, message);
+      this.add(file, sessionId, range);
     }
     this.turns.begin(turnId, sessionId, message);
   }
 
-  private add(uri: vscode.Uri, sessionId: string, range: vscode.Range, message: string): Conversation {
-    // A thread that begins empty keeps its tall reply field open.
-    const first = { author: { name: "You" }, body: message, mode: vscode.CommentMode.Preview };
-    const thread = this.controller.createCommentThread(uri, range, [first]);
-    const conversation = new Conversation(thread, sessionId, range, this.media);
+  private add(uri: vscode.Uri, sessionId: string, range: vscode.Range): Conversation {
+    // A thread that begins empty takes the keyboard for its reply field.
+    const first = { author: { name: "" }, body: "", mode: vscode.CommentMode.Preview };
+    const conversation = new Conversation(this.controller.createCommentThread(uri, range, [first]), sessionId, range);
     this.conversations.set(sessionId, conversation);
     return conversation;
   }
@@ -156,8 +144,9 @@ export class InlineChat {
     this.describeActive();
   }
 
-  /** A thread's button passes the thread. A key means the one nearest to the cursor. */
+  /** A thread's button passes the thread, and a link its session's id. A key means the one nearest to the cursor. */
   private find(thread?: unknown): Conversation | undefined {
+    if (typeof thread === "string") return this.conversations.get(thread);
     if (thread) return [...this.conversations.values()].find((each) => each.thread === thread);
     const editor = vscode.window.activeTextEditor;
     const line = editor?.selection.active.line ?? 0;
@@ -173,6 +162,10 @@ export class InlineChat {
   private describeActive(): void {
     setContext("inline", this.find()?.stage);
   }
+}
+
+async function askForMessage(placeHolder: string): Promise<string | undefined> {
+  return (await vscode.window.showInputBox({ placeHolder }))?.trim();
 }
 
 function distance({ range }: Conversation, line: number): number {

@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
 import { notify } from "../messages";
 import type { Proposal } from "../protocol";
-import type { Decisions } from "./decisions";
+import { type Decisions, saveEdit } from "./decisions";
 import type { Diffs } from "./diffs";
 import { distanceTo, placeHunks } from "./placement";
 import type { Proposals } from "./proposals";
 import { isTarget, type Target } from "./target";
+import { PROPOSED } from "./uris";
 
 /** A button passes its target. From a key or the palette, the target is where the user is. */
 export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: Decisions) {
@@ -34,6 +35,13 @@ export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: De
     if (others.some(isAsNear))
       throw new Error("Two proposals change these lines. Open the review of the one you mean.");
     return { proposalId: nearest.proposal.id, uri: nearest.file.uri, hunkId: nearest.at.hunk.id };
+  }
+
+  /** Saving an edit of the proposed side makes new hunks, so that comes before the choice among them. */
+  async function hunkAtCursor(given: unknown): Promise<Target> {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document?.uri.scheme === PROPOSED) await saveEdit(document);
+    return atCursor(given);
   }
 
   const thisFile = (given: unknown): Target => ({ ...atCursor(given), hunkId: undefined });
@@ -70,9 +78,9 @@ export function reviewCommands(proposals: Proposals, diffs: Diffs, decisions: De
     "review.rejectAll": on(wholeProposal, reject),
     "review.acceptFile": on(thisFile, accept),
     "review.rejectFile": on(thisFile, reject),
-    "review.acceptHunk": on(atCursor, accept),
-    "review.rejectHunk": on(atCursor, reject),
-    "review.reviseHunk": on(atCursor, (target) => decisions.revise(target)),
-    "review.redoHunk": on(atCursor, (target) => decisions.redo(target)),
+    "review.acceptHunk": on(hunkAtCursor, accept),
+    "review.rejectHunk": on(hunkAtCursor, reject),
+    "review.reviseHunk": on(hunkAtCursor, (target) => decisions.revise(target)),
+    "review.redoHunk": on(hunkAtCursor, (target) => decisions.redo(target)),
   };
 }

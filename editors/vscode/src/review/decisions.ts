@@ -75,13 +75,16 @@ export class Decisions {
     const shown = this.find(target);
     const files = shown.files.filter((file) => target.uri === undefined || file.uri === target.uri);
     const edited = files.map((file) => openDocument(proposedUri(shown, file))).filter((document) => document?.isDirty);
-    for (const document of edited) {
-      if (!(await document?.save())) throw new Error("Your edit of the proposed text could not be saved.");
-    }
+    for (const document of edited) await saveEdit(document);
     const proposal = this.proposals.of(shown.sessionId);
     if (!proposal || (edited.length && target.hunkId)) throw new Error(OUTDATED);
     return proposal;
   }
+}
+
+export async function saveEdit(proposedSide: vscode.TextDocument | undefined): Promise<void> {
+  if (proposedSide?.isDirty && !(await proposedSide.save()))
+    throw new Error("Your edit of the proposed text could not be saved.");
 }
 
 function paramsFor(proposal: Proposal, { uri, hunkId }: Target): DecideParams {

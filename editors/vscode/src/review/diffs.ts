@@ -24,7 +24,11 @@ export class Diffs {
   register(): vscode.Disposable {
     return vscode.Disposable.from(
       vscode.window.onDidChangeActiveTextEditor(() => this.describeActiveEditor()),
-      vscode.window.tabGroups.onDidChangeTabs(() => this.describeActiveEditor()),
+      vscode.window.tabGroups.onDidChangeTabs(() => {
+        // An accept leaves the diff's real files unsaved for a moment, and it cannot close until they are saved.
+        void this.closeSettled();
+        this.describeActiveEditor();
+      }),
     );
   }
 
@@ -60,14 +64,7 @@ export class Diffs {
   }
 
   async open(proposal: Proposal, file = proposal.files.length === 1 ? proposal.files[0] : undefined): Promise<void> {
-    if (file) {
-      const right = proposedUri(proposal, file);
-      const line = placeHunks(file, right)[0]?.start ?? 0;
-      const title = `${path.basename(file.newPath ?? file.path)} (proposed)`;
-      const options = { selection: new vscode.Range(line, 0, line, 0) };
-      await vscode.commands.executeCommand("vscode.diff", await leftSide(file), right, title, options);
-      return;
-    }
+    if (file) return openOneFile(proposal, file, true);
     await vscode.window.tabGroups.close(allTabs().filter(isMultiFile), true);
     this.multiFileSession = proposal.sessionId;
     this.multiFileUris = proposal.files.map(({ uri }) => uri);
@@ -77,6 +74,9 @@ export class Diffs {
       proposedUri(proposal, each),
     ]);
     await vscode.commands.executeCommand("vscode.changes", TITLE, await Promise.all(rows));
+    // A conflict is on neither side, so that diff folds it away as unchanged lines.
+    const inConflict = proposal.files.find(({ hunks }) => hunks.some((hunk) => hunk.conflict));
+    if (inConflict) await openOneFile(proposal, inConflict, false);
   }
 
   private async closeSettled(): Promise<void> {
@@ -94,6 +94,16 @@ export class Diffs {
     setContext("proposalInView", this.active !== undefined);
     setContext("reviewingAll", isMultiFile(vscode.window.tabGroups.activeTabGroup.activeTab));
   }
+}
+
+/** It opens at the first conflict, or else at the first hunk. A `preview` takes the place of the last one. */
+async function openOneFile(proposal: Proposal, file: ProposedFile, preview: boolean): Promise<void> {
+  const right = proposedUri(proposal, file);
+  const placed = placeHunks(file, right);
+  const line = (placed.find(({ hunk }) => hunk.conflict) ?? placed[0])?.start ?? 0;
+  const title = `${path.basename(file.newPath ?? file.path)} (proposed)`;
+  const options = { selection: new vscode.Range(line, 0, line, 0), preview };
+  await vscode.commands.executeCommand("vscode.diff", await leftSide(file), right, title, options);
 }
 
 function allTabs(): vscode.Tab[] {

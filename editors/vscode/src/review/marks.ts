@@ -1,10 +1,11 @@
 import * as vscode from "vscode";
-import { fenced, hunkAsDiff, untrustedMarkdown } from "../markdown";
+import { commandLink, fenced, hunkAsDiff, untrustedMarkdown } from "../markdown";
 import type { ProposedHunk } from "../protocol";
 import { checkActions, hunkActions, labelsOf } from "./actions";
 import { placeHunks } from "./placement";
 import type { FileInProposal, Proposals } from "./proposals";
 import { PROPOSED } from "./uris";
+import { changedWords } from "./words";
 
 /** Marks the lines that a proposal would change, in the real file. They move no text, since the user may be typing. */
 export function showMarks(proposals: Proposals): vscode.Disposable {
@@ -13,6 +14,9 @@ export function showMarks(proposals: Proposals): vscode.Disposable {
     inserted: style("editorOverviewRuler.addedForeground", "2px 0 0 0"),
     conflict: style("editorWarning.foreground", "0 0 0 2px", "merge.commonContentBackground"),
   };
+  const removedWords = vscode.window.createTextEditorDecorationType({
+    backgroundColor: new vscode.ThemeColor("diffEditor.removedTextBackground"),
+  });
   const kindOf = (hunk: ProposedHunk) => (hunk.conflict ? "conflict" : hunk.oldLines.length ? "replaced" : "inserted");
 
   function draw(): void {
@@ -25,6 +29,9 @@ export function showMarks(proposals: Proposals): vscode.Disposable {
           .filter(({ hunk }) => hunk.conflict || (hunk.change === "edit" && !isInDiff))
           .map(({ hunk, start, end }) => ({
             kind: kindOf(hunk),
+            words: (hunk.conflict ? [] : changedWords(hunk).before).map(
+              (word) => new vscode.Range(start + word.line, word.start, start + word.line, word.end),
+            ),
             range: editor.document.validateRange(new vscode.Range(start, 0, Math.max(start, end - 1), Infinity)),
             hoverMessage: [
               new vscode.MarkdownString().appendText(labelsOf(found.proposal, hunk).join("\n")),
@@ -32,6 +39,10 @@ export function showMarks(proposals: Proposals): vscode.Disposable {
               links(found, hunk),
             ],
           })),
+      );
+      editor.setDecorations(
+        removedWords,
+        marks.flatMap((mark) => mark.words),
       );
       for (const [kind, type] of Object.entries(styles)) {
         editor.setDecorations(
@@ -44,6 +55,7 @@ export function showMarks(proposals: Proposals): vscode.Disposable {
 
   return vscode.Disposable.from(
     ...Object.values(styles),
+    removedWords,
     proposals.changed.event(draw),
     vscode.window.onDidChangeVisibleTextEditors(draw),
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
@@ -66,10 +78,7 @@ function style(colour: string, borderWidth: string, background?: string): vscode
 /** A string of its own, since it may run commands and the model's text may not. */
 function links(found: FileInProposal, hunk: ProposedHunk): vscode.MarkdownString {
   const actions = [...hunkActions(found, hunk), ...checkActions(found.proposal)];
-  const encoded = (value: unknown) =>
-    encodeURIComponent(JSON.stringify(value)).replace(/[()]/g, (each) => (each === "(" ? "%28" : "%29"));
-  const row = actions.map((action) => `[${action.title}](command:${action.command}?${encoded(action.arguments)})`);
-  const markdown = new vscode.MarkdownString(row.join(" · "), true);
+  const markdown = new vscode.MarkdownString(actions.map(commandLink).join(" · "), true);
   markdown.isTrusted = { enabledCommands: actions.map((action) => action.command) };
   return markdown;
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { ErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { lookUp } from "../knowledge/look-up";
-import { sentenceOf, setContext } from "../messages";
+import { notify, sentenceOf, setContext } from "../messages";
 import type * as wire from "../protocol";
 import { openDocument } from "../review/uris";
 import { Client, type ClientOptions } from "./client";
@@ -84,7 +84,10 @@ export class Server {
 
   install({ addEngine }: { addEngine: boolean }): Promise<void> {
     return this.inTurn(async () => {
-      if (this.client && !addEngine) return;
+      if (this.client && !addEngine) {
+        notify("info", "The server is already installed, and running.");
+        return;
+      }
       await this.start(async () => {
         this.become({ kind: "installing" });
         await this.environment.install(addEngine);

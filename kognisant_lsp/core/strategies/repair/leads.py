@@ -34,7 +34,7 @@ def _read(turn: TurnContext, code: ProjectCode, failed: CheckResult | None) -> L
     return Leads(
         "" if request.strategy == "fix_tests" else request.message,
         [path for path in _named_files(turn) if code.is_code(path) and not code.is_test(path)],
-        read_failure(code, failed.whole_output if failed else "", request.message, test_names),
+        read_failure(code, failed.whole_output if failed else "", request.with_attachments, test_names),
         test_names,
     )
 

@@ -146,8 +146,8 @@ class Repair:
         """Give the message with the one before it, since one such as "the same for tax" means little alone."""
         turn = self._turn
         if self._must_pass or turn.is_worker or not turn.session.request:
-            return turn.request.message
-        return prompts.ASKED_BEFORE.format(request=turn.session.request) + turn.request.message
+            return turn.request.with_attachments
+        return prompts.ASKED_BEFORE.format(request=turn.session.request) + turn.request.with_attachments
 
     def _room(self) -> int:
         model = self._turn.model

@@ -103,6 +103,7 @@ def job_in_context(turn: TurnContext) -> str:
     """The message, with what "this" and "that" in it may point at."""
     focus, joined = turn.request.focus, [line.typed for line in turn.conversation.unsaved if line.typed]
     lines = list(dict.fromkeys([turn.request.message, *joined]))
+    lines[0] = turn.request.with_attachments
     answers = [each.content for each in _said_in_earlier_turns(turn.conversation) if each.role == "assistant"]
     # Only where it may be meant: a small planner takes it for more work to do.
     if answers and points_back(turn.request.message):

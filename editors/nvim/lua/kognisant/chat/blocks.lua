@@ -6,6 +6,7 @@ local text = require('kognisant.ui.text')
 
 local M = {}
 
+local MOST_DIFF_LINES = 12
 local TOOL_MARKS = {
   running = { '… ', 'KognisantProgress' },
   done = { '✓ ', 'KognisantPositive' },
@@ -42,7 +43,7 @@ end
 
 ---@return kognisant.Line[]
 function M.key_hints()
-  return { keys.hints({ { '<CR>', 'send' }, { '<C-j>', 'new line' }, { '/', 'commands' }, { '@', 'files' } }) }
+  return { keys.hints({ { '<CR>', 'send' }, { '<C-j>', 'new line' }, { '/', 'commands' }, { '@', 'attach' } }) }
 end
 
 ---@param message string
@@ -59,6 +60,12 @@ function M.user(message, selection)
   return lines
 end
 
+---@param names string[]
+---@return kognisant.Line
+function M.attached(names)
+  return { { '┃ ', 'KognisantUser' }, { '+ ' .. text.one_line(table.concat(names, ', ')), 'KognisantMuted' } }
+end
+
 ---@param event kognisant.Event
 ---@return kognisant.Line
 function M.status(event)
@@ -70,6 +77,37 @@ function M.status(event)
   end
   local before, after = line:sub(1, last - #valence), line:sub(last + 1)
   return { { before, 'KognisantMuted' }, { valence, M.valence_group(event.valence) }, { after, 'KognisantMuted' } }
+end
+
+---@param events kognisant.Event[] A turn's status lines.
+---@param is_open boolean
+---@return kognisant.Line[]
+function M.statuses(events, is_open)
+  local lines = {}
+  for _, event in ipairs(is_open and events or { events[#events] }) do
+    table.insert(lines, M.status(event))
+    if is_open and event.explanation then
+      table.insert(lines, { { '   ' .. text.one_line(event.explanation), 'KognisantReasoning' } })
+    end
+  end
+  table.insert(lines[1], { is_open and ' ▾' or ' ▸', 'KognisantKey' })
+  return lines
+end
+
+---@param patch string
+---@return kognisant.Line[] # Its changed lines, under the names of their files if there are several.
+function M.diff(patch)
+  local lines, is_in_header, files = {}, false, select(2, ('\n' .. patch):gsub('\ndiff %-%-git ', ''))
+  for _, row in ipairs(text.lines(patch)) do
+    local starts_a_file = vim.startswith(row, 'diff --git ')
+    is_in_header = starts_a_file or (is_in_header and not vim.startswith(row, '@@'))
+    local group = not is_in_header and ({ ['+'] = 'KognisantAdded', ['-'] = 'KognisantRemoved' })[row:sub(1, 1)]
+    if group or (starts_a_file and files > 1) then
+      local chunk = group and { row, group } or { row:match(' b/(.*)') or row, 'KognisantMuted' }
+      table.insert(lines, { { '│ ', 'KognisantBorder' }, chunk })
+    end
+  end
+  return lines
 end
 
 ---@param steps string[]
@@ -107,12 +145,18 @@ function M.tool(tool, room, output)
   if output and tool.state == 'running' then -- The detail is the newest line, which must not make the box jump.
     detail = is_open and 'running' or text.clipped(detail, math.max(room - 8, 8))
   end
+  local changed = tool.diff and not output and M.diff(tool.diff) or {}
+  if #changed > MOST_DIFF_LINES then
+    local rest =
+      { { '│ ', 'KognisantBorder' }, { ('… %d more'):format(#changed - MOST_DIFF_LINES), 'KognisantMuted' } }
+    changed = vim.list_extend(vim.list_slice(changed, 1, MOST_DIFF_LINES), { rest })
+  end
   local title_width, detail_width = vim.api.nvim_strwidth(title .. fold), vim.api.nvim_strwidth(detail) + 2
   local inner = math.max(title_width, detail_width)
   local function edge(width, corner)
     -- A box that would wrap is left open.
     return {
-      inner + 6 <= room and not is_open and ' ' .. ('─'):rep(inner - width + 1) .. corner or '',
+      inner + 6 <= room and not is_open and #changed == 0 and ' ' .. ('─'):rep(inner - width + 1) .. corner or '',
       'KognisantBorder',
     }
   end
@@ -124,6 +168,7 @@ function M.tool(tool, room, output)
       edge(title_width, '┐'),
     },
   }
+  vim.list_extend(lines, changed)
   for _, line in ipairs(output or {}) do
     table.insert(lines, { { '│ ', 'KognisantBorder' }, { line } })
   end
@@ -191,11 +236,11 @@ function M.not_sent(message)
 end
 
 ---A row of a stored transcript. Of a stopped answer, it is the mark that follows the text.
----@param entry { role: 'user'|'tool'|'stopped'|'error'|'denial'|'notSent', text: string }
+---@param entry kognisant.TranscriptEntry
 ---@return kognisant.Line[]
 function M.past_entry(entry)
   if entry.role == 'user' then
-    return M.user(entry.text)
+    return vim.list_extend(M.user(entry.text), { entry.attached[1] and M.attached(entry.attached) })
   elseif entry.role == 'notSent' then
     return M.not_sent(entry.text)
   elseif entry.role == 'stopped' then
@@ -222,9 +267,14 @@ end
 
 ---@param question kognisant.Question
 ---@param outcome? kognisant.Decision|'void'
+---@param elsewhere? string The message of its turn, if that is not in the session shown.
 ---@return kognisant.Line[]
-function M.question(question, outcome)
+function M.question(question, outcome, elsewhere)
   local lines = { {}, { { '◆ ' .. text.one_line(question.title), 'KognisantWarning' } } }
+  if elsewhere then
+    local label = ('For “%s”, outside this session'):format(text.clipped(text.one_line(elsewhere), 60))
+    table.insert(lines, { { label, 'KognisantMuted' } })
+  end
   local filetype = ({ edit = 'diff', accept = 'diff', command = question.turnId and 'sh' or 'sov' })[question.kind]
   -- The title names the file, so a plain edit needs no header.
   local detail = question.detail:match('^diff [^\n]*\n%-%-%- [^\n]*\n%+%+%+ [^\n]*\n(@@.*)')
@@ -266,6 +316,9 @@ end
 ---@return kognisant.Line[]
 function M.proposal(proposal)
   local lines = M.proposal_summary(proposal)
+  if proposal.request ~= '' then
+    table.insert(lines, 3, { { '  For: ' .. text.clipped(text.one_line(proposal.request), 50), 'KognisantMuted' } })
+  end
   for _, line in ipairs(checks.lines(proposal)) do
     table.insert(lines, vim.list_extend({ { '  ' } }, line))
   end

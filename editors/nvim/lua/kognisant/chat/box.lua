@@ -20,6 +20,9 @@ end
 ---@param tool kognisant.Event
 function Box:update(tool)
   self.tool = tool
+  if tool.state == 'failed' then
+    self.is_open = true
+  end
   if tool.output then
     local lines = vim.list_extend(self.output, text.lines((table.remove(self.output) or '') .. tool.output))
     local surplus = math.max(0, #lines - 1 - MOST_LINES)

@@ -26,6 +26,9 @@ function M.bind(chat)
   local function focus_prompt()
     chat.panel:focus()
   end
+  local function open_place()
+    require('kognisant.places').open_at_cursor(chat.project)
+  end
   local function answer(decision, otherwise)
     return function()
       if #chat.project.approvals > 0 then
@@ -70,6 +73,16 @@ function M.bind(chat)
       local block = block_at_cursor(chat)
       if block and block.action then
         block.action()
+      elseif require('kognisant.places').is_at_cursor() then
+        open_place()
+      end
+    end,
+    gf = open_place,
+    gF = open_place,
+    gy = function()
+      if chat.last_answer then
+        vim.fn.setreg(vim.v.register, chat.last_answer)
+        require('kognisant.ui.notify').info('The last answer is yanked.')
       end
     end,
   })

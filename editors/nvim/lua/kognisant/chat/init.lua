@@ -30,6 +30,9 @@ function M.open(message, lines)
   end
   local chat = M.of(project)
   chat.selection = place.is_selection and project:holds(place.buf) and place or nil
+  if place.is_selection and not chat.selection then
+    table.insert(chat.attachments, require('kognisant.chat.attachments').of_selection(place))
+  end
   if message then
     chat:send(message)
   else
@@ -47,11 +50,17 @@ function M.toggle()
 end
 
 function M.new_session()
-  local chat = M.of(projects.current())
-  chat.session_id = require('kognisant.turns').new_id()
-  chat:clear()
-  chat.project:fetch_status()
+  M.of(projects.current()):resume(require('kognisant.turns').new_id())
   M.open()
+end
+
+---@param path? string Without it, the clipboard's.
+function M.attach_image(path)
+  local image, project = require('kognisant.chat.attachments').image(path), projects.started()
+  if image and project then
+    table.insert(M.of(project).images, image)
+    M.of(project).panel:focus()
+  end
 end
 
 return M

@@ -3,6 +3,7 @@ local ChatTurn = require('kognisant.chat.turn_view')
 local Page = require('kognisant.ui.page')
 local Panel = require('kognisant.chat.panel')
 local Stream = require('kognisant.ui.stream')
+local attachments = require('kognisant.chat.attachments')
 local bars = require('kognisant.chat.bars')
 local blocks = require('kognisant.chat.blocks')
 local input = require('kognisant.ui.input')
@@ -22,6 +23,11 @@ local DECISIONS = { y = 'once', a = 'always', n = 'deny', s = 'accept' }
 ---@field command? { block: kognisant.Block, is_running: boolean } The newest box that has output.
 ---@field cost_lines table<string, string> By session, as its last turn gave it.
 ---@field selection? kognisant.Place
+---@field attachments kognisant.Attachment[] For the next message, as are `images`.
+---@field images kognisant.Image[]
+---@field is_loading? boolean The session's stored transcript has not come yet.
+---@field last_answer? string
+---@field sent? { block: kognisant.Block } The newest message.
 ---@field private offer? { block: kognisant.Block, id: string } Where the pending proposal is shown.
 local Chat = {}
 Chat.__index = Chat
@@ -30,6 +36,7 @@ Chat.__index = Chat
 ---@return kognisant.Chat
 function Chat.new(project)
   local self = setmetatable({ project = project, session_id = turns.new_id(), cost_lines = {} }, Chat)
+  self.attachments, self.images = {}, {}
   self.page = Page.new(windows.scratch('kognisant-chat', project), true)
   local prompt = input.new(project, function(message)
     self:send(message)
@@ -58,43 +65,76 @@ function Chat:has_its_buffers()
 end
 
 function Chat:clear()
-  self.thoughts, self.command, self.offer = {}, nil, nil
+  self.thoughts, self.command, self.offer, self.last_answer = {}, nil, nil, nil
   self.page:clear()
   self.page:add(blocks.key_hints())
 end
 
+---Shows a session: what is stored of it, then its running turns, and every question that waits.
 ---@param session_id string
-function Chat:resume(session_id)
-  self.session_id = session_id
+---@param remark? string To show after what is stored.
+function Chat:resume(session_id, remark)
+  self.session_id, self.is_loading = session_id, true
   self:clear()
   self.project:fetch_status()
-  self.project.connection:ask('kognisant/session', { sessionId = session_id }, function(transcript)
-    if self.session_id ~= session_id then
+  self.project.connection:request('kognisant/session', { sessionId = session_id }, function(transcript)
+    if self.session_id ~= session_id or not self.is_loading then
       return
     end
-    for _, entry in ipairs(transcript.entries) do
-      if entry.role == 'assistant' or entry.role == 'stopped' then
-        Stream.write(self.page, entry.text, true)
-      end
-      if entry.role ~= 'assistant' then
-        self.page:add(blocks.past_entry(entry))
-      end
+    self.is_loading = nil
+    self:clear()
+    for _, entry in ipairs(transcript and transcript.entries or {}) do
+      self:show_stored(entry)
+    end
+    if remark then
+      Stream.write(self.page, remark, true)
+    end
+    for _, turn in ipairs(self:running_turns()) do
+      (turn.view --[[@as kognisant.ChatTurn]]):show_again(self)
     end
     self:show_proposal()
+    for _, approval in ipairs(self.project.approvals) do
+      approval.show_outcome = self:show_question(approval.question)
+    end
   end)
+end
+
+---@private
+---@param entry kognisant.TranscriptEntry
+function Chat:show_stored(entry)
+  if entry.role == 'assistant' or entry.role == 'stopped' then
+    Stream.write(self.page, entry.text, true)
+    self.last_answer = entry.text
+  end
+  if entry.role ~= 'assistant' then
+    self.page:add(blocks.past_entry(entry), entry.turnId and self:rewinding_to(entry.turnId))
+  end
+end
+
+---@param turn_id string
+---@return fun()
+function Chat:rewinding_to(turn_id)
+  return function()
+    require('kognisant.chat.history').offer_rewind(self, turn_id)
+  end
+end
+
+---@private
+---@return kognisant.Turn[] # Those of its session, oldest first.
+function Chat:running_turns()
+  local running = vim.tbl_filter(function(turn)
+    return turn.view.chat ~= nil and turn.view.session_id == self.session_id
+  end, vim.tbl_values(self.project.turns))
+  table.sort(running, function(one, other)
+    return one.started < other.started
+  end)
+  return running
 end
 
 ---@private
 ---@return kognisant.Turn? # The oldest, which later messages join.
 function Chat:running_turn()
-  local oldest
-  for _, turn in pairs(self.project.turns) do
-    local view = turn.view --[[@as kognisant.ChatTurn]]
-    if view.chat == self and view.session_id == self.session_id and (not oldest or turn.started < oldest.started) then
-      oldest = turn
-    end
-  end
-  return oldest
+  return self:running_turns()[1]
 end
 
 ---@private
@@ -131,16 +171,18 @@ function Chat:send(message)
   end
   local focus, label = self:focus()
   local selection = self.selection
-  self.page:add(blocks.user(message, selection and label))
-  self.selection = nil
+  local view = ChatTurn.new(self, message, selection and label)
+  local params = { message = message, sessionId = self.session_id, focus = focus, images = self.images }
+  params.attachments = vim.list_extend(self.attachments, { attachments.named_in(message) })
+  self.selection, self.attachments, self.images = nil, {}, {}
   self.panel:open()
-  local params = { message = message, sessionId = self.session_id, focus = focus }
-  turns.run(self.project, 'kognisant/turn', params, ChatTurn.new(self), selection)
+  turns.run(self.project, 'kognisant/turn', params, view, selection)
 end
 
 function Chat:stop()
   turns.stop_all(self.project, function(view)
     return view --[[@as kognisant.ChatTurn]].chat == self
+      and view --[[@as kognisant.ChatTurn]].session_id == self.session_id
   end)
 end
 
@@ -155,20 +197,7 @@ end
 ---@param uri string
 ---@param line? integer From 0.
 function Chat:jump_to(uri, line)
-  if not vim.uv.fs_stat(vim.uri_to_fname(uri)) then
-    return require('kognisant.review').open(self.project, self.session_id, uri)
-  end
-  local buf = vim.uri_to_bufnr(uri)
-  local win = windows.showing(buf)
-    or windows.for_code()
-    or vim.api.nvim_open_win(buf, false, { split = 'left', win = -1 })
-  vim.api.nvim_set_current_win(win)
-  vim.cmd("normal! m'")
-  vim.bo[buf].buflisted = true
-  windows.show(win, buf)
-  if line then
-    windows.go_to(win, line + 1)
-  end
+  require('kognisant.places').open(self.project, uri, line)
 end
 
 function Chat:show_status()
@@ -177,7 +206,12 @@ function Chat:show_status()
   end
   local turn = self:running_turn()
   Panel.set_bar(self.page.buf, bars.over_transcript(self.project.status, turn))
-  Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, not turn and select(2, self:focus()) or nil))
+  local names = { (select(2, self:focus())) }
+  for _, attachment in ipairs(self.attachments) do
+    table.insert(names, attachment.name)
+  end
+  vim.list_extend(names, { #self.images > 0 and require('kognisant.ui.text').counted(#self.images, 'image') or nil })
+  Panel.set_bar(self.panel.prompt, bars.over_prompt(turn, names[1] and table.concat(names, ' + ')))
   local approvals = require('kognisant.approvals')
   local approval = approvals.current(self.project)
   local hint = approval and 'Answer with ' .. approvals.keys_of(approval.question)
@@ -224,13 +258,16 @@ end
 ---@param question kognisant.Question
 ---@return fun(outcome: kognisant.Decision|'void') show_outcome
 function Chat:show_question(question)
-  local block = self.page:add(blocks.question(question), function()
+  local turn = self.project.turns[question.turnId or '']
+  local view = turn and turn.view --[[@as kognisant.ChatTurn]]
+  local elsewhere = view and view.session_id ~= self.session_id and view.message or nil
+  local block = self.page:add(blocks.question(question, nil, elsewhere), function()
     require('kognisant.approvals').answer(self.project)
   end)
   self:reveal(question.title .. ' Answer with :Kognisant approve.')
   return function(outcome)
     block.action = nil
-    self.page:set(block, blocks.question(question, outcome))
+    self.page:set(block, blocks.question(question, outcome, elsewhere))
   end
 end
 

@@ -10,6 +10,11 @@ local TOOLS_WITHOUT_A_BOX = { todo = true, ask_user = true }
 ---@class kognisant.ChatTurn: kognisant.TurnView
 ---@field chat kognisant.Chat
 ---@field session_id string
+---@field message string
+---@field private selection? string
+---@field private heard kognisant.Event[] To show again if the user leaves the session and comes back.
+---@field private sent kognisant.Block
+---@field private statuses { block: kognisant.Block, event: kognisant.Event }[]
 ---@field private page kognisant.Page
 ---@field private last_kind? string A blank line parts blocks of different kinds.
 ---@field private has_answered? boolean
@@ -22,11 +27,34 @@ local TOOLS_WITHOUT_A_BOX = { todo = true, ask_user = true }
 local ChatTurn = {}
 ChatTurn.__index = ChatTurn
 
+---It shows the message at once.
 ---@param chat kognisant.Chat
+---@param message string
+---@param selection? string The name of the lines that go with it.
 ---@return kognisant.ChatTurn
-function ChatTurn.new(chat)
-  local fields = { chat = chat, page = chat.page, session_id = chat.session_id, boxes = {}, workers = {} }
-  return setmetatable(fields, ChatTurn)
+function ChatTurn.new(chat, message, selection)
+  local self =
+    setmetatable({ session_id = chat.session_id, message = message, selection = selection, heard = {} }, ChatTurn)
+  self:show_again(chat)
+  return self
+end
+
+---Draws the turn from its start, at the transcript's end.
+---@param chat kognisant.Chat
+function ChatTurn:show_again(chat)
+  self.chat, self.page, self.boxes, self.workers, self.statuses = chat, chat.page, {}, {}, {}
+  self.last_kind, self.has_answered, self.answer, self.thinking, self.todos, self.choices = nil, nil, nil, nil, nil, nil
+  self.sent = self.page:add(blocks.user(self.message, self.selection))
+  chat.sent = { block = self.sent }
+  for _, event in ipairs(self.heard) do
+    self:show(event)
+  end
+end
+
+---@private
+---@return boolean
+function ChatTurn:is_shown()
+  return self.session_id == self.chat.session_id and not self.chat.is_loading
 end
 
 ---@param gap kognisant.Line[]
@@ -141,11 +169,10 @@ function ChatTurn:drop_choices()
   end
 end
 
+---@private
 ---@param event kognisant.Event
-function ChatTurn:on_worker(event)
-  if self.session_id ~= self.chat.session_id then
-    return
-  elseif event.type == 'worker' then
+function ChatTurn:show_worker(event)
+  if event.type == 'worker' then
     if not self.workers[event.id] then
       self.page:add(self:gap_before('worker'))
       self.workers[event.id] = Worker.new(self.chat)
@@ -158,14 +185,25 @@ end
 
 ---@param event kognisant.Event
 function ChatTurn:on_event(event)
-  if require('kognisant.turns').ends_a_question(event) then
+  table.insert(self.heard, event)
+  if self:is_shown() then
+    self:show(event)
+  elseif event.type == 'question' then
+    require('kognisant.ui.notify').warn('A turn in another session waits for your answer. See :Kognisant sessions.')
+  end
+end
+
+ChatTurn.on_worker = ChatTurn.on_event
+
+---@private
+---@param event kognisant.Event
+function ChatTurn:show(event)
+  if event.workerId or event.type == 'worker' then
+    return self:show_worker(event)
+  elseif require('kognisant.turns').ends_a_question(event) then
     self:drop_choices()
   end
-  if self.session_id ~= self.chat.session_id then
-    if event.type == 'question' then
-      require('kognisant.ui.notify').warn('A turn in another session waits for your answer. See :Kognisant sessions.')
-    end
-  elseif event.type == 'text' then
+  if event.type == 'text' then
     self.answer = self.answer or Stream.new(self.page, true)
     self.last_kind, self.has_answered = 'text', true
     self.answer:feed(event.delta)
@@ -186,10 +224,61 @@ function ChatTurn:on_event(event)
   elseif event.type == 'question' then
     self:show_choices(event.choices)
   elseif event.type == 'phase' and event.line then
-    self.page:add(after(self:gap_before('status'), { blocks.status(event) }))
+    local block = self.page:add(after(self:gap_before('status'), { blocks.status(event) }))
+    table.insert(self.statuses, { block = block, event = event })
+  elseif event.type == 'attached' then
+    local block = assert(self.chat.sent).block
+    self.page:set(block, { blocks.attached(event.names) }, block.count)
   elseif event.type == 'notice' then
     self.page:add(after(self:gap_before('notice'), blocks.notice(event.level, event.text)))
   end
+end
+
+---The last status line stays as one quiet row, which unfolds to all of them and what they mean.
+---@private
+function ChatTurn:fold_statuses()
+  local last, events, is_open = table.remove(self.statuses), {}, true
+  if not last then
+    return
+  end
+  for _, status in ipairs(self.statuses) do
+    local following = self.page:block_at(status.block.first + status.block.count + 1)
+    -- Reasoning has no gap of its own after a status line.
+    local keeps_gap = following and vim.list_contains(self.chat.thoughts, following)
+    self.page:set(status.block, keeps_gap and { {} } or {})
+    table.insert(events, status.event)
+  end
+  table.insert(events, last.event)
+  function last.block.toggle()
+    is_open = not is_open
+    self.page:set(last.block, after({ {} }, blocks.statuses(events, is_open)))
+  end
+  last.block.action = last.block.toggle
+  last.block.toggle()
+end
+
+---@private
+---@param result kognisant.TurnReport
+function ChatTurn:say_it_ended(result)
+  local outcome = result.error or result.proposal and 'Proposed: ' .. result.proposal.line or 'The chat turn has ended.'
+  local message = require('kognisant.ui.text').clipped(require('kognisant.ui.text').one_line(self.message), 40)
+  local where = self.session_id ~= self.chat.session_id and ('“%s”, in another session: '):format(message) or ''
+  require('kognisant.ui.notify').say(result.error and 'error' or 'info', where .. outcome)
+end
+
+---@private
+---@param level kognisant.Level
+---@param sentence string
+---@param can_retry boolean
+function ChatTurn:show_stop(level, sentence, can_retry)
+  local lines = after({ {} }, blocks.notice(level, sentence))
+  vim.list_extend(
+    lines[#lines],
+    can_retry and after({ { '  ' } }, require('kognisant.ui.keys').hints({ { '<CR>', 'retry' } })) or {}
+  )
+  self.page:add(lines, can_retry and function()
+    self.chat:send('/retry')
+  end or nil)
 end
 
 function ChatTurn:on_tick()
@@ -202,8 +291,8 @@ end
 function ChatTurn:on_end(result, turn)
   local has_joined_another = result.turnId ~= turn.id
   self.chat.cost_lines[self.session_id] = result.costLine or self.chat.cost_lines[self.session_id]
-  if self.session_id ~= self.chat.session_id then
-    return
+  if not self:is_shown() then
+    return not has_joined_another and self:say_it_ended(result) or nil
   elseif has_joined_another then
     -- The turn that it joined may have ended first, and no proposal is offered while any message is unanswered.
     return self.chat:show_proposal()
@@ -211,14 +300,18 @@ function ChatTurn:on_end(result, turn)
   self:end_answer()
   self:drop_choices()
   vim.tbl_map(Worker.finish, self.workers)
+  -- A mistyped command began no turn, so it has none to go on with.
+  local can_retry = #self.statuses > 0 or not result.command
+  self:fold_statuses()
+  self.sent.action = not result.command and self.chat:rewinding_to(turn.id) or nil
+  self.chat.last_answer = result.text ~= '' and result.text or self.chat.last_answer
   if result.status == 'failed' then
-    self.page:add(after({ {} }, blocks.notice('error', result.error or 'The turn failed.')))
+    self:show_stop('error', result.error or 'The turn failed.', can_retry)
   elseif result.status == 'cancelled' then
-    self.page:add(after({ {} }, blocks.notice('info', 'Stopped. /retry goes on from here.')))
+    self:show_stop('info', 'Stopped.', can_retry)
+  elseif result.command == 'clear' or (result.command == 'rewind' and self.message:find('%d')) then
+    return self.chat:resume(self.session_id, result.text)
   elseif not self.has_answered then
-    if result.command == 'clear' then
-      self.chat:clear()
-    end
     Stream.write(self.page, result.text, true)
   end
   for _, message in ipairs(result.notSent or {}) do
@@ -226,10 +319,7 @@ function ChatTurn:on_end(result, turn)
   end
   self.chat:show_proposal(result.command == 'check')
   if not self.chat.panel:is_open() then
-    local outcome = result.error
-      or result.proposal and 'Proposed: ' .. result.proposal.line
-      or 'The chat turn has ended.'
-    require('kognisant.ui.notify').say(result.error and 'error' or 'info', outcome)
+    self:say_it_ended(result)
   end
 end
 

@@ -60,6 +60,10 @@ function Answer.new(project, place, title, follow_up)
   end
   keys.bind(place.buf, 'answer', { ['<Esc>'] = close, reject = close, refine = refine, accept = enter })
   keys.bind(page.buf, 'answer', { ['<Esc>'] = close, reject = close, refine = refine, close = close })
+  local function open_place()
+    require('kognisant.places').open_at_cursor(project)
+  end
+  keys.bind(page.buf, 'places', { gf = open_place, gF = open_place })
   self.group = vim.api.nvim_create_augroup('kognisant.answer.' .. page.buf, {})
   vim.api.nvim_create_autocmd({ 'BufWinEnter', 'WinScrolled', 'TabEnter', 'ModeChanged', 'CursorMovedI' }, {
     group = self.group,

@@ -15,7 +15,7 @@ local namespace = vim.api.nvim_create_namespace('kognisant.progress')
 
 ---@class kognisant.InlineTurn: kognisant.TurnView
 ---@field private thread kognisant.Thread
----@field private message string
+---@field message string
 ---@field private earlier_proposal? string
 ---@field private is_rewrite? boolean
 ---@field private lines_written integer

@@ -32,6 +32,21 @@ function M.show_placeholder(buf, hint)
   end
 end
 
+---What was being written stays, after it.
+---@param buf integer
+---@param message string
+function M.put_first(buf, message)
+  local written = content(buf)
+  vim.api.nvim_buf_set_lines(
+    buf,
+    0,
+    -1,
+    true,
+    vim.split(written == '' and message or message .. '\n\n' .. written, '\n')
+  )
+  M.show_placeholder(buf, vim.b[buf].kognisant_placeholder or '')
+end
+
 ---@param buf integer
 local function enable_history(buf)
   local position = 0
