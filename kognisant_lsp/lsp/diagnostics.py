@@ -56,7 +56,7 @@ class Diagnostics:
                 self._published.setdefault(path, self._folders.uri(path))
             if uri := self._published.get(path):
                 self._publish(uri, diagnostics, buffer.version if buffer else None)
-            if not diagnostics:
+            if not (diagnostics or (buffer and holds_pipelines(path))):
                 self._published.pop(path, None)
         finally:
             del self._checking[path]

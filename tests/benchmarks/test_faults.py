@@ -25,11 +25,12 @@ def test_a_slice_of_the_seeds_passes_and_meets_every_kind_of_event():
     records = list(run_seeds(SLICE))
     assert not "\n\n".join(record.failure() for record in records if record.violation)
     met = sum((record.tally for record in records), Counter())
-    kinds = ["save", "change on disk", "cancel", "accept some", "/undo", "kill", "shutdown", "hunks in applied"]
+    kinds = ["save", "change on disk", "cancel", "accept some", "/undo", "kill", "hunks in applied"]
     kinds += ["type during kognisant/turn", "type during kognisant/apply", "edit crossed by typing"]
     kinds += ["type during a command", "file taken from a command", "file dropped"]
     kinds += [f"command step: {kind}" for kind in ("half move", "harm a bystander")]
     assert [kind for kind in kinds if not met[kind]] == []
+    assert met["shutdown"] + met["shutdown while busy"], "which of the two it is depends on timing"
     assert sum(bool(met[f"stream fault: {fault}"]) for fault in FAULTS) > len(FAULTS) / 2
 
 

@@ -38,7 +38,7 @@ def assert_all_is_kept(project, home, model, numbers, session_of):
         facts = client.call("kognisant/turn", {"message": "/memory"})["text"]
         for number in numbers:
             session = sessions[session_of(number)]
-            assert {"role": "user", "text": f"Change part {number}."} in session["entries"]
+            assert ("user", f"Change part {number}.") in [(each["role"], each["text"]) for each in session["entries"]]
             assert f"part{number}.txt" in [file["path"] for file in session["proposal"]["files"]]
             assert f"Part {number} exists." in facts
         for name in sessions:

@@ -4,7 +4,7 @@ import { showWaiting } from "./automation/waiting";
 import { Approvals } from "./chat/approvals";
 import { ChatSession } from "./chat/session";
 import { pickSession } from "./chat/session-picker";
-import { Terminals, terminalSelection } from "./chat/terminals";
+import { terminalSelection } from "./chat/terminals";
 import { ChatView } from "./chat/view";
 import { writeCommitMessage } from "./commit-message";
 import { offerHelp, openWalkthrough, tickSteps } from "./first-run";
@@ -44,8 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const approvals = new Approvals(server, turns);
   const session = new ChatSession(server, turns, workspaceState);
   status.follow(session);
-  const terminals = new Terminals();
-  const sources = { server, turns, status, models, proposals, approvals, session, terminals };
+  const sources = { server, turns, status, models, proposals, approvals, session };
   const chat = new ChatView(sources, vscode.Uri.joinPath(extensionUri, "dist"));
   const inline = new InlineChat(server, turns, proposals);
 
@@ -96,7 +95,6 @@ export function activate(context: vscode.ExtensionContext): void {
     diffs.register(),
     chat.register(),
     inline.register(),
-    terminals.register(),
     tickSteps(server, models),
     offerFixes(server, say),
     checks,

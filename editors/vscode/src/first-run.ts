@@ -6,6 +6,7 @@ import type { Server } from "./server/server";
 
 const OFFERED = "offeredInstallation";
 const WALKTHROUGH_PAUSE_MS = 700;
+const TICKING_ROUNDS = 5;
 
 /**
  * VS Code learns of walkthroughs only when one is first asked for, and shows its own until it has. Asking takes the
@@ -19,15 +20,24 @@ export async function openWalkthrough(extensionId: string): Promise<void> {
   if (!label?.includes("Kognisant") && !vscode.window.activeTextEditor) await open();
 }
 
-/** A walkthrough ticks a step only when its context changes while it is known, so they are set anew when it opens. */
+/**
+ * A walkthrough ticks a step only for a context that changes after VS Code has learnt of it. Its tab cannot be told from
+ * those of other built-in pages, so the contexts are set anew when any such page opens.
+ */
 export function tickSteps(server: Server, models: Models): vscode.Disposable {
-  return vscode.window.tabGroups.onDidChangeTabs(({ opened, changed }) => {
-    if (![...opened, ...changed].some(({ input, label }) => input === undefined && label.includes("Kognisant"))) return;
-    const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.choices?.length };
-    for (const [key, isDone] of Object.entries(steps)) {
-      setContext(key, false);
-      setTimeout(() => setContext(key, isDone), WALKTHROUGH_PAUSE_MS);
+  async function setAnew(): Promise<void> {
+    for (let round = 0; round < TICKING_ROUNDS; round++) {
+      await sleep(WALKTHROUGH_PAUSE_MS);
+      const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.choices?.length };
+      for (const [key, isDone] of Object.entries(steps)) {
+        setContext(key, false);
+        setContext(key, isDone);
+      }
     }
+  }
+
+  return vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+    if (opened.some(({ input }) => input === undefined)) void setAnew();
   });
 }
 

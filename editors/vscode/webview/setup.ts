@@ -42,7 +42,7 @@ function step(symbol: string, title: string, detail = "", choices: Record<string
 
 export function welcome(): HTMLElement {
   const key = navigator.userAgent.includes("Mac") ? "⌘I" : "Ctrl+I";
-  const tips = { "@": "attaches a file", "/": "lists the commands", [key]: "asks in the editor", Esc: "stops a turn" };
+  const tips = { "@": "attaches context", "/": "lists the commands", [key]: "asks in the editor", Esc: "stops a turn" };
   return element(
     "div",
     "welcome",

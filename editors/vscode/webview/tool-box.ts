@@ -42,7 +42,8 @@ export class ToolBox {
     }
     // The summary stays the same element, so that it keeps the keyboard's focus.
     fill(this.summary, tool).append(icon("chevron-right"));
-    if (!this.isInUse) this.command.open = tool.state === "running" || tool.state === "failed";
+    if (!this.isInUse)
+      this.command.open = tool.state === "running" || (tool.state === "failed" && tool.detail !== "stopped");
     if (!this.command.parentNode) this.root.replaceChildren(this.command);
   }
 

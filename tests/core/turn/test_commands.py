@@ -11,7 +11,9 @@ from tests.support.model_server import calls
 async def test_a_bare_command_answers_without_a_model_and_is_no_execution(agent, command):
     await agent.start()
     result = await agent.begin(f" /{command.name.upper()} ")
-    assert result.text or result.error.startswith(("No turn of this session was stopped.", "Say ", "Write "))
+    assert result.text or result.error.startswith(
+        ("No turn of this session was stopped.", "Say ", "Write ", "The project is in no git")
+    )
     assert not agent.model.requests and not (agent.home / "self_model.json").exists()
     assert f"`{command.usage}`" in (await agent.turn("/help")).text
 

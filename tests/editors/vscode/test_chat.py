@@ -124,7 +124,7 @@ def test_model_text_is_only_text_and_long_blocks_come_out_whole(window, model):
     window.open_chat()
     window.say("hello")
     expect(window.transcript).to_contain_text('<b id="raw">bold</b>')
-    expect(window.transcript.get_by_role("link")).to_have_text(["chart", "docs"])
+    expect(window.transcript.get_by_role("link")).to_have_text([f"{model.root}/a.png", "chart", "docs"])
     expect(window.transcript.locator("img, #raw")).to_have_count(0)
     policy = window.chat.locator("meta[http-equiv]").get_attribute("content")
     assert policy.startswith("default-src 'none'")

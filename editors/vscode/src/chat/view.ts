@@ -20,7 +20,7 @@ import { currentFocus, insertAtCursor, openFile } from "./editor-context";
 import { append } from "./entries";
 import { chatPage } from "./page";
 import type { ChatSession } from "./session";
-import type { Terminals } from "./terminals";
+import { terminalNamedIn } from "./terminals";
 
 const VIEW = "kognisant.chat";
 const BATCH_MS = 30;
@@ -33,7 +33,6 @@ interface Sources {
   proposals: Proposals;
   approvals: Approvals;
   session: ChatSession;
-  terminals: Terminals;
 }
 
 /** Keeps the chat's page up to date, and does what it asks. */
@@ -118,7 +117,7 @@ export class ChatView implements vscode.WebviewViewProvider {
         return turns.send("turn", session.id, message.text, {
           focus: message.withFocus ? currentFocus()?.params : undefined,
           images: message.images,
-          attachments: [...(message.attachments ?? []), ...this.from.terminals.namedIn(message.text)],
+          attachments: [...(message.attachments ?? []), ...(await terminalNamedIn(message.text))],
         });
       case "rewind":
         return this.open({ type: "fillPrompt", text: await session.rewind(message.turnId, message.fork) });

@@ -20,7 +20,7 @@ end
 ---@param tool kognisant.Event
 function Box:update(tool)
   self.tool = tool
-  if tool.state == 'failed' then
+  if tool.state == 'failed' and tool.detail ~= 'stopped' then
     self.is_open = true
   end
   if tool.output then
