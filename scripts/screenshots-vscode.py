@@ -81,7 +81,7 @@ class Camera:
         self._page, self._theme = window.page, theme
 
     def shoot(self, name: str, clip: FloatRect | None = None) -> None:
-        self._page.mouse.move(500, 770)
+        self._page.mouse.move(200, 770)
         self._page.wait_for_timeout(2000)  # Colours and lenses arrive a moment after the text.
         self._page.screenshot(path=IMAGES / f"vscode-{name}-{self._theme}.png", clip=clip)
 
@@ -91,6 +91,7 @@ class Camera:
 
 def settle_in(window: Window, model: ModelServer) -> None:
     window.wait_until_idle()
+    window.command("Notifications: Clear All Notifications")
     window.open("shop/cart.py")
     window.open_chat()
     window.resize_side_bar(400)

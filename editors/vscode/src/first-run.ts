@@ -21,24 +21,23 @@ export async function openWalkthrough(extensionId: string): Promise<void> {
 }
 
 /**
- * A walkthrough ticks a step only for a context that changes after VS Code has learnt of it. Its tab cannot be told from
- * those of other built-in pages, so the contexts are set anew when any such page opens.
+ * A walkthrough never ticks a step whose context was already true when VS Code learnt of it. So the contexts are true
+ * only for a moment: after a change, and while a built-in page opens, which may be the walkthrough.
  */
 export function tickSteps(server: Server, models: Models): vscode.Disposable {
-  async function setAnew(): Promise<void> {
-    for (let round = 0; round < TICKING_ROUNDS; round++) {
-      await sleep(WALKTHROUGH_PAUSE_MS);
-      const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.choices?.length };
-      for (const [key, isDone] of Object.entries(steps)) {
-        setContext(key, false);
-        setContext(key, isDone);
-      }
-    }
+  function tick(): void {
+    const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.choices?.length };
+    for (const [key, isDone] of Object.entries(steps)) for (const value of [isDone, false]) setContext(key, value);
   }
 
-  return vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
-    if (opened.some(({ input }) => input === undefined)) void setAnew();
-  });
+  return vscode.Disposable.from(
+    server.stateChanged.event(tick),
+    models.changed.event(tick),
+    vscode.window.tabGroups.onDidChangeTabs(({ opened }) => {
+      if (!opened.some(({ input }) => input === undefined)) return;
+      for (let round = 1; round <= TICKING_ROUNDS; round++) setTimeout(tick, round * WALKTHROUGH_PAUSE_MS);
+    }),
+  );
 }
 
 /** Leads a new user to the walkthrough once, and says each time that the server has failed. */

@@ -111,8 +111,17 @@ def test_a_code_action_leads_to_the_diff_where_the_proposed_side_can_be_edited(w
     expect(window.thread).to_contain_text("Checked: only comments and docstrings changed.")
 
 
-def test_a_second_prompt_takes_the_first_ones_place_and_escape_closes_it(window, model, project):
+def test_what_is_typed_for_the_prompt_never_reaches_the_file(editor, window, project):
     before = (project / CART).read_text()
+    window.select(CART, 35, 36)
+    (host,) = editor.extension_hosts()
+    host.suspend()
+    window.press("Control+i")
+    window.type("too early")
+    host.resume()
+    expect(window.picker.locator(".quick-input-box input")).to_be_focused()
+    window.press("Escape")
+    expect(window.page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
     for _ in range(2):
         window.select(CART, 35, 36)
         window.press("Control+i")

@@ -10,6 +10,8 @@ import { type ChangedWord, changedWords } from "../review/words";
 
 const MOST_LINES = 80;
 const MOST_PADDED_COLUMNS = 100;
+/** About as much as the line numbers take beyond a comment's own margin. */
+const GUTTER = " ".repeat(5);
 const NEW_LINE = "var(--vscode-diffEditor-insertedLineBackground)";
 const NEW_WORD = "var(--vscode-diffEditor-insertedTextBackground)";
 const PLAIN = "var(--vscode-editor-foreground)";
@@ -61,7 +63,7 @@ export function newLinesAsHtml(document: vscode.TextDocument, hunks: ProposedHun
     const html = coloured(row, own) + " ".repeat(Math.max(0, width - row.text.length));
     return row.isNew ? `<span style="background-color:${NEW_LINE};">${html}</span>` : html;
   });
-  return `<pre>${lines.join("\n")}</pre>`;
+  return `<pre>${lines.map((line) => GUTTER + line).join("\n")}</pre>`;
 }
 
 function coloured({ text, words }: Row, colours: string[]): string {

@@ -69,11 +69,14 @@ export class Conversation {
     const proposal = this.stage === "proposed" ? this.proposal : undefined;
     const change = proposal && document && this.changeAtTheCode(proposal, document);
     const diff = proposal && change === undefined ? proposalAsMarkdown(proposal, this.thread.uri) : "";
-    const said = [diff, last.markdown(document?.languageId ?? "")].filter(Boolean).join("\n\n");
+    const isAtTheCode = typeof change === "string";
+    const notes = isAtTheCode ? [] : last.notes;
+    const said = [diff, last.markdown(document?.languageId ?? ""), ...notes].filter(Boolean).join("\n\n");
     this.drawnLength = said.length;
     // The model's own Markdown stands apart from the links that run commands.
-    const bodies = [said && untrustedMarkdown(said), (proposal || last.hasStopped) && this.controls(change ?? "")];
-    const rows = bodies.filter((body) => body instanceof vscode.MarkdownString);
+    const html = isAtTheCode ? [change, ...last.notes.map(paragraph)].join("\n\n") : "";
+    const bodies = [said && untrustedMarkdown(said), (proposal || last.hasStopped) && this.controls(html)];
+    const rows = (isAtTheCode ? bodies.toReversed() : bodies).filter((body) => body instanceof vscode.MarkdownString);
     // VS Code knows a comment by its object, and rebuilds the widget for a new one.
     this.thread.comments = (rows.length ? rows : [""]).map((body, index) => {
       const [name, label] = index ? ["", undefined] : [last.message, last.activity || undefined];
@@ -97,9 +100,9 @@ export class Conversation {
     const code = isHere && !other && !this.conflict ? newLinesAsHtml(document, file.hunks) : undefined;
     if (!file || code === undefined) return undefined;
     const line = Math.max(0, (file.hunks.at(-1)?.endLine ?? 0) - 1);
-    if (this.thread.range.end.line !== line) this.thread.range = new vscode.Range(line, 0, line, 0);
+    if (this.thread.range.start.line !== line) this.thread.range = new vscode.Range(line, 0, line, 0);
     const sentences = [...new Set(file.hunks.flatMap((hunk) => evidenceOf(hunk) ?? [])), ...notes];
-    return [code, ...sentences.map((each) => `<p>${escaped(each.replaceAll("`", ""))}</p>`)].join("\n\n");
+    return [code, ...sentences.map(paragraph)].join("\n\n");
   }
 
   private controls(html: string): vscode.MarkdownString {
@@ -115,4 +118,8 @@ export class Conversation {
     markdown.isTrusted = { enabledCommands: commands.map(({ command }) => command) };
     return markdown;
   }
+}
+
+function paragraph(sentence: string): string {
+  return `<p>${escaped(sentence.replaceAll("`", ""))}</p>`;
 }

@@ -12,11 +12,12 @@ export class Exchange {
   /** It failed or was cancelled. */
   hasStopped = false;
   activity = "Working…";
+  /** The server's notices, and its error. */
+  readonly notes: string[] = [];
   private earlierSteps = "";
   private text = "";
   private isRewrite = false;
   private todos: Todo[] = [];
-  private notes: string[] = [];
   private readonly workers = new Map<string, WorkerEvent["state"]>();
 
   constructor(readonly message: string) {}
@@ -82,7 +83,7 @@ export class Exchange {
     const isBareCode = this.isRewrite && this.isRunning && this.text && !this.text.includes("```");
     const answer = this.earlierSteps + (isBareCode ? fenced(this.text, language) : this.text);
     const todos = this.todos.map(({ text, state }) => `${TODO_MARKS[state]} ${text}`).join("  \n");
-    return [todos, answer, ...this.notes].filter(Boolean).join("\n\n");
+    return [todos, answer].filter(Boolean).join("\n\n");
   }
 }
 

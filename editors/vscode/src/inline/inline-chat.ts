@@ -68,7 +68,10 @@ export class InlineChat {
     if (here) return this.refine(here.sessionId);
     this.server.notify("kognisant/prefill", { focus: focusOf(document.uri, selection), inline: true });
     const message = await askForMessage("Ask about this code, or say what to change");
-    if (message) void this.ask(this.add(document.uri, newId(), editor.selection), message);
+    if (!message) return;
+    void this.ask(this.add(document.uri, newId(), editor.selection), message);
+    // The selection would hide the marks, and the next key would replace it.
+    editor.selection = new vscode.Selection(editor.selection.active, editor.selection.active);
   }
 
   async refine(given: unknown): Promise<void> {
@@ -164,8 +167,14 @@ export class InlineChat {
   }
 }
 
+/**
+ * The key moves the keyboard to the status bar before it asks for this. A busy extension host can take seconds to open
+ * the prompt, and what is typed meanwhile would otherwise replace the selection.
+ */
 async function askForMessage(placeHolder: string): Promise<string | undefined> {
-  return (await vscode.window.showInputBox({ placeHolder }))?.trim();
+  const message = await vscode.window.showInputBox({ placeHolder });
+  await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
+  return message?.trim();
 }
 
 function distance({ range }: Conversation, line: number): number {

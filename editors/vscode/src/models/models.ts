@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { setContext } from "../messages";
 import type { ModelChoice, ProviderChoice } from "../protocol";
 import type { Server } from "../server/server";
 import type { Status } from "../status";
@@ -39,7 +38,6 @@ export class Models {
     const { models, providers } = await this.server.request("kognisant/models", {});
     this.choices = models;
     this.providers = providers;
-    setContext("hasModel", models.length > 0);
     this.changed.fire();
     return models;
   }

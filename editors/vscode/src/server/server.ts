@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { ErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { lookUp } from "../knowledge/look-up";
-import { notify, sentenceOf, setContext } from "../messages";
+import { notify, sentenceOf } from "../messages";
 import type * as wire from "../protocol";
 import { openDocument } from "../review/uris";
 import { Client, type ClientOptions } from "./client";
@@ -171,7 +171,6 @@ export class Server {
 
   private become(state: ServerState): void {
     this.state = state;
-    setContext("serverRunning", state.kind === "running");
     this.stateChanged.fire(state);
   }
 }

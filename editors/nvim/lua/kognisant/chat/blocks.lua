@@ -97,15 +97,20 @@ end
 ---@param patch string
 ---@return kognisant.Line[] # Its changed lines, under the names of their files if there are several.
 function M.diff(patch)
-  local lines, is_in_header, files = {}, false, select(2, ('\n' .. patch):gsub('\ndiff %-%-git ', ''))
+  local lines, is_in_header, names = {}, false, {}
   for _, row in ipairs(text.lines(patch)) do
-    local starts_a_file = vim.startswith(row, 'diff --git ')
-    is_in_header = starts_a_file or (is_in_header and not vim.startswith(row, '@@'))
+    local name = row:match('^diff %-%-git .- "?b/(.*)')
+    is_in_header = name ~= nil or (is_in_header and not vim.startswith(row, '@@'))
     local group = not is_in_header and ({ ['+'] = 'KognisantAdded', ['-'] = 'KognisantRemoved' })[row:sub(1, 1)]
-    if group or (starts_a_file and files > 1) then
-      local chunk = group and { row, group } or { row:match(' b/(.*)') or row, 'KognisantMuted' }
-      table.insert(lines, { { '│ ', 'KognisantBorder' }, chunk })
+    if group then
+      table.insert(lines, { { '│ ', 'KognisantBorder' }, { row, group } })
+    elseif name and name ~= names[#names] then
+      table.insert(names, name)
+      table.insert(lines, { { '│ ', 'KognisantBorder' }, { name, 'KognisantMuted' } })
     end
+  end
+  if #names == 1 then
+    table.remove(lines, 1)
   end
   return lines
 end
