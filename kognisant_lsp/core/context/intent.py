@@ -24,6 +24,8 @@ class Intent:
     reaches_beyond_selection: bool = False
     asks_for_tests: bool = False
     asks_for_new_definition: bool = False
+    holds_a_question: bool = False
+    """Some part of it plainly asks something, whatever stands beside that."""
 
 
 def _one_of(words: str) -> str:
@@ -168,6 +170,7 @@ def read_intent(message: str, *, has_focus: bool = False, last_answer: str = "")
         reaches_beyond_selection=asks_for_tests or is_errand or bool(_WIDER.search(prose)),
         asks_for_tests=asks_for_tests,
         asks_for_new_definition=bool(changes and _NEW_DEFINITION.match(prose)),
+        holds_a_question=any(map(_is_plainly_a_question, (clause for clause in clauses if clause.asks))),
     )
 
 

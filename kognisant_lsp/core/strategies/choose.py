@@ -43,7 +43,10 @@ def may_be_guided(given: Situation) -> bool:
     if not given.may_edit or given.must_use_tools or intent.is_errand:
         return False
     # A report of what the code does, such as "the last page is missing", asks for a change without saying so.
-    return intent.asks_for_change or (intent.classification is Classification.COMPLEX and not intent.is_question)
+    is_a_report = intent.classification is Classification.COMPLEX and not (
+        intent.is_question or intent.holds_a_question
+    )
+    return intent.asks_for_change or is_a_report
 
 
 def _candidates(given: Situation) -> Iterator[StrategyName]:

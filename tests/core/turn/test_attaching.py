@@ -91,3 +91,10 @@ async def test_a_place_in_an_answer_is_found(agent, text, line):
     assert (place.uri, place.line) == ((agent.root / "shop/cart.py").as_uri(), line)
     for elsewhere in ("gone.py:1", "../../etc/hosts.conf:1", "word"):
         assert (await agent.runtime.place(elsewhere)).uri is None
+
+
+@pytest.mark.parametrize("message", ["What does @subtotal do? One sentence.", "Why is subtotal zero? Plain words."])
+async def test_a_small_model_is_not_asked_for_code_by_a_question_with_a_remark(agent, message):
+    await agent.start(FILES, profile="small")
+    agent.model.will(says("```python\ndef subtotal(items):\n    return len(items)\n```"))
+    assert not (await agent.turn(message)).proposal
