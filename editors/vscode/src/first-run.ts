@@ -5,6 +5,7 @@ import type { Models } from "./models/models";
 import type { Server } from "./server/server";
 
 const OFFERED = "offeredInstallation";
+const WELCOMED = "offeredWalkthrough";
 const WALKTHROUGH_PAUSE_MS = 700;
 const TICKING_ROUNDS = 5;
 
@@ -54,8 +55,8 @@ export function offerHelp(server: Server, memory: vscode.Memento): void {
       void memory.update(OFFERED, true);
       const text = "Kognisant needs its server. Install it into a private Python environment?";
       void offer("info", text, { Install: "server.install", "Get Started": "openWalkthrough" });
-    } else if (state.kind === "running" && !memory.get(OFFERED)) {
-      void memory.update(OFFERED, true);
+    } else if (state.kind === "running" && !memory.get(OFFERED) && !memory.get(WELCOMED)) {
+      void memory.update(WELCOMED, true);
       void offer("info", "Kognisant is ready.", { "Get Started": "openWalkthrough" });
     }
   });

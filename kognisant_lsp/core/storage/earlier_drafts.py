@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from kognisant_lsp.core.base.files import write_whole
 from kognisant_lsp.core.storage.drafts import UNDO_LIFETIME, StoredReview
-from kognisant_lsp.core.storage.files import Warn, encode_json, read_json, saving
+from kognisant_lsp.core.storage.files import Warn, delete_if_there, encode_json, read_json, saving
 
 VERSION = 1
 MOST_KEPT = 200
@@ -41,8 +41,7 @@ class EarlierDrafts:
 
     def delete(self, draft_ids: Iterable[str]) -> None:
         for draft_id in filter(str.isalnum, draft_ids):
-            with saving(path := self._folder / f"{draft_id}.json"):
-                path.unlink(missing_ok=True)
+            delete_if_there(self._folder / f"{draft_id}.json")
 
     def delete_old(self, now: datetime) -> None:
         with contextlib.suppress(OSError):

@@ -146,6 +146,12 @@ def locked(path: Path) -> Iterator[None]:
             raise StorageError(f"{path} could not be saved: another process holds {lock_file}.") from error
 
 
+def delete_if_there(path: Path) -> None:
+    if os.path.lexists(path):  # Or the lock would make a folder that nothing hides from git.
+        with locked(path):
+            path.unlink(missing_ok=True)
+
+
 def set_aside(path: Path, warn: Warn) -> None:
     """Copy a damaged file to a name that is not taken, before it is written anew. The caller holds the lock."""
     write_whole(aside_name(path), path.read_bytes(), private=True)

@@ -20,6 +20,7 @@ from kognisant_lsp.core.storage.files import (
     StorageError,
     Warn,
     append_lines,
+    delete_if_there,
     encode_json,
     locked,
     read_lines,
@@ -130,8 +131,7 @@ class SessionHistory:
             write_whole(path, encode_json(fields | {"title": self._state.mask(title)}) + messages, private=True)
 
     def delete(self, session_id: str) -> None:
-        with locked(path := self._state.path("history", f"session_{session_id}.jsonl")):
-            path.unlink(missing_ok=True)
+        delete_if_there(self._state.path("history", f"session_{session_id}.jsonl"))
 
     def recent(self, limit: int, is_left_out: Callable[[str], object] = lambda _: False) -> list[SessionSummary]:
         """List the stored sessions, newest first."""

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from kognisant_lsp.core.base.clock import Clock
 from kognisant_lsp.core.base.wording import counted
-from kognisant_lsp.core.storage.files import Json, ProjectState, Warn, locked, read_json, update_json
+from kognisant_lsp.core.storage.files import Json, ProjectState, Warn, delete_if_there, read_json, update_json
 from kognisant_lsp.core.storage.records import Count, Moment, Record
 
 VERSION = 1
@@ -53,8 +53,7 @@ class ThinkingRecords:
         update_json(path, append, self._warn, version=VERSION, is_sound=_ThinkingFile.is_sound)
 
     def delete(self, session_id: str) -> None:
-        with locked(path := self._state.path("history", _file_name(session_id))):
-            path.unlink(missing_ok=True)
+        delete_if_there(self._state.path("history", _file_name(session_id)))
 
     def entries(self, session_id: str) -> list[ThinkingEntry]:
         """List a session's entries, oldest first."""

@@ -35,6 +35,8 @@ async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> 
     """Give the request with every text that it attaches. Files and symbols are left to the strategy."""
     if not turn.is_users_own or not ("@" in request.message or request.images or request.attachments):
         return request
+    if request.is_retry and request.strategy == "tool_loop" and turn.conversation.is_open:
+        return request  # The conversation still holds the message, with all that went along.
     sources: list[tuple[str, Source]] = [(each.name, partial(_given, each.text)) for each in request.attachments]
     given = {name for name, _ in sources}
     names, named_sources = await asyncio.to_thread(_named_in, turn, request.message)
@@ -55,7 +57,8 @@ async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> 
     images = sum(not turn.model.image_fault(each) for each in request.images)
     if names := [*names, *(each.name for each in attachments), *([counted(images, "image")] if images else [])]:
         turn.events.emit(AttachedEvent(names=names))
-        turn.conversation.note("attached", "\n".join(names))
+        if not request.is_retry:
+            turn.conversation.note("attached", "\n".join(names))
     return replace(request, attachments=tuple(attachments))
 
 

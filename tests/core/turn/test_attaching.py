@@ -3,7 +3,7 @@ import pytest
 from kognisant_lsp.core.base.turns import Attachment
 from tests.support.agent import edits
 from tests.support.git import commit_all
-from tests.support.model_server import says
+from tests.support.model_server import refuses, says
 
 FILES = {
     "shop/cart.py": "def subtotal(items):\n    return 0\n",
@@ -98,3 +98,11 @@ async def test_a_small_model_is_not_asked_for_code_by_a_question_with_a_remark(a
     await agent.start(FILES, profile="small")
     agent.model.will(says("```python\ndef subtotal(items):\n    return len(items)\n```"))
     assert not (await agent.turn(message)).proposal
+
+
+async def test_a_retry_keeps_what_was_attached_and_gathers_nothing_again(agent):
+    await agent.start(FILES)
+    agent.model.will(refuses(400, "No."))
+    await agent.turn("Explain @terminal", expect="failed", attachments=(Attachment(name="terminal", text="boom"),))
+    await agent.turn("/retry")
+    assert "boom" in agent.told() and attached(agent) == ["terminal"] and not agent.notices("not attached")

@@ -4,10 +4,12 @@ import contextlib
 import re
 import time
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 PATIENCE_SECONDS = 90
 START_SECONDS = 240
+_PALETTE_MS = 10_000
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 # An editor draws only the lines in view, in any order, with no-break spaces and its own hints among the text.
@@ -47,10 +49,20 @@ class Window:
         expect(folder).to_be_visible()
 
     def command(self, title):
-        self._leave_webview()
-        self.press("F1")
-        self.picker.locator("input").first.fill(f">{title}")
-        self.pick(title)
+        """The palette closes if something else takes the focus, as a view does when it has loaded."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        row = self.picker.locator(".monaco-list-row", has_text=title).first
+        while True:
+            self._leave_webview()
+            self.press("F1")
+            try:
+                self.picker.locator("input").first.fill(f">{title}", timeout=_PALETTE_MS)
+                row.click(timeout=_PALETTE_MS)
+            except PlaywrightTimeout:
+                if time.monotonic() > deadline:
+                    raise
+            else:
+                return
 
     def _leave_webview(self):
         """Keys pressed in a webview reach the workbench late, and only once its page has loaded."""

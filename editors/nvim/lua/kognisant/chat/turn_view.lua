@@ -272,10 +272,10 @@ end
 ---@param can_retry boolean
 function ChatTurn:show_stop(level, sentence, can_retry)
   local lines = after({ {} }, blocks.notice(level, sentence))
-  vim.list_extend(
-    lines[#lines],
-    can_retry and after({ { '  ' } }, require('kognisant.ui.keys').hints({ { '<CR>', 'retry' } })) or {}
-  )
+  if can_retry then
+    table.insert(lines[#lines], { '  ' })
+    vim.list_extend(lines[#lines], require('kognisant.ui.keys').hints({ { '<CR>', 'retry' } }))
+  end
   self.page:add(lines, can_retry and function()
     self.chat:send('/retry')
   end or nil)
