@@ -47,7 +47,12 @@ def visibility_of(
         wide = set() if may_be_wide else {parent for each in (*hidden, *roots) for parent in (each, *each.parents)}
         return [path for path in spellings if path and path not in wide and not any(map(path.is_relative_to, roots))]
 
-    folders = [each for each in toolchains.program_folders(environ) if _inside(each, [*hidden, *roots])]
+    # A virtual environment in an open folder may have been made from a Python in a hidden one.
+    folders = [
+        each
+        for each in toolchains.program_folders(environ)
+        if _inside(each, [*hidden, *roots]) or os.path.lexists(each.parent / "pyvenv.cfg")
+    ]
     packages = shown(path for home in homes for path in toolchains.packages_in(home))
     readable = [
         *packages,
