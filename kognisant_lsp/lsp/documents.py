@@ -28,6 +28,7 @@ from kognisant_lsp.core.facade.editor_text import (
     saved_lines,
     split_at_newlines,
     split_lines,
+    split_lines_again,
     usual_line_end,
     width,
 )
@@ -54,6 +55,8 @@ class Documents:
         self._open: dict[str, tuple[Path, Lines]] = {}
         self._files: dict[Path, FileDocuments] = {}
         self._with_lone_cr: set[str] = set()
+        self._last_whole: tuple[str, Lines] = "", ()
+        """Neovim sends a document whole at each keystroke, and nearly all of it is as it was the last time."""
         self.recently_used: dict[str, None] = {}
         """The open URIs, the last opened, changed or pointed at last."""
         self.changed_at = float("-inf")
@@ -180,7 +183,8 @@ class Documents:
 
     def _whole(self, uri: str, text: str) -> Lines:
         self._with_lone_cr.discard(uri)
-        return self._as_held(self._split(uri, text))
+        self._last_whole = text, split_lines_again(*self._last_whole, text)
+        return self._as_held(self._as_editor_splits(uri, *self._last_whole))
 
     def _changed(self, uri: str, lines: Lines, span: types.Range, text: str) -> Lines:
         start, end = sorted(Position(each.line, each.character) for each in (span.start, span.end))
@@ -198,7 +202,9 @@ class Documents:
         return position.line, line[: len(head)], line[len(head) :]
 
     def _split(self, uri: str, text: str) -> Lines:
-        lines = split_lines(text)
+        return self._as_editor_splits(uri, text, split_lines(text))
+
+    def _as_editor_splits(self, uri: str, text: str, lines: Lines) -> Lines:
         if not self.client.breaks_at_lone_cr and "\r" in text and (own := split_at_newlines(text)) != lines:
             self._with_lone_cr.add(uri)
             return own

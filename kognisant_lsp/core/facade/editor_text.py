@@ -7,7 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.text.lines import Lines, clipped, content, split_at_newlines, split_lines, usual_line_end
+from kognisant_lsp.core.text.lines import (
+    Lines,
+    clipped,
+    content,
+    split_at_newlines,
+    split_lines,
+    split_lines_again,
+    usual_line_end,
+)
 from kognisant_lsp.core.text.positions import Encoding, Position, around, width
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
@@ -15,7 +23,7 @@ from kognisant_lsp.core.workspace.folders import Folders, real_path
 
 __all__ = [
     "Buffer", "Buffers", "Encoding", "FileDocuments", "Folders", "Lines", "Position", "around", "clipped", "content",
-    "real_path", "saved_lines", "split_at_newlines", "split_lines", "usual_line_end", "width",
+    "real_path", "saved_lines", "split_at_newlines", "split_lines", "split_lines_again", "usual_line_end", "width",
 ]  # fmt: skip
 
 

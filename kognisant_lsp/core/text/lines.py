@@ -18,6 +18,22 @@ def split_at_newlines(text: str) -> tuple[str, ...]:
     return tuple(io.StringIO(text, newline="\n"))
 
 
+def split_lines_again(earlier: str, earlier_lines: Lines, text: str, block: int = 8192) -> tuple[str, ...]:
+    """As `split_lines`, but the blocks that `text` shares with an earlier text at either end are not split again."""
+    if "\r" in text:
+        return split_lines(text)
+    head = tail = 0
+    most = min(len(earlier), len(text)) - block
+    while head <= most and earlier[head : head + block] == text[head : head + block]:
+        head += block
+    while head + tail <= most and earlier[-tail - block : -tail or None] == text[-tail - block : -tail or None]:
+        tail += block
+    start, end = text.rfind("\n", 0, head) + 1, text.find("\n", len(text) - tail) + 1 or len(text)
+    kept_after = text.count("\n", end) + (end < len(text) and not text.endswith("\n"))
+    before, after = earlier_lines[: text.count("\n", 0, start)], earlier_lines[len(earlier_lines) - kept_after :]
+    return (*before, *split_lines(text[start:end]), *after)
+
+
 def content(line: str) -> str:
     return line.rstrip("\r\n")
 
