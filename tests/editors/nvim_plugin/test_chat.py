@@ -196,7 +196,8 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(editor
     editor.until(lambda: str(editor.screen).count("The mode is") == 2)
     editor.press("<Esc>")
     editor.press("<Esc>")
-    editor.sees("Not sent", "┆ and the receipt")
+    editor.sees("Not sent", "┆ and the receipt", "🔍")
+    assert "0 in >" not in str(editor.screen)
 
     editor.command("Kognisant new")
     editor.stops_seeing("plan · ")
