@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.context.recall import session_tag
 from kognisant_lsp.core.facade import answers
 from kognisant_lsp.core.scheduler import TurnScheduler
@@ -16,9 +15,9 @@ from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.session import Session
 from kognisant_lsp.core.session.sessions import Sessions
 from kognisant_lsp.core.session.transcript import transcript
-from kognisant_lsp.core.text.lines import clipped
+from kognisant_lsp.core.storage.history import as_title
 
-_MOST_LISTED, _MOST_TITLE_CHARACTERS = 50, 80
+_MOST_LISTED = 50
 
 
 class StoredSessions:
@@ -36,7 +35,7 @@ class StoredSessions:
         rows = {each.id: (each.title, each.updated_at) for each in stored}
         running = {turn.session.id: turn.request.message for turn in reversed(self._scheduler.running)}
         for session_id, message in running.items():
-            title = rows[session_id][0] if session_id in rows else _as_title(message)
+            title = rows[session_id][0] if session_id in rows else as_title(message)
             rows[session_id] = title, self._services.clock.now()
         pending = {proposal.session_id for proposal in self._proposals.pending}
         listed = [
@@ -68,7 +67,7 @@ class StoredSessions:
             raise UsageError("The title is empty.")
         if not await asyncio.to_thread(history.lines, session_id):
             raise UsageError("A session can be renamed once its first turn has ended.")
-        await asyncio.to_thread(history.rename, session_id, _as_title(self._services.gate.for_storage(title)))
+        await asyncio.to_thread(history.rename, session_id, as_title(self._services.gate.for_storage(title)))
 
     async def delete(self, session_id: str) -> None:
         """Delete a session's conversation and proposals. What was accepted from it can still be undone."""
@@ -103,7 +102,3 @@ class StoredSessions:
                 yield session
         finally:
             session.users -= 1
-
-
-def _as_title(text: str) -> str:
-    return clipped(one_line(text), _MOST_TITLE_CHARACTERS)

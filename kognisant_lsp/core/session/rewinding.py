@@ -56,6 +56,7 @@ class Rewinder:
         review = session.review_on(branch)
         accepts = _accepted_since(review, checkpoint)
         undoes = bool(accepts) and await self._agrees_to_undo(accepts)
+        accepts_stay = bool(accepts) and not undoes
         target = self.sessions.get(None) if forks else session
         said = ["This is a fork, from just before that message." if forks else "Went back to before that message."]
         async with session.changing():
@@ -70,12 +71,12 @@ class Rewinder:
                 warn_of(services, outcome.refusals)
                 said.append(undoing_in_words(services, outcome))
             if not forks:
-                await asyncio.to_thread(_go_back, session, review, earlier, accepts_stay=bool(accepts) and not undoes)
+                await asyncio.to_thread(_go_back, session, review, earlier, accepts_stay=accepts_stay)
         if forks:
             target.choices.update(session.choices)
             async with target.changing():
                 own = target.review_on(branch)
-                await asyncio.to_thread(_go_back, target, own, earlier, accepts_stay=bool(accepts) and not undoes)
+                await asyncio.to_thread(_go_back, target, own, earlier, accepts_stay=accepts_stay)
             await self.announcer.announce(own)
         if earlier is None:
             said.append("The proposal of that time is not kept, so only the conversation went back.")

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from kognisant_lsp.core.base.files import write_whole
 from kognisant_lsp.core.base.messages import ImagePart, Message, OpaquePart, ToolCall
 from kognisant_lsp.core.base.turns import Cost
+from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.storage.files import (
     Json,
     ProjectState,
@@ -27,8 +28,10 @@ from kognisant_lsp.core.storage.files import (
     refuse_newer,
     with_texts_changed,
 )
+from kognisant_lsp.core.text.lines import clipped
 
 VERSION = 1
+_MOST_TITLE_CHARACTERS = 80
 NoteKind = Literal["request", "not_sent", "stopped", "error", "denial", "attached"]
 """A message that led to no exchange, one that the model never got, an answer that was cut short, and so on."""
 
@@ -146,6 +149,10 @@ class SessionHistory:
             updated_at = datetime.fromtimestamp(modified).astimezone()
             summaries.append(SessionSummary(path.stem.removeprefix("session_"), _title_in(path), updated_at))
         return summaries
+
+
+def as_title(text: str) -> str:
+    return clipped(one_line(text), _MOST_TITLE_CHARACTERS)
 
 
 def _title_in(path: Path) -> str:

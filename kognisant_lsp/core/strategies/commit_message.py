@@ -40,7 +40,7 @@ def _request(turn: TurnContext) -> tuple[list[Message], int]:
     shown = changes.files[: max(1, room // _FEWEST_CHARACTERS_OF_A_FILE)]
     patches = "".join(clipped(file.patch, room // len(shown)).rstrip("\n") + "\n" for file in shown)
     others = [*(file.name for file in changes.files[len(shown) :]), *changes.left_out]
-    # A small model copies an earlier subject instead of its manner.
+    # A small model might copy an earlier subject instead of its manner.
     subjects = None if turn.model.profile == "small" else _recent_subjects(turn)
     user = [
         f"Follow the manner of the project's last subjects:\n{fenced(subjects)}" if subjects else "",

@@ -19,6 +19,7 @@ from kognisant_lsp.core.tools.fetch_url import Fetch
 from kognisant_lsp.core.tools.tool import Tool, ToolContext
 from kognisant_lsp.core.turn.tool_user import ToolUser
 from kognisant_lsp.core.turn.turn_context import TurnContext
+from kognisant_lsp.core.turn.user_messages import attachments_of
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.uncommitted import uncommitted
 from kognisant_lsp.core.workspace.visible_files import list_entries
@@ -26,7 +27,6 @@ from kognisant_lsp.core.workspace.visible_files import list_entries
 MOST_ATTACHMENTS = 10
 _URL = re.compile(r"(?<!\S)@(https?://[^\s<>\"]+)")
 _MOST_FOLDER_ENTRIES, _MOST_NAME_CHARACTERS, _MOST_NAMED = 200, 100, 10
-_MOST_CHARACTERS = 100_000
 Source = Callable[[int], Awaitable[str]]
 """Gives a text of about so many characters, or raises `Refusal`."""
 
@@ -41,7 +41,7 @@ async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> 
     given = {name for name, _ in sources}
     names, named_sources = await asyncio.to_thread(_named_in, turn, request.message)
     sources += [each for each in named_sources if each[0] not in given]
-    room = min(2 * turn.budget.result_characters, _MOST_CHARACTERS) // max(1, len(sources[:MOST_ATTACHMENTS]))
+    room = attachments_of(turn).room // max(1, len(sources[:MOST_ATTACHMENTS]))
     attachments = []
     for number, (long_name, source) in enumerate(sources):
         name = clipped(one_line(long_name), _MOST_NAME_CHARACTERS)

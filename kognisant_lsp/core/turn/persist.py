@@ -12,12 +12,13 @@ from kognisant_lsp.core.memory.learning import Observed
 from kognisant_lsp.core.session.checkpoints import TurnStart
 from kognisant_lsp.core.storage.drafts import StoppedTurn
 from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.history import as_title
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.episodes import record_episode
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.turn_context import Outcome
 
-_MOST_TITLE_CHARACTERS, _MOST_REQUEST_CHARACTERS, _MOST_TRACED_CHARACTERS = 80, 200, 2000
+_MOST_REQUEST_CHARACTERS, _MOST_TRACED_CHARACTERS = 200, 2000
 
 
 async def persist(
@@ -50,7 +51,7 @@ def save_history(setup: TurnSetup, message: str, start: TurnStart | None = None)
     """Store the conversation's new lines. `message` is the title, if they are its first. It blocks on the disk."""
     if lines := setup.conversation.end_turn(setup.events.turn_id, setup.activity.spending.cost):
         lines[0].checkpoint = start.stored(setup.services) if start else None
-        title = clipped(one_line(message), _MOST_TITLE_CHARACTERS)
+        title = as_title(message)
         setup.services.stores.history.append(setup.session.id, title, lines, setup.services.clock.now())
 
 

@@ -27,7 +27,7 @@ local DECISIONS = { y = 'once', a = 'always', n = 'deny', s = 'accept' }
 ---@field images kognisant.Image[]
 ---@field is_loading? boolean The session's stored transcript has not come yet.
 ---@field last_answer? string
----@field sent? { block: kognisant.Block } The newest message.
+---@field sent? kognisant.Block The newest message.
 ---@field private offer? { block: kognisant.Block, id: string } Where the pending proposal is shown.
 local Chat = {}
 Chat.__index = Chat

@@ -45,7 +45,7 @@ function ChatTurn:show_again(chat)
   self.chat, self.page, self.boxes, self.workers, self.statuses = chat, chat.page, {}, {}, {}
   self.last_kind, self.has_answered, self.answer, self.thinking, self.todos, self.choices = nil, nil, nil, nil, nil, nil
   self.sent = self.page:add(blocks.user(self.message, self.selection))
-  chat.sent = { block = self.sent }
+  chat.sent = self.sent
   for _, event in ipairs(self.heard) do
     self:show(event)
   end
@@ -227,7 +227,7 @@ function ChatTurn:show(event)
     local block = self.page:add(after(self:gap_before('status'), { blocks.status(event) }))
     table.insert(self.statuses, { block = block, event = event })
   elseif event.type == 'attached' then
-    local block = assert(self.chat.sent).block
+    local block = assert(self.chat.sent)
     self.page:set(block, { blocks.attached(event.names) }, block.count)
   elseif event.type == 'notice' then
     self.page:add(after(self:gap_before('notice'), blocks.notice(event.level, event.text)))
