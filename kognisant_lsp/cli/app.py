@@ -123,6 +123,15 @@ def serve(*, port: int = 8000) -> int:
     return asyncio.run(serve_http(port))
 
 
+@app.command
+def acp() -> int:
+    """Serve the Agent Client Protocol on standard input and output, for Zed, JetBrains and other editors."""
+    from kognisant_lsp.acp.server import serve
+    from kognisant_lsp.web.command import add_inspector
+
+    return asyncio.run(serve(add_inspector))
+
+
 def run_command_line(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

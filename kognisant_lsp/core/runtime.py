@@ -198,6 +198,10 @@ class Runtime:
 
         self.commands.own.append(SlashCommand(name, arguments, summary, run, tuple(choices)))
 
+    async def slash_commands(self) -> list[tuple[str, str, str]]:
+        """Give each command's name, arguments and summary."""
+        return [(each.name, each.arguments, each.summary) for each in await asyncio.to_thread(self.commands.all)]
+
     async def complete(self, text: str) -> Completions:
         """Complete the slash command, `@file` or `@symbol` at the end of a prompt."""
         return await asyncio.to_thread(lambda: complete(text, self.commands.all(), self.services))

@@ -24,7 +24,7 @@ from kognisant_lsp.core.turn.hunk_evidence import EvidenceGatherer
 from kognisant_lsp.core.turn.phases import explained, run_turn
 from kognisant_lsp.core.turn.running_turn import Ending, RunningTurn
 from kognisant_lsp.core.turn.setup import TurnSetup, set_up
-from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
+from kognisant_lsp.core.turn.turn_context import AgentTurn, Outcome, TurnContext
 
 MOST_TURNS_AT_ONCE = 64
 
@@ -169,7 +169,11 @@ class TurnScheduler:
                 async with session.changing():
                     await asyncio.to_thread(feedback.study_later_changes, self._services, session)
 
-    async def _work(self, turn: TurnContext) -> Outcome:
+    async def _work(self, turn: TurnContext | AgentTurn) -> Outcome:
+        if isinstance(turn, AgentTurn):
+            from kognisant_lsp.core.strategies.outside_agent.strategy import work_as_agent
+
+            return await work_as_agent(turn)
         while True:
             try:
                 return await run_strategies(turn)

@@ -151,6 +151,7 @@ class Services:
         keys += [model.api_key.get_secret_value() for model in settings.models if model.api_key]
         of_servers = [model.headers for model in settings.models]
         of_servers += [values for server in settings.mcp_servers.values() for values in (server.env, server.headers)]
+        of_servers += [agent.env for agent in settings.agents.values()]
         self.gate.configure([self.environ, *of_servers], keys)
         if settings.mcp_servers:
             self._mcp_tokens.read()  # So that stored tokens are masked before any server has started.

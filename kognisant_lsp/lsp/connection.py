@@ -12,7 +12,7 @@ from pygls.protocol import JsonRPCNotification, JsonRPCProtocol, JsonRPCRequestM
 from pygls.server import JsonRPCServer
 
 from kognisant_lsp.core.base.errors import KognisantError
-from kognisant_lsp.lsp.stdio import MOST_MESSAGE_BYTES, Stdio
+from kognisant_lsp.core.base.stdio import MOST_MESSAGE_BYTES, Stdio
 
 logger = logging.getLogger(__name__)
 Handler = Callable[[Any], Any]

@@ -18,12 +18,13 @@ from lsprotocol import types
 
 from kognisant_lsp import __version__
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.stdio import Stdio
 from kognisant_lsp.core.facade.editor_text import Buffers, Folders
 from kognisant_lsp.lsp import names
 from kognisant_lsp.lsp.client import Client, path_of
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.documents import Documents
-from kognisant_lsp.lsp.stdio import Stdio
+from kognisant_lsp.lsp.frames import frames_in
 
 if TYPE_CHECKING:
     from kognisant_lsp.core.runtime import Runtime
@@ -145,7 +146,7 @@ async def _serve(extend: Extension) -> NoReturn:
 
     signal.signal(signal.SIGTERM, end)
     signal.signal(signal.SIGINT, end)
-    stdio.start(lambda body: loop.call_soon_threadsafe(connection.receive, body), end)
+    stdio.start(frames_in, lambda body: loop.call_soon_threadsafe(connection.receive, body), end)
     await server.ended.wait()
     status = await server.close()
     stdio.close()

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
+from kognisant_lsp.core.base.stdio import MOST_MESSAGE_BYTES
 from kognisant_lsp.core.base.turns import MOST_MESSAGE_CHARACTERS
 from kognisant_lsp.core.models.decoding.lines import MAX_LINE_BYTES
 from kognisant_lsp.core.workspace.disk import MOST_FILE_BYTES
 from kognisant_lsp.core.workspace.draft import MOST_HUNKS
-from kognisant_lsp.lsp.stdio import MOST_MESSAGE_BYTES
 from tests.support.agent import TASK, edits
 from tests.support.lsp_client import running_server
 from tests.support.model_server import calls

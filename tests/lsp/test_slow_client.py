@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kognisant_lsp.core.base.events import ReasoningEvent, StepEvent, TextEvent
+from kognisant_lsp.core.base.stdio import MOST_UNREAD_BYTES
 from kognisant_lsp.lsp.backlog import Backlog
-from kognisant_lsp.lsp.stdio import MOST_UNREAD_BYTES
 from tests.support.lsp_client import PATIENCE_SECONDS, SERVER, running_server
 from tests.support.model_server import event
 

@@ -5,6 +5,7 @@ export const PROTOCOL_VERSION = 1;
 export const SETTING_KEYS: readonly string[] = [
   "models",
   "model",
+  "agents",
   "discover",
   "allow_cloud_failover",
   "mode",
@@ -46,6 +47,7 @@ export const SETTING_KEYS: readonly string[] = [
 export const USER_ONLY_KEYS: readonly string[] = [
   "models",
   "model",
+  "agents",
   "discover",
   "allow_cloud_failover",
   "autonomy",
@@ -224,7 +226,7 @@ export interface LookedUp {
 export interface ModelChoice {
   /** `/model NAME` switches to it. */
   name: string;
-  /** Its server's address, or `embedded`. */
+  /** Its server's address, `embedded`, or `outside agent`. */
   place: string;
   isLocal: boolean;
   isCurrent: boolean;

@@ -23,6 +23,14 @@ class EditFile:
     """The lines that the edits count in. If the file no longer holds them, nothing may be changed."""
     edits: Sequence[LineEdit]
 
+    @property
+    def text(self) -> str:
+        """The file's whole text afterwards."""
+        lines = list(self.before)
+        for edit in reversed(self.edits):
+            lines[edit.start : edit.end] = [edit.text]
+        return "".join(lines)
+
 
 @dataclass(frozen=True)
 class CreateFile:

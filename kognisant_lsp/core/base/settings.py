@@ -126,11 +126,34 @@ class McpServerSettings(Section):
         return self
 
 
+class AgentSettings(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    command: str | None = None
+    """The program that speaks ACP on its standard input and output: a name on `PATH`, or a whole path."""
+    args: list[str] = []
+    """Its arguments."""
+    env: dict[str, str] = {}
+    """Variables to give it, such as its key. `${NAME}` stands for a variable of your own."""
+    state: list[str] = []
+    """The folders in which it keeps its sign-in and sessions. It can change these, and nothing else but the draft."""
+    read: list[str] = []
+    """Other files and folders that it may read. One inside `state` is kept from being changed."""
+    options: dict[str, str] = {}
+    """Values for its own options of a session, such as `model`."""
+    start_seconds: Seconds = 90
+    """How long it may take to start and open its session."""
+    silence_seconds: Seconds = 900
+    """How long it may send nothing during a turn."""
+
+
 class Settings(Section):
     models: list[ModelSettings] = []
     """The pool; the first is the default. Empty, running local servers are used, then the embedded model."""
     model: str | None = None
-    """The model to start with, by name: one of the pool, one on a running local server, or an embedded one."""
+    """The model to start with: one of the pool, one on a running local server, an embedded one, or an agent."""
+    agents: dict[Annotated[str, Field(min_length=1, max_length=64)], AgentSettings] = {}
+    """Outside agents by name, to choose as a model is chosen. Each has a `command`, unless its name is a known one."""
     discover: list[Url] | None = None
     """Where to look for running servers. Unset: `OLLAMA_HOST`, and the ports of Ollama, llama.cpp and LM Studio."""
     allow_cloud_failover: bool = False

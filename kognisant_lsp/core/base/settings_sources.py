@@ -15,9 +15,10 @@ AUTO_MODEL = "auto"
 NEVER_FROM_A_PROJECT = frozenset(
     {"models", "model", "discover", "autonomy", "allow_cloud_failover", "allow_commands", "sandbox_network", "trusted"}
     | {"allow_mcp_tools", "sandbox", "sandbox_read", "sandbox_memory_gb", "sandbox_processes", "sandbox_copy_gb"}
-    | {"ask_before_commands", "turn_budget_dollars", "turn_budget_tokens"}
+    | {"ask_before_commands", "turn_budget_dollars", "turn_budget_tokens", "agents"}
 )
 _CHOICE_KEYS = frozenset({"mode", "autonomy", "api", "tool_protocol", "kind", "type", "sandbox"})
+_TABLES_BY_NAME = ("mcp_servers", "agents")
 _MOST_BYTES = 1_000_000
 
 
@@ -37,8 +38,8 @@ class LoadedSettings:
             if key in forbidden:
                 self.problems.append(f"{source}: {key} cannot be set there, so it is ignored.")
                 continue
-            if key == "mcp_servers" and isinstance(value, Mapping):
-                self._add_servers(source, value, is_projects=forbidden == NEVER_FROM_A_PROJECT)
+            if key in _TABLES_BY_NAME and isinstance(value, Mapping):
+                self._add_by_name(source, key, value, is_projects=forbidden == NEVER_FROM_A_PROJECT)
                 continue
             try:
                 checked = getattr(Settings.model_validate({key: value}), key)
@@ -62,16 +63,17 @@ class LoadedSettings:
         else:
             self.add(str(path), values, forbidden)
 
-    def _add_servers(self, source: str, servers: Mapping[str, Any], *, is_projects: bool) -> None:
-        """Add a source's MCP servers to those of lower sources, name by name. A bad one costs only itself."""
-        for name, server in servers.items():
+    def _add_by_name(self, source: str, key: str, entries: Mapping[str, Any], *, is_projects: bool) -> None:
+        """Add a source's MCP servers or agents to those of lower sources, name by name. A bad one costs only itself."""
+        for name, entry in entries.items():
             try:
-                checked = Settings.model_validate({"mcp_servers": {name: server}}).mcp_servers
+                checked = getattr(Settings.model_validate({key: {name: entry}}), key)
             except ValidationError as error:
                 self.problems.append(f"{source}: {first_fault(error)}.")
                 continue
-            self.settings = self.settings.model_copy(update={"mcp_servers": self.settings.mcp_servers | checked})
-            (self.project_servers.add if is_projects else self.project_servers.discard)(name)
+            self.settings = self.settings.model_copy(update={key: getattr(self.settings, key) | checked})
+            if key == "mcp_servers":
+                (self.project_servers.add if is_projects else self.project_servers.discard)(name)
 
 
 def home_folder(environ: Mapping[str, str]) -> Path:
@@ -106,8 +108,8 @@ def load_settings(
 
 def _tidied(value: Any, key: str = "", depth: int = 0) -> Any:
     """`value` without nulls, which editors send for what is unset, and with keys and choices in lower case."""
-    if (key, depth) == ("mcp_servers", 1):
-        return _tidied_servers(value)
+    if key in _TABLES_BY_NAME and depth == 1:
+        return _tidied_by_name(value)
     if depth < 3 and isinstance(value, Mapping):
         return {
             name.lower(): _tidied(item, name.lower(), depth + 1) for name, item in value.items() if item is not None
@@ -117,15 +119,15 @@ def _tidied(value: Any, key: str = "", depth: int = 0) -> Any:
     return value.strip().lower() if key in _CHOICE_KEYS and isinstance(value, str) else value
 
 
-def _tidied_servers(servers: Any) -> Any:
-    """The MCP servers' settings, tidied.
+def _tidied_by_name(entries: Any) -> Any:
+    """The settings of MCP servers or agents, tidied.
 
-    The names of servers, variables and headers keep their case. Lua sends an empty table as a list.
+    Their names, and those of variables and headers, keep their case. Lua sends an empty table as a list.
     """
-    if not isinstance(servers, Mapping):
-        return {} if servers == [] else servers
-    tidy = {name: _tidied(server, depth=2) for name, server in servers.items() if server is not None}
+    if not isinstance(entries, Mapping):
+        return {} if entries == [] else entries
+    tidy = {name: _tidied({} if each == [] else each, depth=2) for name, each in entries.items() if each is not None}
     return {
-        name: {key: item for key, item in server.items() if item != []} if isinstance(server, dict) else server
-        for name, server in tidy.items()
+        name: {key: item for key, item in each.items() if item != []} if isinstance(each, dict) else each
+        for name, each in tidy.items()
     }

@@ -1,18 +1,24 @@
 """What a front door writes to the disk itself: accepted changes that no editor can make, and pages to show."""
 
+import asyncio
+import codecs
 import contextlib
 import os
 import secrets
 import shutil
 import tempfile
 import time
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.files import write_whole
 from kognisant_lsp.core.base.operations import CreateFile, DeleteUnchanged, EditFile, LineEdit, MoveFile, Operation
 from kognisant_lsp.core.storage.files import ProjectState, StorageError
+from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.workspace.buffers import Buffers
-from kognisant_lsp.core.workspace.disk import apply_on_disk, read_lines, set_mode
+from kognisant_lsp.core.workspace.disk import apply_on_disk, has_bom, read_lines, set_mode
+from kognisant_lsp.core.workspace.file_draft import same_text
 from kognisant_lsp.core.workspace.folders import real_path
 
 _LEFTOVER_SECONDS = 7 * 24 * 3600
@@ -36,6 +42,20 @@ def write_change(operation: Operation, buffers: Buffers | None = None) -> None:
     # The editor may hold more than the disk does, even in a buffer that it has not announced yet.
     if isinstance(operation, MoveFile) and held is not None and held != (on_disk := read_lines(operation.to) or ()):
         apply_on_disk(EditFile(operation.to, on_disk, [LineEdit(0, len(on_disk), "".join(held))]))
+
+
+@contextlib.asynccontextmanager
+async def keeping_the_spelling(path: Path, wanted: Lines) -> AsyncIterator[None]:
+    """Give the file its BOM and line ends back, if an editor saves the wanted text without them."""
+    mark = codecs.BOM_UTF8 if await asyncio.to_thread(has_bom, path) else b""
+    yield
+    await asyncio.to_thread(_respell, path, mark, wanted)
+
+
+def _respell(path: Path, mark: bytes, wanted: Lines) -> None:
+    with contextlib.suppress(OSError, Refusal):
+        if same_text(saved := read_lines(path), wanted) and (saved != wanted or bool(mark) != has_bom(path)):
+            write_whole(path, mark + "".join(wanted).encode())
 
 
 def finish_creation(operation: CreateFile) -> None:

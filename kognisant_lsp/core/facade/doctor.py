@@ -16,12 +16,14 @@ from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.models.embedded.description import describe
+from kognisant_lsp.core.models.outside_agents import OutsideAgent, agents_to_offer
 from kognisant_lsp.core.models.pool import EMBEDDED
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
 from kognisant_lsp.core.models.tool_call_proof import NoToolCall, prove_tool_call
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.slash.models import provider_choices
+from kognisant_lsp.core.strategies.outside_agent.trial import try_agent
 from kognisant_lsp.core.turn.mcp.status import server_state
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
@@ -84,7 +86,9 @@ async def _check_everything(report: _Report, services: Services) -> None:
     for name, server in settings.mcp_servers.items():
         is_fine, state = await asyncio.to_thread(server_state, services, name, server)
         report.row(None if is_fine else False, state)
-    await _check_models(report, services)
+    chosen = services.pool.agent(settings, await asyncio.to_thread(services.stores.added_models.all))
+    await _check_models(report, services, is_needed=chosen is None)
+    await _check_agents(report, services, chosen)
     _mention_unused_keys(report, services)
 
 
@@ -108,7 +112,7 @@ async def _check_commands(report: _Report, services: Services) -> None:
     report.row(confinement.is_confined or None, f"{line} ({confinement.fault})" if confinement.fault else line)
 
 
-async def _check_models(report: _Report, services: Services) -> None:
+async def _check_models(report: _Report, services: Services, *, is_needed: bool) -> None:
     if services.loaded.models_problem:
         return
     settings = services.loaded.settings
@@ -119,11 +123,24 @@ async def _check_models(report: _Report, services: Services) -> None:
     try:
         entries = await services.pool_entries()
     except ModelError as error:
-        report.row(False, str(error))
+        report.row(False if is_needed else None, str(error))
         return
     for findings in await asyncio.gather(*(_check_model(services, each) for each in entries[:_MOST_MODELS_CHECKED])):
         for finding in findings:
             report.row(finding.is_fine, finding.text)
+
+
+async def _check_agents(report: _Report, services: Services, chosen: OutsideAgent | None) -> None:
+    """Try each. That one which was merely found installed does not work is no fault."""
+    settings = services.loaded.settings
+    agents = [*filter(None, [chosen]), *await asyncio.to_thread(agents_to_offer, settings, services.environ)]
+    for agent in {each.name: each for each in agents}.values():
+        try:
+            report.row(True, await try_agent(services, agent))
+        except KognisantError as error:
+            printed = f"\n{services.gate.masks.masked(error.detail)}" if error.detail else ""
+            sentence = str(error).replace("; /log has what it printed", "")
+            report.row(False if agent == chosen or agent.name in settings.agents else None, sentence + printed)
 
 
 def _mention_unused_keys(report: _Report, services: Services) -> None:

@@ -29,6 +29,12 @@ class ProposalDecisions:
         """The proposals as last announced: the user's, then the pipelines', newest first."""
         return self._proposals.pending
 
+    async def current(self, session_id: str) -> Proposal | None:
+        """Give a session's proposal, placed on the text as it is now."""
+        session = self._sessions.get(session_id)
+        await session.refresh()
+        return await self._proposals.announce(session.reviews[-1]) if session.reviews else None
+
     async def accept(
         self, proposal_id: str, hunk_ids: Collection[str] | None = None, *, warns: bool = False
     ) -> Applied:

@@ -87,6 +87,7 @@ class StoredSessions:
         checkpoints = [line.checkpoint for line in stores.history.lines(session_id) if line.checkpoint]
         stores.history.delete(session_id)
         stores.thinking.delete(session_id)
+        stores.agent_sessions.delete(session_id)
         stores.journal.forget_tagged(session_tag(session_id))
         earlier_drafts(self._services).delete(each.draft_id for each in checkpoints if each.draft_id)
 

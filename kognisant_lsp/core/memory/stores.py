@@ -10,6 +10,7 @@ from kognisant_lsp.core.memory.learning import Learning
 from kognisant_lsp.core.memory.notes import ProjectNotes
 from kognisant_lsp.core.memory.self_model import SelfModelStore
 from kognisant_lsp.core.storage.added_models import AddedModels
+from kognisant_lsp.core.storage.agent_sessions import AgentSessions
 from kognisant_lsp.core.storage.drafts import drafts_folder
 from kognisant_lsp.core.storage.files import Mask, ProjectState, Warn
 from kognisant_lsp.core.storage.history import SessionHistory
@@ -19,7 +20,7 @@ from kognisant_lsp.core.storage.thinking import ThinkingRecords
 from kognisant_lsp.core.storage.traces import Traces
 from kognisant_lsp.core.storage.trust import TrustStore
 
-_PRIVATE_IN_HOME = ("traces", "drafts", "permits", "sign_ins", "automation", "logs")
+_PRIVATE_IN_HOME = ("traces", "drafts", "permits", "sign_ins", "automation", "logs", "agent_sessions")
 _PRIVATE_IN_PROJECT = ("history", "learning", "review", "journal.db*", "memory.md*")
 
 
@@ -38,6 +39,7 @@ class Stores:
         self.trust = TrustStore(home, warn)
         self.permits = Permits(home, root, warn)
         self.sign_ins = SignIns(home, root, clock, warn)
+        self.agent_sessions = AgentSessions(home, root, warn)
         self.traces = Traces(home, root, warn, mask)
         self.drafts_folder = drafts_folder(home, root)
 

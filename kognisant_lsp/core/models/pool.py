@@ -14,6 +14,7 @@ from kognisant_lsp.core.base.settings_sources import AUTO_MODEL
 from kognisant_lsp.core.models.embedded import catalogue
 from kognisant_lsp.core.models.embedded.installation import HOW_TO_INSTALL, is_installed
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.models.outside_agents import OutsideAgent, agent_named
 from kognisant_lsp.core.models.providers import completed, is_local
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.connections import ServerConnections
@@ -57,7 +58,7 @@ class Pool:
 
     async def entries(self, settings: Settings, added: Sequence[ModelSettings]) -> list[ModelSettings]:
         """The pool, with the model to use first."""
-        wanted = self.chosen or settings.model
+        wanted = None if self.agent(settings, added) else self.chosen or settings.model
         if settings.models:
             entries = [*settings.models, *added]
         else:
@@ -72,6 +73,11 @@ class Pool:
         if not entries and not is_installed():
             raise ModelError(NO_MODEL)
         return entries or [ModelSettings(name=AUTO_MODEL, api=EMBEDDED)]
+
+    def agent(self, settings: Settings, added: Sequence[ModelSettings], name: str | None = None) -> OutsideAgent | None:
+        """The outside agent of that name, or else the chosen one. A model of the same name comes first."""
+        name = name or self.chosen or settings.model
+        return agent_named(name, settings) if name and not _named(name, [*settings.models, *added]) else None
 
     async def find(self, name: str, entries: Sequence[ModelSettings], settings: Settings) -> ModelSettings:
         found = _named(name, entries) or embedded_entry(name) or _named(name, await self.running(settings))

@@ -86,6 +86,25 @@ class StartMcpServer:
 
 
 @dataclass(frozen=True)
+class StartOutsideAgent:
+    """Giving the project to an outside agent."""
+
+    name: str
+    fingerprint: str
+    shown_settings: str
+
+
+@dataclass(frozen=True)
+class AgentAsks:
+    """What an outside agent has itself chosen to ask about."""
+
+    name: str
+    subject: str
+    stays_in_draft: bool
+    """It only reads or changes files of the project."""
+
+
+@dataclass(frozen=True)
 class SendSecretsFile:
     """Sending a secrets file to a model."""
 
@@ -142,6 +161,8 @@ Action = (
     | EditDraft
     | CallMcpTool
     | StartMcpServer
+    | StartOutsideAgent
+    | AgentAsks
     | SendSecretsFile
     | FetchUrl
     | LoadPipelineFile

@@ -40,6 +40,10 @@ def decide(action: actions.Action, given: Circumstances) -> Ruling:
             return _call_mcp_tool(action, given)
         case actions.StartMcpServer():
             return _start_mcp_server(action, given)
+        case actions.StartOutsideAgent():
+            return _start_outside_agent(action, given)
+        case actions.AgentAsks():
+            return _agent_asks(action, given)
         case actions.SendSecretsFile():
             return _send_secrets_file(action, given)
         case actions.FetchUrl():
@@ -190,6 +194,30 @@ def _start_mcp_server(action: actions.StartMcpServer, given: Circumstances) -> R
     what = "Connect to it?" if action.is_remote else "Start it, with your rights and no sandbox?"
     title = f"This project sets a new or changed MCP server, {action.name}. {what} A yes holds until it changes."
     return Ask("question", title, action.shown_settings, on_yes=Grant(for_project=permit))
+
+
+def _start_outside_agent(action: actions.StartOutsideAgent, given: Circumstances) -> Ruling:
+    permit: tuple[Kind, str] = ("agents", f"{action.name} {action.fingerprint}")
+    if permit in given.permits:
+        return Allow()
+    title = f"Let {action.name} work on this project? A yes holds until its settings change."
+    stranger = "" if given.settings.trusted else " It may obey this project's own files, which you have not trusted."
+    detail = (
+        "It can read the project, except secrets files that git does not track, and send it anywhere.\n"
+        "Kognisant cannot see or mask what it sends.\n"
+        f"It and its commands get the network, and its own sign-in and state.{stranger}\n"
+        f"Its edits reach only the draft.\n\n{action.shown_settings}"
+    )
+    return Ask("question", title, detail, on_yes=Grant(for_project=permit))
+
+
+def _agent_asks(action: actions.AgentAsks, given: Circumstances) -> Ruling:
+    """The ruling on an outside agent's own question. Its edits need none: they are all shown when it has ended."""
+    grant = f"agent {(action.name, action.subject)}"
+    if action.stays_in_draft or grant in given.session_grants:
+        return Allow()
+    title = f"{action.name} asks to do this. It has the network and its own sign-in, but cannot change your files."
+    return Ask("command", title, _visible(action.subject), Always(f"exactly this {_SESSION}", Grant(grant)))
 
 
 def _send_secrets_file(action: actions.SendSecretsFile, given: Circumstances) -> Ruling:

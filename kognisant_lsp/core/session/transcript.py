@@ -18,6 +18,8 @@ _ROLE_OF_NOTE: Mapping[NoteKind, Role] = {
     "stopped": "stopped",
     "error": "error",
     "denial": "denial",
+    "tool": "tool",
+    "remark": "assistant",
 }
 # The history has only what the model was told, so a result's text is all that shows how a call ended.
 _REFUSED = ("Error: ", "Not run: ")

@@ -37,12 +37,15 @@ async def allowed(call: SlashCall) -> str:
     if call.argument.lower() == "clear":
         await asyncio.to_thread(permits.clear, "commands")
         await asyncio.to_thread(permits.clear, "command_families")
+        await asyncio.to_thread(permits.clear, "agents")
         call.session.grants.clear()
     elif call.argument:
         raise UsageError("Write /allowed, or /allowed clear.")
     rows = [f"`{each}`" for each in await asyncio.to_thread(permits.all, "commands")]
     rows += [f"`{each}`, also with more arguments" for each in await asyncio.to_thread(permits.all, "command_families")]
     rows += [f"`{each}`, also with more arguments (from the settings)" for each in call.settings.allow_commands]
+    agents = dict.fromkeys(each.rpartition(" ")[0] for each in await asyncio.to_thread(permits.all, "agents"))
+    rows += [f"The outside agent `{each}`" for each in agents]
     return bullets(rows, "No command is always allowed in this project.")
 
 

@@ -9,6 +9,7 @@ from kognisant_lsp.core.base.errors import ModelError, UsageError
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wire import WireModel, first_fault
 from kognisant_lsp.core.models.embedded.installation import is_installed
+from kognisant_lsp.core.models.outside_agents import OutsideAgent, agents_to_offer
 from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry
 from kognisant_lsp.core.models.providers import PROVIDERS, completed, is_local
 from kognisant_lsp.core.models.servers.address import Address
@@ -25,7 +26,7 @@ class ModelChoice(WireModel):
     name: str
     """`/model NAME` switches to it."""
     place: str
-    """Its server's address, or `embedded`."""
+    """Its server's address, `embedded`, or `outside agent`."""
     is_local: bool
     is_current: bool
     reliability: float
@@ -66,16 +67,30 @@ async def model_choices(services: Services) -> list[ModelChoice]:
     if is_installed() and not any(entry.api == EMBEDDED for entry in entries):
         entries = [*entries, *filter(None, [embedded_entry(EMBEDDED)])]
     record = await asyncio.to_thread(services.stores.self_model.load)
-    return [
+    chosen = await _agent(services)
+    agents = [*filter(None, [chosen]), *await asyncio.to_thread(agents_to_offer, settings, services.environ)]
+    choices = [
         ModelChoice(
             name=EMBEDDED if entry == embedded_entry(EMBEDDED) else entry.name,
             place=Address(entry.base_url).shown if entry.base_url else EMBEDDED,
             is_local=is_local(entry),
-            is_current=entry is entries[0],
+            is_current=entry is entries[0] and chosen is None,
             reliability=round(record.reliability(services.pool.real_name(entry)), 2),
             is_resting=record.is_open(services.pool.real_name(entry), services.clock.now()),
         )
         for entry in entries
+    ]
+    return choices + [
+        ModelChoice(
+            name=name,
+            place="outside agent",
+            is_local=False,
+            is_current=chosen is not None and name == chosen.name,
+            reliability=round(record.reliability(name), 2),
+            is_resting=False,
+        )
+        for name in dict.fromkeys(agent.name for agent in agents)
+        if all(name.lower() != choice.name.lower() for choice in choices)
     ]
 
 
@@ -88,12 +103,21 @@ async def model(call: SlashCall) -> str:
     if verb.lower() == "add":
         return await _add(call, _new_entry(words))
     if verb.lower() == "check" and not words:
+        if agent := await _agent(services):
+            raise UsageError(f"{agent.name} is an outside agent; kognisant-lsp doctor tries it.")
         return await call.running.stoppably(_check(services, (await services.pool_entries())[0]))
     if verb.lower() == "remove":
         return await _remove(services, " ".join(words))
-    entry = await services.pool.find(call.argument, await _entries(services), services.loaded.settings)
+    entry = await _agent(services, call.argument) or await services.pool.find(
+        call.argument, await _entries(services), services.loaded.settings
+    )
     services.model_name = services.pool.chosen = EMBEDDED if call.argument.lower() == EMBEDDED else entry.name
     return f"Switched to {services.pool.chosen}. To start with it every time, set `model`."
+
+
+async def _agent(services: Services, name: str | None = None) -> OutsideAgent | None:
+    added = await asyncio.to_thread(services.stores.added_models.all)
+    return services.pool.agent(services.loaded.settings, added, name)
 
 
 async def _entries(services: Services) -> list[ModelSettings]:

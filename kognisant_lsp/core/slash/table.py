@@ -123,7 +123,7 @@ BUILT_IN = (
     SlashCommand(
         "allowed",
         "[clear]",
-        "List the commands that are always allowed here, or forget them.",
+        "List the commands and outside agents that are always allowed here, or forget them.",
         checks.allowed,
         ("clear",),
     ),

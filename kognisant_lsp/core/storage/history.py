@@ -32,8 +32,11 @@ from kognisant_lsp.core.text.lines import clipped
 
 VERSION = 1
 _MOST_TITLE_CHARACTERS = 80
-NoteKind = Literal["request", "not_sent", "stopped", "error", "denial", "attached"]
-"""A message that led to no exchange, one that the model never got, an answer that was cut short, and so on."""
+NoteKind = Literal["request", "not_sent", "stopped", "error", "denial", "attached", "tool", "remark"]
+"""A message that led to no exchange, one that the model never got, an answer that was cut short, and so on.
+
+The last two are an outside agent's calls, and what it said between them.
+"""
 
 
 class Checkpoint(BaseModel):

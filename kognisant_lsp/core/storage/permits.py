@@ -7,7 +7,7 @@ from kognisant_lsp.core.storage.files import Json, Warn, read_json, update_json
 from kognisant_lsp.core.storage.trust import project_digest
 
 VERSION = 1
-Kind = Literal["commands", "command_families", "offers", "mcp_servers", "mcp_tools", "pipelines"]
+Kind = Literal["commands", "command_families", "offers", "mcp_servers", "mcp_tools", "pipelines", "agents"]
 
 
 class Permits:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kognisant_lsp.core.base.errors import TurnFailure
 from kognisant_lsp.core.base.events import StepEvent, TextEvent
 from kognisant_lsp.core.base.lifecycle_events import ChangesReviewed, Finding
 from kognisant_lsp.core.base.messages import Message
@@ -13,10 +12,11 @@ from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted, listed, one_line
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instructions import project_instructions
+from kognisant_lsp.core.strategies.respondent import Respondent
 from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped, content
-from kognisant_lsp.core.turn.requests import ask_aside
-from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
+from kognisant_lsp.core.turn.setup import TurnSetup
+from kognisant_lsp.core.turn.turn_context import Outcome
 from kognisant_lsp.core.workspace.uncommitted import ChangedFile, uncommitted
 
 MOST_REQUESTS = 8
@@ -37,18 +37,18 @@ class _Part:
     text: str
 
 
-async def review_changes(turn: TurnContext) -> Outcome:
+async def review_changes(turn: TurnSetup, respondent: Respondent) -> Outcome:
     services = turn.services
     changes = await asyncio.to_thread(uncommitted, services.buffers, services.folders)
-    around = _LINES_AROUND_FOR_A_STRONG_MODEL if turn.has_full_profile else _LINES_AROUND
-    room = 2 * turn.budget.result_characters
+    around = _LINES_AROUND_FOR_A_STRONG_MODEL if respondent.profile == "full" else _LINES_AROUND
+    room = 2 * respondent.budget.result_characters
     batches = _batches([part for file in changes.files for part in _parts(file, around, room)], room)
     turn.events.plan(Classification.CONTEXT, f"a review of {counted(len(changes.files), 'changed file')}")
     findings: list[Finding] = []
     remarks = []
     for number, batch in enumerate(batches[:MOST_REQUESTS], 1):
         turn.events.progress(f"Reviewing part {number} of {min(len(batches), MOST_REQUESTS)}")
-        reply = await _ask(turn, batch)
+        reply = await _ask(turn, respondent, batch)
         placed = [*_findings_in(reply, batch)]
         findings += placed
         remarks += [] if placed or reply.lower().strip(" .*`") == "no bugs" else [reply]
@@ -71,18 +71,14 @@ async def review_changes(turn: TurnContext) -> Outcome:
     return Outcome(answer)
 
 
-async def _ask(turn: TurnContext, batch: Sequence[_Part]) -> str:
+async def _ask(turn: TurnSetup, respondent: Respondent, batch: Sequence[_Part]) -> str:
     paths = [part.file.path for part in batch]
-    rules = await asyncio.to_thread(project_instructions, turn.services, turn.model.window, paths)
+    rules = await asyncio.to_thread(project_instructions, turn.services, respondent.budget.window, paths)
     system = "\n\n".join(filter(None, [prompts.REVIEW_CHANGES, rules]))
     user = "\n\n".join([*(part.text for part in batch), turn.request.message])
-    fields = {"skip_reasoning": False} if turn.has_full_profile else {}
-    limit = {"max_tokens": _MOST_LOCAL_REPLY_TOKENS} if turn.model.profile == "small" else {}
     messages = [Message("system", system), Message("user", user)]
-    reply = await ask_aside(turn, messages, 0.1, hidden=True, **fields, **limit)
-    if not (text := reply.message.content.strip()):
-        raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.")
-    return text
+    reply = await respondent.ask(messages, _MOST_LOCAL_REPLY_TOKENS, skip_reasoning=respondent.profile != "full")
+    return reply.message.content.strip()
 
 
 def _parts(file: ChangedFile, around: int, room: int) -> Iterator[_Part]:

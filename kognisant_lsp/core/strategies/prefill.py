@@ -82,6 +82,9 @@ class Prefiller:
         await asyncio.to_thread(services.index.prepare, services.buffers)
         if not (await asyncio.to_thread(services.reload_settings)).settings.prefill or self._is_turn_running():
             return None
+        if services.pool.agent(services.loaded.settings, await asyncio.to_thread(services.stores.added_models.all)):
+            await services.runner.confinement(services.loaded.settings)  # So that its turn need not wait for the probe.
+            return None
         entry, *_ = await services.pool_entries()
         if not is_local(entry):
             return None

@@ -11,6 +11,7 @@ from kognisant_lsp.core.strategies.choose import Situation, choose, may_be_guide
 from kognisant_lsp.core.strategies.commit_message import commit_message
 from kognisant_lsp.core.strategies.compact import compact
 from kognisant_lsp.core.strategies.repair import strategies as repair
+from kognisant_lsp.core.strategies.respondent import Respondent
 from kognisant_lsp.core.strategies.swarm import delegation, spec_work
 from kognisant_lsp.core.turn.mcp.calls import is_mcp_name
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
@@ -31,8 +32,8 @@ _STRATEGIES: dict[StrategyName, Strategy] = {
     "swarm": lambda turn: delegation.delegate(turn, run_strategies),
     "spec": lambda turn: spec_work.work_on_spec(turn, run_strategies),
     "compact": compact,
-    "review_changes": review_changes,
-    "commit_message": commit_message,
+    "review_changes": lambda turn: review_changes(turn, Respondent.model_of(turn)),
+    "commit_message": lambda turn: commit_message(turn, Respondent.model_of(turn)),
 }
 
 

@@ -17,6 +17,7 @@ from kognisant_lsp.core.turn.attaching import with_attachments_gathered
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.reply_display import asks_for_tools
 from kognisant_lsp.core.turn.sampling import checked_with_corrections
+from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.tool_calls import run_calls
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext, intent_of
 from kognisant_lsp.core.turn.user_messages import open_exchange, plan_steps, say_with_attachments
@@ -53,7 +54,7 @@ def keeps_missing(turn: TurnContext) -> bool:
     return len(edits) >= _MISSED_EDITS and not any(edits) and not turn.activity.denials and not turn.draft.files
 
 
-async def remove_instruction_comment(turn: TurnContext) -> None:
+async def remove_instruction_comment(turn: TurnSetup) -> None:
     """Take the `kognisant:` comment out. A turn that changed nothing leaves it, so that the user can ask again."""
     focus, comment = turn.request.focus, turn.request.instruction_line
     if turn.draft.files and focus and comment and (lines := await asyncio.to_thread(turn.draft.read, focus.path)):

@@ -17,9 +17,10 @@ from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.editor.diagnostics import Diagnostics
 from kognisant_lsp.core.tools.fetch_url import Fetch
 from kognisant_lsp.core.tools.tool import Tool, ToolContext
+from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.tool_user import ToolUser
-from kognisant_lsp.core.turn.turn_context import TurnContext
-from kognisant_lsp.core.turn.user_messages import attachments_of
+from kognisant_lsp.core.turn.turn_context import AgentTurn, TurnContext
+from kognisant_lsp.core.turn.user_messages import MOST_ATTACHED_CHARACTERS, attachments_of
 from kognisant_lsp.core.workspace.secret_files import is_secret
 from kognisant_lsp.core.workspace.uncommitted import uncommitted
 from kognisant_lsp.core.workspace.visible_files import list_entries
@@ -31,7 +32,7 @@ Source = Callable[[int], Awaitable[str]]
 """Gives a text of about so many characters, or raises `Refusal`."""
 
 
-async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> TurnRequest:
+async def with_attachments_gathered(turn: TurnContext | AgentTurn, request: TurnRequest) -> TurnRequest:
     """Give the request with every text that it attaches. Files and symbols are left to the strategy."""
     if not turn.is_users_own or not ("@" in request.message or request.images or request.attachments):
         return request
@@ -41,7 +42,8 @@ async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> 
     given = {name for name, _ in sources}
     names, named_sources = await asyncio.to_thread(_named_in, turn, request.message)
     sources += [each for each in named_sources if each[0] not in given]
-    room = attachments_of(turn).room // max(1, len(sources[:MOST_ATTACHMENTS]))
+    room = attachments_of(turn).room if isinstance(turn, TurnContext) else MOST_ATTACHED_CHARACTERS
+    room //= max(1, len(sources[:MOST_ATTACHMENTS]))
     attachments = []
     for number, (long_name, source) in enumerate(sources):
         name = clipped(one_line(long_name), _MOST_NAME_CHARACTERS)
@@ -54,7 +56,7 @@ async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> 
             turn.events.notice("warning", f"{name} is not attached. {refusal}")
             continue
         attachments.append(Attachment(name=name, text=text))
-    images = sum(not turn.model.image_fault(each) for each in request.images)
+    images = sum(isinstance(turn, AgentTurn) or not turn.model.image_fault(each) for each in request.images)
     if names := [*names, *(each.name for each in attachments), *([counted(images, "image")] if images else [])]:
         turn.events.emit(AttachedEvent(names=names))
         if not request.is_retry:
@@ -62,7 +64,7 @@ async def with_attachments_gathered(turn: TurnContext, request: TurnRequest) -> 
     return replace(request, attachments=tuple(attachments))
 
 
-def _named_in(turn: TurnContext, message: str) -> tuple[list[str], list[tuple[str, Source]]]:
+def _named_in(turn: TurnSetup, message: str) -> tuple[list[str], list[tuple[str, Source]]]:
     """Give the names of the message's files and symbols, and the sources of all else that it names. It blocks."""
     folders = turn.services.folders
     turn.services.gate.refresh()  # It learns which files the links named like secrets files lead to.
@@ -94,7 +96,7 @@ def _in_a_thread(read: Callable[[int], str]) -> Source:
     return lambda room: asyncio.to_thread(read, room)
 
 
-def _is_folder(turn: TurnContext, name: str) -> bool:
+def _is_folder(turn: TurnSetup, name: str) -> bool:
     try:
         return turn.services.folders.resolve(name).is_dir()
     except (Refusal, OSError):
@@ -119,13 +121,13 @@ async def _no_terminal(_: int) -> str:
     raise Refusal("The editor has no output from a terminal to give.")
 
 
-async def _problems(turn: TurnContext, room: int) -> str:
+async def _problems(turn: TurnSetup, room: int) -> str:
     if not (editor := turn.services.host.editor) or "diagnostics" not in editor.abilities:
         raise Refusal("Only the plugins for VS Code and Neovim can give them.")
     return await _from_tool(turn, Diagnostics(), room)
 
 
-async def _from_tool(turn: TurnContext, tool: Tool, room: int) -> str:
+async def _from_tool(turn: TurnSetup, tool: Tool, room: int) -> str:
     services = turn.services
     context = ToolContext(turn.draft, services.folders, {}, room, editor=services.host.editor, user=ToolUser(turn))
     result = await tool.run(context)
@@ -136,7 +138,7 @@ async def _from_tool(turn: TurnContext, tool: Tool, room: int) -> str:
     return _fitted(result.text, room)
 
 
-def _diff(turn: TurnContext, room: int) -> str:
+def _diff(turn: TurnSetup, room: int) -> str:
     changes = uncommitted(turn.services.buffers, turn.services.folders)
     if not changes.files:
         raise Refusal("There are no uncommitted changes that a model may read.")
@@ -144,7 +146,7 @@ def _diff(turn: TurnContext, room: int) -> str:
     return _fitted("".join(file.patch for file in changes.files), room, "diff") + others
 
 
-def _folder(turn: TurnContext, name: str, room: int) -> str:
+def _folder(turn: TurnSetup, name: str, room: int) -> str:
     """Give a folder's names, and then its files whole, the shallowest and shortest first, as far as they fit."""
     folders = turn.services.folders
     folder = folders.resolve(name)
@@ -162,7 +164,7 @@ def _folder(turn: TurnContext, name: str, room: int) -> str:
     return "\n\n".join(parts)
 
 
-def _text_of(turn: TurnContext, path: Path) -> str:
+def _text_of(turn: TurnSetup, path: Path) -> str:
     try:
         is_plain = turn.services.folders.resolve(path) == path and not is_secret(path) and not path.is_dir()
         return "".join(turn.draft.read(path) or ()) if is_plain else ""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kognisant_lsp.core.base.errors import ModelError, ServerFault
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.models.outside_agents import OutsideAgent
 from kognisant_lsp.core.models.providers import is_local
 from kognisant_lsp.core.permissions.actions import Confirm
 from kognisant_lsp.core.turn.setup import TurnSetup
@@ -21,6 +22,13 @@ class ModelChooser:
         self.name: str | None = None
         """Of the turn's model. It is known even if that could not be reached, so that the failure counts against it."""
         self._setup, self._pool = setup, setup.services.pool
+
+    def choose_agent(self) -> OutsideAgent | None:
+        """Give the outside agent that the user has chosen. Work that nobody watches goes to a model instead."""
+        setup = self._setup
+        agent = self._pool.agent(setup.settings, setup.state.added_models) if setup.is_users_own else None
+        self.name = agent.name if agent else None
+        return agent
 
     async def choose(self) -> Model:
         preferred, *others = self.entries = await self._setup.services.pool_entries(self._setup.state)

@@ -20,13 +20,14 @@ from kognisant_lsp.core.turn.persist import persist
 from kognisant_lsp.core.turn.reflect import reflect, verdict_of
 from kognisant_lsp.core.turn.running_turn import Ending, RunningTurn
 from kognisant_lsp.core.turn.setup import TurnSetup
-from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
+from kognisant_lsp.core.turn.turn_context import AgentTurn, Outcome, TurnContext
 
 logger = logging.getLogger(__name__)
 Work = Callable[[TurnContext], Awaitable[Outcome]]
+AnyWork = Callable[[TurnContext | AgentTurn], Awaitable[Outcome]]
 
 
-async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals, work: Work) -> Ending:
+async def run_turn(running: RunningTurn, setup: TurnSetup, proposals: Proposals, work: AnyWork) -> Ending:
     services, events = setup.services, setup.events
     services.reporter.publish(TurnStarted(running.id))
     models, start = ModelChooser(setup), TurnStart.of(setup.review)
@@ -74,7 +75,7 @@ def explained(reporter: Reporter, raised: Exception) -> KognisantError:
     return error.with_traceback(None)
 
 
-async def _bootstrap_then(work: Work, setup: TurnSetup, models: ModelChooser) -> Outcome:
+async def _bootstrap_then(work: AnyWork, setup: TurnSetup, models: ModelChooser) -> Outcome:
     outcome = await work(await bootstrap(setup, models))
     await report_check(setup, outcome.check)
     return outcome

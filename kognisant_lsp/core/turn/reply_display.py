@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from kognisant_lsp.core.base.events import ReasoningEvent, RetractEvent, TextEvent, ThoughtEvent, ToolEvent
+from kognisant_lsp.core.base.events import RetractEvent, TextEvent, ToolEvent
 from kognisant_lsp.core.base.messages import CallDelta, Delta, ReasoningDelta, Reply, Retract, TextDelta, Waiting
 from kognisant_lsp.core.base.wording import duration, one_line, size
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN
 from kognisant_lsp.core.context.prompts import NEED_TOOLS
-from kognisant_lsp.core.memory.reasoning_steps import StepSplitter
 from kognisant_lsp.core.turn.setup import TurnSetup
+from kognisant_lsp.core.turn.thoughts import Thoughts
 from kognisant_lsp.core.turn.tool_boxes import box_of
 from kognisant_lsp.core.turn.trace import StepTrace
 
@@ -42,9 +42,7 @@ class ReplyDisplay:
         self._held: str | None = ""
         """The start of the answer, for as long as it is blank or may be the word that asks for tools."""
         self._first_delta_at: float | None = None
-        self._thinking_since: float | None = None
-        self._splitter = StepSplitter()
-        self._steps: list[str] = []
+        self._thoughts = Thoughts(setup)
         self._writing: dict[str, _Writing] = {}
 
     def show(self, delta: Delta) -> None:
@@ -56,7 +54,7 @@ class ReplyDisplay:
                 self._show_text(text)
             case ReasoningDelta(text):
                 self._step.mark("reasoning")
-                self._show_reasoning(text)
+                self._thoughts.add(text, self._first_delta_at)
             case CallDelta():
                 self._step.mark("call")
                 self._end_thought()
@@ -111,24 +109,9 @@ class ReplyDisplay:
             self._events.emit(RetractEvent())
         self._held = ""
 
-    def _show_reasoning(self, text: str) -> None:
-        if self._thinking_since is None:
-            if not text.strip():
-                return
-            self._thinking_since = self._first_delta_at
-        steps = self._splitter.feed(text)
-        self._steps += steps
-        self._events.emit(ReasoningEvent(delta=text, steps=steps))
-
     def _end_thought(self) -> None:
-        if self._thinking_since is None:
-            return
-        seconds = self._clock.monotonic() - self._thinking_since
-        steps = [*self._steps, *self._splitter.flush()]
-        self._thinking_since, self._first_delta_at, self._steps = None, None, []
-        self._setup.activity.thoughts.append((steps, round(seconds * 1000)))
-        line = f"💭 Thought for {duration(seconds)}"
-        self._events.emit(ThoughtEvent(steps=steps, duration_ms=round(seconds * 1000), line=line))
+        if self._thoughts.end():
+            self._first_delta_at = None
 
     def _show_meter(self, delta: CallDelta) -> None:
         now = self._clock.monotonic()

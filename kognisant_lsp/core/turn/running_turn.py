@@ -28,8 +28,9 @@ class Inbox:
         self.unread.append(request)
         self._arrived.set()
 
-    async def wait_for_one(self) -> None:
-        while not self.unread:
+    async def wait_for_one(self, after: int = 0) -> None:
+        """Wait until more than `after` are unread."""
+        while len(self.unread) <= after:
             self._arrived.clear()
             await self._arrived.wait()
 

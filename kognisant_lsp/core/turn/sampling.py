@@ -9,7 +9,8 @@ from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.permissions.actions import EditDraft
 from kognisant_lsp.core.permissions.rulings import Allow
 from kognisant_lsp.core.turn.checks import CheckResult
-from kognisant_lsp.core.turn.turn_context import TurnContext
+from kognisant_lsp.core.turn.setup import TurnSetup
+from kognisant_lsp.core.turn.turn_context import AgentTurn, TurnContext
 from kognisant_lsp.core.workspace.describe import patch_of
 from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.chosen_tests import ChosenTests
@@ -74,7 +75,7 @@ class Sampler:
 
 
 async def checked_with_corrections(
-    turn: TurnContext, correct: Callable[[CheckResult | None], Awaitable[object]]
+    turn: TurnContext | AgentTurn, correct: Callable[[CheckResult | None], Awaitable[object]]
 ) -> CheckResult | None:
     """Check the turn's draft, and let `correct` work on it for as long as that changes it. Gives the last result."""
 
@@ -91,11 +92,15 @@ async def checked_with_corrections(
     return result
 
 
-async def take_if_allowed(turn: TurnContext, work: Draft, title: str) -> None:
+async def take_if_allowed(turn: TurnSetup, work: Draft, title: str) -> None:
     """Merge `work` into the turn's draft, in the `ask` tier only once the user has seen its diff."""
+    await require_approval(turn, work, title)
+    await asyncio.to_thread(turn.draft.absorb, work)
+
+
+async def require_approval(turn: TurnSetup, work: Draft, title: str) -> None:
     if work.files and not isinstance(await turn.approvals.ruling(EditDraft(title, "")), Allow):
         folders = turn.services.folders
         diff = await asyncio.to_thread(lambda: "".join(patch_of(each, folders) for each in work.changes()))
         if not await turn.approvals.allows(EditDraft(title, diff)):
             raise Refusal("The user declined this change.")
-    await asyncio.to_thread(turn.draft.absorb, work)

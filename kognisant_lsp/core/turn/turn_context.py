@@ -1,6 +1,7 @@
 """What goes into a strategy, and what comes out."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
@@ -8,11 +9,24 @@ from kognisant_lsp.core.context.budget import Budget
 from kognisant_lsp.core.context.intent import Intent, read_intent
 from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.models.model import Model
+from kognisant_lsp.core.models.outside_agents import OutsideAgent
 from kognisant_lsp.core.tools.tool import Tool
 from kognisant_lsp.core.turn.activity import StepBudget
 from kognisant_lsp.core.turn.checks import Checker, CheckResult
 from kognisant_lsp.core.turn.model_choice import ModelChooser
 from kognisant_lsp.core.turn.setup import TurnSetup
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentTurn(TurnSetup):
+    """The context of a turn that an outside agent works on in place of a model."""
+
+    agent: OutsideAgent
+    checker: Checker | None
+
+    @classmethod
+    def of(cls, setup: TurnSetup, agent: OutsideAgent) -> "AgentTurn":
+        return cls(**_fields_of(setup), agent=agent, checker=_checker_for(setup))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +40,6 @@ class TurnContext(TurnSetup):
     @classmethod
     def of(cls, setup: TurnSetup, models: ModelChooser, model: Model) -> "TurnContext":
         """The one constructor, for the user's turns, pipelines', workers and prefill."""
-        command = setup.request.check_command or setup.settings.check_command
         if own := [
             str(each.folder)
             for each in setup.state.skills
@@ -35,11 +48,11 @@ class TurnContext(TurnSetup):
             readable = list(dict.fromkeys([*setup.settings.sandbox_read, *own]))  # So that a skill's scripts can run.
             setup = replace(setup, settings=setup.settings.model_copy(update={"sandbox_read": readable}))
         return cls(
-            **{each.name: getattr(setup, each.name) for each in fields(TurnSetup)},
+            **_fields_of(setup),
             model=model,
             models=models,
             intent=intent_of(setup.request, setup.conversation.last_answer, model),
-            checker=Checker(setup, command) if command and not setup.is_worker else None,  # A swarm checks the whole.
+            checker=_checker_for(setup),
             steps=StepBudget(setup.settings),
         )
 
@@ -94,3 +107,12 @@ def intent_of(request: TurnRequest, last_answer: str, model: Model) -> Intent:
     if model.profile == "full" and intent.classification is Classification.CONTEXT:
         return replace(intent, classification=Classification.COMPLEX)
     return intent
+
+
+def _fields_of(setup: TurnSetup) -> dict[str, Any]:
+    return {each.name: getattr(setup, each.name) for each in fields(TurnSetup)}
+
+
+def _checker_for(setup: TurnSetup) -> Checker | None:
+    command = setup.request.check_command or setup.settings.check_command
+    return Checker(setup, command) if command and not setup.is_worker else None  # A swarm checks the whole.

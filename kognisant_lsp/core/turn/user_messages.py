@@ -20,7 +20,7 @@ from kognisant_lsp.core.workspace.hidden_files import hidden_by
 from kognisant_lsp.core.workspace.image_files import is_image, read_image
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
-_MOST_ATTACHED_CHARACTERS = 100_000
+MOST_ATTACHED_CHARACTERS = 100_000
 _MOST_IMAGES = 10
 
 
@@ -55,7 +55,7 @@ async def say_with_attachments(turn: TurnContext, request: TurnRequest, evidence
 
 
 def attachments_of(turn: TurnContext) -> Attachments:
-    room = min(2 * turn.budget.result_characters, _MOST_ATTACHED_CHARACTERS)
+    room = min(2 * turn.budget.result_characters, MOST_ATTACHED_CHARACTERS)
     return Attachments(turn.services, turn.conversation, turn.draft, room, turn.model.window, partial(may_read, turn))
 
 

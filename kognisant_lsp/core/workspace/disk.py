@@ -127,14 +127,12 @@ def _create(operation: CreateFile) -> None:
 
 
 def _edit(operation: EditFile) -> None:
-    path, lines = operation.path, list(operation.before)
+    path = operation.path
     if read_lines(path) != operation.before:
         raise Refusal(f"{path.name} changed just now.")
     if not os.access(path, os.W_OK):
         raise Refusal(f"{path.name} is read-only.")
-    for edit in reversed(operation.edits):
-        lines[edit.start : edit.end] = [edit.text]
-    write_whole(path, "".join(lines).encode("utf-8-sig" if has_bom(path) else "utf-8"))
+    write_whole(path, operation.text.encode("utf-8-sig" if has_bom(path) else "utf-8"))
 
 
 def _refuse_existing(path: Path) -> None:

@@ -64,9 +64,13 @@ class Folders:
     def name(self, path: Path) -> str:
         return (path.relative_to(self.first) if path.is_relative_to(self.first) else path).as_posix()
 
-    def uri(self, path: Path) -> str:
+    def as_spelled(self, path: Path) -> Path:
+        """The path by which the editor knows a file."""
         root = self.root_of(path)
-        return (self._spellings[root] / path.relative_to(root) if root else path).as_uri()
+        return self._spellings[root] / path.relative_to(root) if root else path
+
+    def uri(self, path: Path) -> str:
+        return self.as_spelled(path).as_uri()
 
     def is_ours(self, path: Path) -> bool:
         """Whether the file is under `.kognisant/`, where a change always waits for review."""

@@ -16,6 +16,7 @@ from kognisant_lsp.core.base.events import (
     ThoughtEvent,
 )
 from kognisant_lsp.core.base.host import Approval, Decision, Host
+from kognisant_lsp.core.base.markdown import code_block, inert
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.turns import TurnResult
@@ -26,7 +27,6 @@ from kognisant_lsp.lsp.client import Client
 from kognisant_lsp.lsp.connection import Connection
 from kognisant_lsp.lsp.edits import EditSender
 from kognisant_lsp.lsp.plain.diff_page import DiffPage
-from kognisant_lsp.lsp.plain.markdown import code_block, inert
 from kognisant_lsp.lsp.plain.progress import Progress
 from kognisant_lsp.lsp.plain.shown_files import ShownFiles
 

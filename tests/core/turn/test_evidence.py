@@ -88,7 +88,7 @@ async def test_a_program_that_does_not_ask_for_warnings_gets_no_question(agent):
 
 async def test_a_slow_run_delays_neither_a_turn_nor_an_accept(agent):
     result = await propose(agent, FIX, check_command="grep -q 'price$' prices.py || sleep 100", sandbox="bound_copy")
-    await eventually(lambda: agent.runtime.services.runner._copy_lock.locked())
+    await eventually(lambda: agent.runtime.services.runner._commands_copy.lock.locked())
     async with asyncio.timeout(50):
         assert "passes" in (await agent.turn("/check")).text
         assert (await agent.accept(result)).applied

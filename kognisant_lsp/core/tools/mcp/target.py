@@ -10,9 +10,9 @@ from pathlib import Path
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import McpServerSettings
+from kognisant_lsp.core.base.variables import VARIABLE
 from kognisant_lsp.core.models.servers.address import Address
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SHORTEST_SECRET = 6
 
 
@@ -64,7 +64,7 @@ def target_of(settings: McpServerSettings, around: Surroundings) -> McpTarget:
         return value
 
     def filled(text: str) -> str:
-        return _VARIABLE.sub(value_of, text)
+        return VARIABLE.sub(value_of, text)
 
     changes = {
         "command": settings.command and filled(settings.command),

@@ -1,6 +1,8 @@
 """bubblewrap's command line: a read-only machine without the user's folders, and the draft at the project's path."""
 
 import contextlib
+import os
+import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +16,8 @@ Mounts = Mapping[Path, Sequence[str | Path]]
 """The arguments for each mount, by where it goes."""
 
 _ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+# A root without its capabilities cannot start a sandbox of its own, as Codex does.
+_AS_NOBODY = ("--uid", "65534", "--gid", "65534")
 
 
 def find_bubblewrap(environ: Mapping[str, str]) -> str:
@@ -32,6 +36,7 @@ def bubblewrap_arguments(
     masked: Collection[Path],
     can_overlay: bool,
     keeps_network: bool,
+    may_be_root: bool,
 ) -> list[str]:
     """Each hidden folder is replaced by a new one in `private`, whose `home` is the home folder.
 
@@ -55,7 +60,8 @@ def bubblewrap_arguments(
         mounts[path] = ["--ro-bind", "/dev/null", path]
     in_order = (argument for place in sorted(mounts) for argument in mounts[place])
     shared = ["--share-net"] if keeps_network else []
-    return [*map(str, [program, *_ISOLATION, *shared, *in_order, "--chdir", view.folder, "--"])]
+    user = () if may_be_root or sys.platform == "win32" or os.getuid() else _AS_NOBODY
+    return [*map(str, [program, *_ISOLATION, *shared, *user, *in_order, "--chdir", view.folder, "--"])]
 
 
 def _is_read_only(path: Path, mounts: Mounts) -> bool:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -77,6 +77,16 @@ def view_of(draft: Draft, folders: Folders, index: SecretsIndex, user_home: Path
         secrets,
         sorted(drafted - texts.keys()),
     )
+
+
+def with_open_files(view: DraftView, open_files: Iterable[Path], folders: Folders) -> DraftView:
+    """Give the view its own text of the files that are open and saved, so that a later save changes nothing in it."""
+    saved = {}
+    for path in filter(folders.root_of, set(open_files).difference(view.texts, view.secrets)):
+        with contextlib.suppress(Refusal):
+            if not is_secret(path) and folders.resolve(path) == path and (lines := disk.read_lines(path)) is not None:
+                saved[path] = lines
+    return replace(view, texts={**view.texts, **saved}, modes={**view.modes, **{x: disk.mode(x) for x in saved}})
 
 
 def overrides_of(draft: Draft, folders: Folders) -> dict[Path, Lines | None]:

@@ -32,6 +32,12 @@ class Harvest:
     """What the command deleted, but may have put into a file that is dropped."""
     refusal: str | None = None
     """Why nothing at all was taken."""
+    unusable: list[Path] = field(default_factory=list)
+    """Those of `dropped` that are the project's own, and not just ignored."""
+    overtaken: list[Path] = field(default_factory=list)
+    """Those of `unusable` that were saved meanwhile."""
+    has_committed: bool = False
+    """It changed git's branches, which stay as they were."""
 
 
 @dataclass(frozen=True)
@@ -50,16 +56,23 @@ class Harvester:
         self._folders = folders
         self._started_ns = started_ns
         self._restored = restored
+        self._overtaken: list[Path] = []
 
-    def take(self, command: str, writes: Writes, private: Path, draft: Draft) -> Harvest:
-        """`private` is the folder that holds what the command wrote outside the project."""
+    def take(self, command: str, writes: Writes, private: Path, draft: Draft, *, may_commit: bool) -> Harvest:
+        """`private` is the folder that holds what the command wrote outside the project.
+
+        With `may_commit`, the files are taken although a branch has moved. They never are while a stash holds others.
+        """
         removed = {file for path in writes.removed for file in self._files_at(path)} - writes.written.keys()
         touched = {path for path in (*writes.written, *removed) if ".git" not in path.parts}
         wanted = self._projects_own(touched, writes.written)
         changes, unusable = self._changes(wanted, writes.written)
         if len(changes) > MOST_FILES_TAKEN:
             return Harvest(refusal=f"it changed {len(changes):,} files, over the limit of {MOST_FILES_TAKEN}")
-        if changes and any(_moves_a_git_reference(*each) for each in writes.written.items()):
+        references = {path.name for path, location in writes.written.items() if _moves_a_git_reference(path, location)}
+        if changes and may_commit and "stash" in references:
+            return Harvest(refusal="it left changes in git's stash, which is not kept")
+        if changes and references and not may_commit:
             return Harvest(refusal="it also changed git's branches or stash, which needs in_project")
         moves = _moves(changes)
         deleted = {
@@ -72,7 +85,14 @@ class Harvester:
             held_back = set(deleted)
         for path in sorted(changes.keys() - held_back - set(moves.values())):
             _draft(draft, path, changes[path], moves.get(path))
-        return Harvest(sorted(changes.keys() - held_back), sorted(touched - wanted | unusable), sorted(held_back))
+        return Harvest(
+            taken=sorted(changes.keys() - held_back),
+            dropped=sorted(touched - wanted | unusable),
+            not_deleted=sorted(held_back),
+            unusable=sorted(unusable),
+            overtaken=sorted(unusable.intersection(self._overtaken)),
+            has_committed=bool(references),
+        )
 
     def _projects_own(self, paths: set[Path], written: Mapping[Path, Path]) -> set[Path]:
         rules: dict[Path, bytes | None] = {}
@@ -113,6 +133,7 @@ class Harvester:
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             status = path.stat()
             if (status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns) > self._started_ns:
+                self._overtaken.append(path)
                 raise Refusal(f"{path.name} was saved meanwhile, and the command's version would undo that.")
         return disk.read_lines(path)
 

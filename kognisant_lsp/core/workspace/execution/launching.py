@@ -10,14 +10,16 @@ from pathlib import Path
 
 from kognisant_lsp.core.workspace.execution.bubblewrap import bubblewrap_arguments, find_bubblewrap
 from kognisant_lsp.core.workspace.execution.confinement import Method
-from kognisant_lsp.core.workspace.execution.draft_view import DraftView
+from kognisant_lsp.core.workspace.execution.draft_view import DraftView, outermost
 from kognisant_lsp.core.workspace.execution.environment import furnish_home, shell_arguments, without_home
+from kognisant_lsp.core.workspace.execution.guest import Guest
 from kognisant_lsp.core.workspace.execution.overlay import Overlay
 from kognisant_lsp.core.workspace.execution.process import LandlockRules, Launch
 from kognisant_lsp.core.workspace.execution.project_copy import ProjectCopy
 from kognisant_lsp.core.workspace.execution.seatbelt import seatbelt_arguments
 from kognisant_lsp.core.workspace.execution.shared_loopback import SharedLoopback
 from kognisant_lsp.core.workspace.execution.visibility import Visibility, all_but, visibility_of
+from kognisant_lsp.core.workspace.folders import real_path
 
 _SHARED_MEMORY = Path("/dev/shm")
 _PYTHON_HOOK = Path(__file__).with_name("python_hook") / "sitecustomize.py"
@@ -40,6 +42,7 @@ class Surroundings:
     loopback: SharedLoopback = field(default_factory=SharedLoopback)
     exchange: Path | None = None
     """A folder that it shares with the server."""
+    guest: Guest | None = None
 
 
 def launch_for(
@@ -50,9 +53,13 @@ def launch_for(
     launch = Launch(shell_arguments(command, surroundings.users_environ), view.folder, variables)
     if isinstance(stage, ProjectCopy) and method == "bare_copy":
         return _relocated(launch, view, stage, surroundings.private)
-    visibility = visibility_of(variables, view.roots, surroundings.ours, surroundings.granted)
+    guest = surroundings.guest
+    needed = [*guest.installation(), *guest.readable] if guest else []
+    visibility = visibility_of(variables, view.roots, surroundings.ours, surroundings.granted, needed)
     furnish_home(surroundings.private / "home", surroundings.users_environ)
     launch = replace(launch, environ=without_home(variables))
+    if guest:
+        launch = replace(launch, arguments=guest.arguments, environ=launch.environ | {**guest.variables})
     if isinstance(stage, ProjectCopy) and method == "restricted_copy":
         return _restricted(_relocated(launch, view, stage, surroundings.private), view, stage, visibility, surroundings)
     return _in_bubblewrap(launch, view, stage, visibility, surroundings)
@@ -72,6 +79,12 @@ def _in_bubblewrap(
         variables["GOCACHE"] = str(surroundings.build_cache)
     if exchange := surroundings.exchange:
         mounts[exchange] = ["--bind", exchange, exchange]
+    if surroundings.guest:
+        of_state = _mounts_of_state(surroundings.guest, visibility)
+        mounts |= of_state
+        # Nothing can be mounted on a link, and one inside its state already leads to what is shown.
+        readable = [path for path in visibility.readable if not any(map(path.is_relative_to, of_state))]
+        visibility = replace(visibility, readable=readable)
     read_only = [] if isinstance(stage, Overlay) else stage.read_only
     masked = [path for path in view.secrets if any(map(path.is_relative_to, read_only))]
     arguments = bubblewrap_arguments(
@@ -83,9 +96,23 @@ def _in_bubblewrap(
         masked=masked,
         can_overlay=is_overlay,
         keeps_network=surroundings.network or bool(namespaces),
+        may_be_root=surroundings.guest is None,
     )
     # bubblewrap goes to the command's folder itself, since only the draft may have it.
     return Launch([*arguments, *launch.arguments], Path("/"), variables, namespaces=namespaces)
+
+
+def _mounts_of_state(guest: Guest, visibility: Visibility) -> dict[Path, list[str | Path]]:
+    """Give it its own folders by both their names, if they are links, with what it may only read kept as it is."""
+    mounts: dict[Path, list[str | Path]] = {}
+    kept = [path for path in map(real_path, guest.readable) if path.exists()]
+    for path in guest.lasting_paths():
+        real = real_path(path)
+        for place in {real, visibility.spelled(path) or real}:
+            mounts[place] = ["--bind", real, place]
+            inside = {place / each.relative_to(real): each for each in kept if real in each.parents}
+            mounts |= {target: ["--ro-bind", source, target] for target, source in inside.items()}
+    return mounts
 
 
 def _relocated(launch: Launch, view: DraftView, copy: ProjectCopy, private: Path) -> Launch:
@@ -111,7 +138,8 @@ def _restricted(
 ) -> Launch:
     """With no mounts to hide things by, the command gets another home folder, with links to the toolchains."""
     home = surroundings.private / "home"
-    for path in visibility.readable:
+    state = surroundings.guest.lasting_paths() if surroundings.guest else []
+    for path in outermost([*state, *visibility.readable]):
         if visibility.home in path.parents:
             _link(home / path.relative_to(visibility.home), path)
         if not any(root.is_relative_to(path) for root in view.roots):  # For a dependency that is named as `../other`.
@@ -121,6 +149,7 @@ def _restricted(
     hidden = [*visibility.hidden, *view.roots, *view.secrets]
     readable = [Path(os.path.realpath(path)) for path in (*visibility.readable, *copy.read_only, *copy.git_stores)]
     writable = [*copy.writable, surroundings.private, surroundings.build_cache, *filter(None, [surroundings.exchange])]
+    writable += map(real_path, state)
     if sys.platform == "darwin":
         wrapper = seatbelt_arguments(hidden, readable, writable, network=surroundings.network)
         return replace(launch, arguments=[*wrapper, *launch.arguments], environ=variables)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import socket
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -69,27 +70,34 @@ class Supervisor(asyncio.SubprocessProtocol):
         self._output = ClippedOutput(most_bytes)
         self._on_output = on_output
         self._report = b""
+        self._channel: int | None = None
         self._is_over, self._has_exited, self._is_drained = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def started(cls, most_bytes: int, on_output: Callable[[bytes], None]) -> AsyncIterator["Supervisor"]:
+    async def started(
+        cls, most_bytes: int, on_output: Callable[[bytes], None], channel: socket.socket | None = None
+    ) -> AsyncIterator["Supervisor"]:
         """Start it before the draft is laid out, so that the two waits overlap."""
         self = cls(most_bytes, on_output)
         arguments = sys.executable, "-P", "-m", supervisor.__name__  # With -P, no project's file is imported.
+        handed_on = [channel.fileno()] if channel else []
         try:
             self._transport, _ = await asyncio.get_running_loop().subprocess_exec(
-                lambda: self, *arguments, stdin=subprocess.PIPE, start_new_session=True
+                lambda: self, *arguments, stdin=subprocess.PIPE, start_new_session=True, pass_fds=handed_on
             )
         except OSError as error:
             raise Refusal(f"The command could not be started: {error.strerror}.") from error
+        if channel:
+            self._channel = channel.fileno()
+            channel.close()
         try:
             yield self
         finally:
             await self._end()
 
     async def run(self, launch: Launch, seconds: float) -> Ended:
-        self._input().write(json.dumps(asdict(launch), default=str).encode() + b"\n")
+        self._input().write(json.dumps(asdict(launch) | {"channel": self._channel}, default=str).encode() + b"\n")
         try:
             is_in_time = await _wait(self._is_over, seconds)
         finally:
@@ -103,6 +111,9 @@ class Supervisor(asyncio.SubprocessProtocol):
             raise Refusal(f"The command could not be run: {report['error']}.")
         exit_code = None if report["stopped_for"] else report["exit_code"]
         return Ended(self._output.text(), exit_code, report["stopped_for"], report["left_running"])
+
+    def stop(self) -> None:
+        self._is_over.set()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:

@@ -16,8 +16,9 @@ from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.execution.bubblewrap import find_bubblewrap
 from kognisant_lsp.core.workspace.execution.confinement import Confinement, Method
 from kognisant_lsp.core.workspace.execution.doubts import doubts_of_the_copy, doubts_of_the_view
-from kognisant_lsp.core.workspace.execution.draft_view import DraftView, staged_roots, view_of
+from kognisant_lsp.core.workspace.execution.draft_view import DraftView, staged_roots, view_of, with_open_files
 from kognisant_lsp.core.workspace.execution.environment import command_environ, shell_arguments
+from kognisant_lsp.core.workspace.execution.guest import Guest, StartedGuest
 from kognisant_lsp.core.workspace.execution.harvest import Harvest, Harvester
 from kognisant_lsp.core.workspace.execution.launching import Surroundings, launch_for
 from kognisant_lsp.core.workspace.execution.overlay import Overlay
@@ -57,6 +58,8 @@ class CommandSpec:
     """Set above the user's own."""
     exchange: Path | None = None
     """A folder from `Runner.exchange_folder`, which it can read and write."""
+    guest: Guest | None = None
+    """Runs in place of `command`, and only where the draft's writes are confined."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,14 @@ class CommandResult:
     """Puts the project's real path in place of its copy's."""
 
 
+@dataclass
+class _KeptCopy:
+    """A copy of the project that lasts from one run to the next, and serves one at a time."""
+
+    copy: ProjectCopy | None = None
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
 class Runner:
     def __init__(self, folders: Folders, home: Path, environ: Mapping[str, str], secrets: SecretsIndex) -> None:
         self._folders = folders
@@ -81,8 +92,8 @@ class Runner:
         self._probe_lock = asyncio.Lock()
         self._scratches: dict[Path, Scratch] = {}
         self._scratch_lock = asyncio.Lock()
-        self._copy: ProjectCopy | None = None
-        self._copy_lock = asyncio.Lock()
+        # A guest works for minutes, so it has a copy of its own, which no command waits for.
+        self._commands_copy, self._guests_copy = _KeptCopy(), _KeptCopy()
 
     async def confinement(self, settings: Settings) -> Confinement:
         """Say how commands run here. The first call probes the machine."""
@@ -99,30 +110,38 @@ class Runner:
     async def run_on_draft(self, spec: CommandSpec, draft: Draft, *, keeps_writes: bool) -> CommandResult:
         """With `keeps_writes`, the text files that a command which ran to its end has changed join `draft`."""
         method = (await self.confinement(spec.settings)).method
+        guest, kept = spec.guest, self._guests_copy if spec.guest else self._commands_copy
         async with contextlib.AsyncExitStack() as stack:
             stack.enter_context(_explaining_the_disk())
             if method != "overlay":
-                await stack.enter_async_context(self._copy_lock)
+                await stack.enter_async_context(kept.lock)
             folder = await stack.enter_async_context(self._new_folder(method))
-            supervisor = await stack.enter_async_context(Supervisor.started(spec.most_bytes, spec.on_output))
+            starting = Supervisor.started(spec.most_bytes, spec.on_output, guest.channel if guest else None)
+            supervisor = await stack.enter_async_context(starting)
             started_ns = time.time_ns()
             view = await self._view(spec, draft)
-            stage = await _to_the_end(lambda: self._lay_out(method, view, folder, spec.settings))
+            stage = await _to_the_end(lambda: self._lay_out(method, view, folder, spec.settings, kept))
             if isinstance(stage, ProjectCopy):
                 stack.push_async_callback(_to_the_end, stage.forget_writes)
             surroundings = await _to_the_end(lambda: self._surroundings(spec, view, folder, self._environ))
-            ended = await supervisor.run(await _launch(method, spec, view, stage, surroundings), spec.seconds)
+            launch = await _launch(method, spec, view, stage, surroundings)
+            restored: Callable[[str], str] = stage.from_copy.text if isinstance(stage, ProjectCopy) else str
+            if guest:
+                place_of = stage.to_copy.path if isinstance(stage, ProjectCopy) else Path
+                guest.on_start(StartedGuest(place_of, restored, supervisor.stop))
+            ended = await supervisor.run(launch, spec.seconds)
             doubts = doubts_of_the_view(view, self._folders, surroundings.variables)
-            restored: Callable[[str], str] = str
             if isinstance(stage, ProjectCopy):
                 of_copy = doubts_of_the_copy(stage, method, view, self._folders, spec.command, ended.output)
-                doubts, restored = chain(doubts, of_copy), stage.from_copy.text
+                doubts = chain(doubts, of_copy)
             doubt = await asyncio.to_thread(next, doubts, None)
             files = Harvest()
             if keeps_writes and not ended.stopped_for:
                 harvester = Harvester(view, self._folders, started_ns, restored)
                 files = await _to_the_end(
-                    lambda: harvester.take(spec.command, stage.writes(), surroundings.private, draft)
+                    lambda: harvester.take(
+                        spec.command, stage.writes(), surroundings.private, draft, may_commit=bool(guest)
+                    )
                 )
         return CommandResult(replace(ended, output=restored(ended.output)), files, method, doubt, restored)
 
@@ -164,12 +183,15 @@ class Runner:
             return CommandResult(await supervisor.run(launch, spec.seconds))
 
     async def close(self) -> None:
-        self._copy, scratches, self._scratches = None, self._scratches, {}
+        self._commands_copy.copy = self._guests_copy.copy = None
+        scratches, self._scratches = self._scratches, {}
         for scratch in scratches.values():
             await asyncio.to_thread(scratch.remove)
 
     async def _view(self, spec: CommandSpec, draft: Draft) -> DraftView:
         view = await asyncio.to_thread(view_of, draft, self._folders, self._secrets, user_home(self._environ))
+        if spec.guest:
+            view = await asyncio.to_thread(with_open_files, view, draft.paths(), self._folders)
         return replace(view, folder=spec.folder or view.folder)
 
     async def _run_probe(self, method: Method, command: str, view: DraftView, home: Path) -> Ended:
@@ -199,15 +221,17 @@ class Runner:
             on_start(stage.from_copy.text if isinstance(stage, ProjectCopy) else str)
             return await supervisor.run(launch, spec.seconds)
 
-    def _lay_out(self, method: Method, view: DraftView, folder: Path, settings: Settings) -> Overlay | ProjectCopy:
+    def _lay_out(
+        self, method: Method, view: DraftView, folder: Path, settings: Settings, kept: _KeptCopy
+    ) -> Overlay | ProjectCopy:
         if method == "overlay":
             return Overlay(view, folder)
-        if self._copy is None or not self._copy.fits(method, view) or not self._copy.folder.exists():
-            if self._copy:
-                remove_tree(self._copy.folder)
-            self._copy = ProjectCopy(method, view, self._scratches[self._scratch_parent(method)].new_folder())
-        self._copy.update(view, settings.sandbox_copy_gb)
-        return self._copy
+        if kept.copy is None or not kept.copy.fits(method, view) or not kept.copy.folder.exists():
+            if kept.copy:
+                remove_tree(kept.copy.folder)
+            kept.copy = ProjectCopy(method, view, self._scratches[self._scratch_parent(method)].new_folder())
+        kept.copy.update(view, settings.sandbox_copy_gb)
+        return kept.copy
 
     def _surroundings(
         self, spec: CommandSpec, view: DraftView, folder: Path, environ: Mapping[str, str]
@@ -219,7 +243,7 @@ class Runner:
         ours = [self._home, temporary_folder(environ)]
         granted, loopback = spec.settings.sandbox_read, spec.loopback or SharedLoopback()
         return Surroundings(
-            environ, variables, private, build_cache, ours, granted, spec.network, loopback, spec.exchange
+            environ, variables, private, build_cache, ours, granted, spec.network, loopback, spec.exchange, spec.guest
         )
 
     def _scratch_parent(self, method: Method) -> Path:

@@ -34,9 +34,16 @@ def user_home(environ: Mapping[str, str]) -> Path:
 
 
 def visibility_of(
-    environ: Mapping[str, str], roots: Sequence[Path], ours: Sequence[Path], granted: Sequence[str]
+    environ: Mapping[str, str],
+    roots: Sequence[Path],
+    ours: Sequence[Path],
+    granted: Sequence[str],
+    needed: Sequence[Path],
 ) -> Visibility:
-    """`ours` are the server's own folders, and `granted` is what the user's settings add. It blocks on the disk."""
+    """`ours` are the server's own folders, and `granted` is what the user's settings add. It blocks on the disk.
+
+    `needed` is what the program itself is installed in, or reads its settings from.
+    """
     homes = dict.fromkeys([user_home(environ), *_home_by_account()])
     private = dict.fromkeys(map(real_path, [*map(Path, _PRIVATE), *homes, *ours]))
     hidden = [path for path in private if path.parent != path and path.is_dir()]
@@ -59,7 +66,7 @@ def visibility_of(
         *shown(path for home in homes for path in toolchains.programs_in(home)),
         *shown(toolchains.named_by_variables(environ)),
         *shown(path for folder in folders for path in toolchains.installed_with(folder)),
-        *shown([Path("/etc/resolv.conf")]),
+        *shown([Path("/etc/resolv.conf"), *needed]),
         *shown((Path(each).expanduser() for each in granted), may_be_wide=True),
     ]
     caches = shown(toolchains.written_caches_in(user_home(environ)))

@@ -2,6 +2,7 @@
 
 It reads a line of JSON on standard input, hands its standard output to the command, and reports in JSON on standard
 error. When its input closes, by a cancel or because the server died, it ends the command.
+A command that is given a channel reads and writes that, and only its standard error goes to the output.
 """
 
 import json
@@ -22,6 +23,8 @@ def supervise(request: dict[str, Any]) -> dict[str, Any]:
     if limits:
         adopt_orphans()
     child = _start(request)
+    if request["channel"] is not None:
+        os.close(request["channel"])
     tree, is_over = ProcessTree(child.pid), threading.Event()
     _set_after(child.wait, is_over)
     _set_after(lambda: os.read(0, 1), is_over)
@@ -45,6 +48,8 @@ def _set_after(wait: Callable[[], object], event: threading.Event) -> None:
 def _start(request: dict[str, Any]) -> "subprocess.Popen[bytes]":
     options: dict[str, Any] = {"cwd": request["folder"], "env": request["environ"], "start_new_session": True}
     options |= {"stdin": subprocess.DEVNULL, "stderr": subprocess.STDOUT}
+    if (channel := request["channel"]) is not None:
+        options |= {"stdin": channel, "stdout": channel, "stderr": sys.stdout}
     if sys.platform == "win32":
         return subprocess.Popen(request["arguments"][-1], shell=True, **options)
     if request["limits"]:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kognisant_lsp.lsp.plain.markdown import inert
+from kognisant_lsp.core.base.markdown import InertStream, inert
 
 PIECES = [
     *("<b>", "<img src=x>", "<!--", "<command:run>", "![a](https://x/i.png)", "![a]", "[a]", "[a]: command:run"),
@@ -70,3 +70,14 @@ def test_ordinary_markdown_renders_as_it_would_have():
 
 def test_an_unclosed_fence_does_not_swallow_what_follows():
     assert renderer().render(inert("```\ncode") + "\n\nafter").endswith("<p>after</p>\n")
+
+
+@given(
+    st.lists(
+        st.sampled_from(["`", "```", "~~~", "\n", " ", "!", "[", "]", "(", "<", "a", "\\", "http://x", ":"]),
+        max_size=30,
+    )
+)
+def test_a_stream_gives_the_same_however_it_is_cut(pieces):
+    stream = InertStream()
+    assert "".join(map(stream.feed, pieces)) + stream.close() == inert("".join(pieces))

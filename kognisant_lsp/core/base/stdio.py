@@ -1,17 +1,18 @@
-"""LSP frames on standard input and output, each on a thread so that neither can block the event loop."""
+"""Messages on standard input and output, each on a thread so that neither can block the event loop."""
 
 import contextlib
 import os
 import queue
-import re
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
 
 MOST_MESSAGE_BYTES = 64_000_000
 MOST_UNREAD_BYTES = 64_000_000
 """A client that leaves more than this unread counts as gone."""
-_CONTENT_LENGTH = re.compile(rb"content-length:\s*(\d{1,15})", re.IGNORECASE)
+Messages = Callable[[BinaryIO], Iterator[bytes | None]]
+"""Cuts a stream into messages, with None for one that is too large."""
 
 
 class Stdio:
@@ -30,11 +31,11 @@ class Stdio:
     def unread_bytes(self) -> int:
         return self._queued - self._written
 
-    def start(self, receive: Callable[[bytes | None], object], ended: Callable[[], object]) -> None:
+    def start(self, messages: Messages, receive: Callable[[bytes | None], object], ended: Callable[[], object]) -> None:
         """Start reading and writing. The callbacks run on any thread, and `receive` gets None for a huge message."""
         self._ended = ended
         self._writer.start()
-        threading.Thread(target=self._read, args=(receive,), daemon=True).start()
+        threading.Thread(target=self._read, args=(messages, receive), daemon=True).start()
 
     def write(self, data: bytes) -> None:
         if self.unread_bytes > MOST_UNREAD_BYTES:
@@ -55,20 +56,8 @@ class Stdio:
                     self._output.flush()
             self._output.flush()
 
-    def _read(self, receive: Callable[[bytes | None], object]) -> None:
-        length = 0
+    def _read(self, messages: Messages, receive: Callable[[bytes | None], object]) -> None:
         with contextlib.suppress(OSError):
-            while line := self._input.readline(4096):
-                if header := _CONTENT_LENGTH.search(line):
-                    length = int(header[1])
-                elif length and not line.strip():
-                    receive(self._body(length))
-                    length = 0
+            for message in messages(self._input):
+                receive(message)
         self._ended()
-
-    def _body(self, length: int) -> bytes | None:
-        if length <= MOST_MESSAGE_BYTES:
-            return self._input.read(length)
-        while length and (skipped := self._input.read(min(length, 1 << 20))):
-            length -= len(skipped)
-        return None

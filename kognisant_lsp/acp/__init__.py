@@ -1,0 +1,1 @@
+"""The front door for editors that speak the Agent Client Protocol."""

@@ -1,0 +1,1 @@
+"""Having an outside agent, which speaks the Agent Client Protocol, work on the draft."""
