@@ -14,7 +14,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 from kognisant_lsp.cli.door import TerminalDoor
 from kognisant_lsp.cli.main import extend
 from kognisant_lsp.core.base.events import BaseEvent, Event
-from kognisant_lsp.core.base.settings import ActionSettings, ModelSettings, Settings
+from kognisant_lsp.core.base.settings import ActionSettings, AgentSettings, ModelSettings, Settings
 from kognisant_lsp.core.runtime import Runtime
 from kognisant_lsp.core.slash.command import SlashCommand
 from kognisant_lsp.core.workspace.folders import Folders
@@ -102,6 +102,7 @@ def generated_pages() -> dict[Path, str]:
     blocks = {
         "settings": settings_table(Settings),
         "model_settings": settings_table(ModelSettings),
+        "agent_settings": settings_table(AgentSettings),
         "action_settings": settings_table(ActionSettings),
         "commands": table(("Command", "Does"), ((f"`{each.usage}`", each.summary) for each in commands)),
         **protocol_tables(),

@@ -16,8 +16,8 @@ class SessionChannel:
         self._questions: set[asyncio.Task[Json]] = set()
         self._is_withdrawn = False
 
-    def update(self, kind: str, **fields: object) -> None:
-        self._peer.tell("session/update", {"sessionId": self.session_id, "update": {"sessionUpdate": kind, **fields}})
+    def update(self, name: str, /, **fields: object) -> None:
+        self._peer.tell("session/update", {"sessionId": self.session_id, "update": {"sessionUpdate": name, **fields}})
 
     async def ask(self, method: str, **params: object) -> Json:
         return await self._peer.ask(method, {"sessionId": self.session_id, **params})

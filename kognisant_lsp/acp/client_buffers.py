@@ -12,39 +12,36 @@ from kognisant_lsp.core.base.json_rpc import RpcError
 from kognisant_lsp.core.facade.editor_text import Buffer, Buffers, Folders, Lines, as_saved, saved_lines
 
 ANSWER_SECONDS = 20
-_MOST_REMEMBERED = 200
+_MOST_SAVED_FILES = 200
 
 
 class ClientBuffers(Buffers):
-    """It holds a buffer only for a file whose text in the editor differs from the disk."""
+    """The files that were read lately, which a command must also see as the editor has them."""
 
     def __init__(self, channel: SessionChannel, folders: Folders, *, can_read: bool) -> None:
         super().__init__()
         self._channel, self._folders, self._can_read = channel, folders, can_read
         self._loop, self._loop_thread = asyncio.get_running_loop(), threading.current_thread()
-        self._asked: dict[Path, None] = {}
-        """The files that were read lately, which a command must also see as the editor has them."""
         self._current: set[Path] = set()
+        self._may_ask = False
 
     def outdate(self) -> None:
         """Have each file asked for again when it is next read, since the user may have typed."""
         self._current = set()
 
     @contextlib.contextmanager
-    def from_the_disk(self) -> Iterator[None]:
-        """Ask the editor for nothing meanwhile."""
-        could_read, self._can_read = self._can_read, False
+    def asking(self) -> Iterator[None]:
+        """Ask the editor for texts meanwhile. Outside a prompt, a client expects no request."""
+        self._may_ask = self._can_read
+        self.outdate()
         try:
             yield
         finally:
-            self._can_read = could_read
-
-    def paths(self) -> set[Path]:
-        return super().paths() | set(self._asked.copy())
+            self._may_ask = False
 
     def read(self, path: Path) -> Lines | None:
         """On a worker thread, this waits for the editor."""
-        is_due = self._can_read and path not in self._current and self._folders.root_of(path)
+        is_due = self._may_ask and path not in self._current and self._folders.root_of(path)
         if is_due and threading.current_thread() is not self._loop_thread:
             asyncio.run_coroutine_threadsafe(self.fetch(path, saved_lines(path)), self._loop).result()
         return super().read(path)
@@ -53,18 +50,20 @@ class ClientBuffers(Buffers):
         """Take in the editor's text, and give it as the editor spelled it. With None, the disk counts."""
         # Some editors give an empty text for a missing file, so only the disk can say that there is none.
         text = await self.text_of(path) if on_disk is not None else None
-        lines = on_disk if text is None or on_disk is None else as_saved(text, on_disk)
-        self.hold(path, None if lines == on_disk else lines)
+        lines = None if text is None or on_disk is None else as_saved(text, on_disk)
+        self.hold(path, lines, is_saved=lines == on_disk)
         self._current.add(path)
-        if text is not None:
-            self._asked = dict.fromkeys([*(each for each in self._asked if each != path), path][-_MOST_REMEMBERED:])
+        saved = [each for each, buffer in self._open.items() if buffer.is_saved and each != path]
+        for each in saved[:-_MOST_SAVED_FILES]:
+            self.hold(each, None)
         return text
 
-    def hold(self, path: Path, lines: Lines | None) -> None:
+    def hold(self, path: Path, lines: Lines | None, *, is_saved: bool = False) -> None:
         """Take `lines` for the editor's text until the file is next read, or with None the disk's."""
         self._current.discard(path)
-        if lines != (held.lines if (held := self.get(path)) else None):
-            self.update(path, None if lines is None else Buffer(self._folders.uri(path), 0, lines))
+        buffer = None if lines is None else Buffer(self._folders.uri(path), 0, lines, is_saved)
+        if buffer != self._open.get(path):
+            self.update(path, buffer)
 
     async def text_of(self, path: Path) -> str | None:
         try:

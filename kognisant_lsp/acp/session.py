@@ -44,8 +44,7 @@ class ClientSession:
         await self.runtime.close()
 
     async def is_stored(self) -> bool:
-        with self._door.buffers.from_the_disk():  # The client does not know of the session yet.
-            transcript = await self.runtime.stored_sessions.transcript(self.id)
+        transcript = await self.runtime.stored_sessions.transcript(self.id)
         recent = (await self.runtime.stored_sessions.recent()).sessions
         return bool(transcript.entries or transcript.proposal) or any(each.id == self.id for each in recent)
 
@@ -63,8 +62,7 @@ class ClientSession:
 
     async def replay(self) -> None:
         updates = self._door.updates
-        with self._door.buffers.from_the_disk():
-            transcript = await self.runtime.stored_sessions.transcript(self.id)
+        transcript = await self.runtime.stored_sessions.transcript(self.id)
         updates.open()
         for number, row in enumerate(transcript.entries):
             if row.role == "user":
@@ -91,15 +89,15 @@ class ClientSession:
         self._turn_id = turn_id = secrets.token_hex(6)
         self._is_cancelled = False
         self._channel.allow_questions()
-        self._door.buffers.outdate()
         self._door.updates.open()
         try:
-            request = await asyncio.to_thread(request_of, blocks, self.runtime.folders, self.id, turn_id)
-            report = None if self._is_cancelled else await self.runtime.turn(request)
-            if report and report.status == "completed":
-                await self._finish(report)
-            elif report and report.status == "failed" and not self._is_cancelled:
-                raise KognisantError(report.error or "The turn failed.")
+            with self._door.buffers.asking():
+                request = await asyncio.to_thread(request_of, blocks, self.runtime.folders, self.id, turn_id)
+                report = None if self._is_cancelled else await self.runtime.turn(request)
+                if report and report.status == "completed":
+                    await self._finish(report)
+                elif report and report.status == "failed" and not self._is_cancelled:
+                    raise KognisantError(report.error or "The turn failed.")
             return "end_turn" if report and report.status == "completed" and not self._is_cancelled else "cancelled"
         finally:
             self._turn_id = None

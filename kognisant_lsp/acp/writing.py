@@ -45,8 +45,11 @@ class Writer:
             raise Refusal(f"The editor does not give the text of {path.name}, so it is left as it is.")
         if isinstance(operation, EditFile) and self._writes_through_editor:
             await self._edit(operation, text or "")
-        elif isinstance(operation, EditFile) and self._buffers.get(path):
-            raise Refusal(f"{path.name} has unsaved text, and this editor takes no edits; save it, and accept again.")
+        elif isinstance(operation, EditFile) and (buffer := self._buffers.get(path)):
+            if not buffer.is_saved:
+                raise Refusal(f"{path.name} has unsaved text, and this editor takes no edits; save it first.")
+            await asyncio.to_thread(write_change, operation)
+            self._buffers.hold(path, split_lines(operation.text), is_saved=True)
         elif isinstance(operation, CreateFile) and self._writes_through_editor and _is_ordinary(operation):
             await self._create(operation)
         else:  # ACP has no call that moves or deletes a file, or sets its mode.

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+import importlib
 from dataclasses import replace
 from weakref import WeakMethod
 
@@ -171,6 +172,8 @@ class TurnScheduler:
 
     async def _work(self, turn: TurnContext | AgentTurn) -> Outcome:
         if isinstance(turn, AgentTurn):
+            loading = asyncio.to_thread(importlib.import_module, "kognisant_lsp.core.strategies.outside_agent.strategy")
+            await asyncio.gather(self._services.runner.confinement(turn.settings), loading)  # Both are slow only once.
             from kognisant_lsp.core.strategies.outside_agent.strategy import work_as_agent
 
             return await work_as_agent(turn)

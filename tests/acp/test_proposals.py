@@ -38,7 +38,7 @@ def test_unsaved_text_is_read_and_checked_and_typing_after_the_proposal_is_kept(
     client.choose = choose
     assert client.prompt() == {"stopReason": "end_turn"}
     call = client.questions[-1]["toolCall"]
-    assert "unsaved" in json.dumps(model.requests[1]) and "✓ check passed" in call["title"]
+    assert "unsaved" in json.dumps(model.requests[1]) and "check passed" in call["title"]
     assert call["content"][-1]["newText"] == CHANGED + "unsaved\n"
     assert (project / "a.txt").read_text() == f"typed\n{CHANGED}unsaved\n" and "Applied 2 hunks." in client.said
     methods = [each["method"] for each in client.received if each.get("method", "").startswith("fs/")]

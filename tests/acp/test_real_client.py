@@ -37,5 +37,5 @@ def test_acpx_refuses_one_proposal_and_accepts_the_next(request, project, home, 
     assert "Rejected 1 hunk." in shown and "fs/write_text_file" not in methods
     assert (project / "a.txt").read_text() == TEN_LINES
     shown, methods = acpx("--approve-all")
-    assert "✓ check passed" in shown and "Applied 1 hunk." in shown and "fs/write_text_file" in methods
+    assert "check passed" in shown and "Applied 1 hunk." in shown and "fs/write_text_file" in methods, shown
     assert (project / "a.txt").read_text() == TEN_LINES.replace("row 1", "first")

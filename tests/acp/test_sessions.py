@@ -24,7 +24,7 @@ def test_a_session_is_listed_and_loaded_by_a_later_process_with_its_proposal(cli
     assert "modes" in later.call("session/load", sessionId=client.session, cwd=str(project), mcpServers=[])
     later.session = client.session
     assert [each["content"]["text"] for each in later.updates("user_message_chunk")] == ["Change the first row"]
-    assert len(later.updates("tool_call")) == 2 and later.said.startswith("Edited.\n\nStill proposed: 1 file")
+    assert len(later.updates("tool_call")) == 2 and later.said.startswith("Edited.\n\nStill proposed: a.txt")
     later.prompt("/proposal")
     assert "first" in (project / "a.txt").read_text()
     assert later.call("session/close", sessionId=later.session) == {} and later.prompt()["code"] == -32002

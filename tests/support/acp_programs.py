@@ -15,6 +15,7 @@ from tests.support.availability import unavailable
 
 REPOSITORY = Path(__file__).parents[2]
 PREFIX = REPOSITORY / ".tools/acp"
+SCHEMA = PREFIX / "node_modules/@agentclientprotocol/sdk/schema/v1/schema.json"
 PROGRAMS = os.pathsep.join([str(PREFIX / "node_modules/.bin"), str(PREFIX / "node/bin")])
 
 
@@ -35,7 +36,7 @@ def ran_with_only_loopback(request):
         return False
     environ = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     apart = [bubblewrap(), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-    test = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", request.node.nodeid]
+    test = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", request.node.nodeid]
     variables = environ | {"TEST_HAS_ONLY_LOOPBACK": "1"}
     done = subprocess.run([*apart, *test], cwd=REPOSITORY, env=variables, capture_output=True, text=True, check=False)
     if done.returncode == 0 and "1 skipped" in done.stdout:
@@ -47,7 +48,7 @@ def ran_with_only_loopback(request):
 @cache
 def _validator(method, is_answer):
     require_acp_programs()
-    definitions = json.loads((PREFIX / "node_modules/@agentclientprotocol/sdk/schema/schema.json").read_text())["$defs"]
+    definitions = json.loads(SCHEMA.read_text())["$defs"]
     fitting = [name for name, each in definitions.items() if each.get("x-method") == method] if method else ["Error"]
     (name,) = [name for name in fitting if not method or name.endswith("Response") == is_answer]
     return jsonschema.Draft202012Validator({"$defs": definitions, "$ref": f"#/$defs/{name}"})

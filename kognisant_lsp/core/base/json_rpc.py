@@ -85,8 +85,7 @@ class Peer:
             if (error := message.get("error")) is None:
                 waiting.set_result(_object(message.get("result")))
             else:
-                code, sentence = _object(error).get("code"), str(_object(error).get("message", "an error"))
-                waiting.set_exception(RpcError(code, sentence, detail=json.dumps(error)))
+                waiting.set_exception(_error_in(_object(error)))
 
     def end(self, cause: Exception) -> None:
         """Make every open and later request raise `cause`, and stop answering."""
@@ -133,3 +132,9 @@ class Peer:
 
 def _object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def _error_in(error: Json) -> RpcError:
+    """The SDKs say only "Internal error" in the message, and put the cause in `data.details`."""
+    sentence = _object(error.get("data")).get("details") or error.get("message") or "an error"
+    return RpcError(error.get("code"), str(sentence), detail=json.dumps(error))

@@ -155,7 +155,10 @@ class Settings(Section):
     agents: dict[Annotated[str, Field(min_length=1, max_length=64)], AgentSettings] = {}
     """Outside agents by name, to choose as a model is chosen. Each has a `command`, unless its name is a known one."""
     discover: list[Url] | None = None
-    """Where to look for running servers. Unset: `OLLAMA_HOST`, and the ports of Ollama, llama.cpp and LM Studio."""
+    """Where to look for running servers. Unset: `OLLAMA_HOST`, and the ports of Ollama, llama.cpp and LM Studio.
+
+    Empty, no outside agent is looked for either.
+    """
     allow_cloud_failover: bool = False
     """Whether a hosted model of the pool may stand in for a local one that is failing."""
     mode: Mode = "execute"

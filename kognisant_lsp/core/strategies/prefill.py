@@ -82,6 +82,7 @@ class Prefiller:
         await asyncio.to_thread(services.index.prepare, services.buffers)
         if not (await asyncio.to_thread(services.reload_settings)).settings.prefill or self._is_turn_running():
             return None
+        await asyncio.to_thread(services.gate.refresh)  # The first search for secrets files lists every folder.
         if services.pool.agent(services.loaded.settings, await asyncio.to_thread(services.stores.added_models.all)):
             await services.runner.confinement(services.loaded.settings)  # So that its turn need not wait for the probe.
             return None

@@ -25,7 +25,7 @@ def test_its_edits_are_checked_and_reviewed_and_it_hears_of_a_rejected_hunk(requ
     editor.open(CART)
     saved, path = editor.on_disk(CART), str(project / CART)
     editor.press("Go# not saved yet<Esc>gg")
-    editor.command("Kognisant model")
+    editor.command("Kognisant models")
     editor.pick("opencode  (outside agent")
     editor.until(lambda: "opencode" in editor.statusline)
 

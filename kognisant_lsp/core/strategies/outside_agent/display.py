@@ -10,6 +10,7 @@ from kognisant_lsp.core.base.events import StepEvent, TextEvent, Todo, TodosEven
 from kognisant_lsp.core.base.json_rpc import Json
 from kognisant_lsp.core.base.wording import duration, one_line, printable, without_middle
 from kognisant_lsp.core.strategies.outside_agent.messages import Chunk, Plan, ToolCall, ToolContent
+from kognisant_lsp.core.text.fences import fence_at
 from kognisant_lsp.core.text.hunks import diff
 from kognisant_lsp.core.text.lines import clipped, split_lines
 from kognisant_lsp.core.text.patches import patch_body, patch_header
@@ -136,7 +137,7 @@ class AgentDisplay:
     def _results_of(self, box: _Box, state: ToolState) -> Json:
         call, masked = box.call, self._turn.services.gate.masks.masked
         contents = call.content or ()
-        said = "\n".join(each.content.text for each in contents if each.content)
+        said = "\n".join(_unfenced(each.content.text) for each in contents if each.content)
         shows_output = said and (state == "failed" or call.kind == "execute")
         half = _MOST_SHOWN_CHARACTERS // 2
         line = next((each.line for each in call.locations or () if each.line), None)
@@ -162,3 +163,9 @@ class AgentDisplay:
 
 def _title(text: str) -> str:
     return clipped(one_line(text[: 10 * _MOST_TITLE_CHARACTERS]), _MOST_TITLE_CHARACTERS)
+
+
+def _unfenced(text: str) -> str:
+    """Some put a command's output in a fence, for clients that render it as Markdown."""
+    lines = text.splitlines()
+    return "\n".join(lines[1:-1]) if lines[1:] and fence_at(lines[0]) and fence_at(lines[-1]) else text

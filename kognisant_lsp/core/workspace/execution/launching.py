@@ -79,12 +79,17 @@ def _in_bubblewrap(
         variables["GOCACHE"] = str(surroundings.build_cache)
     if exchange := surroundings.exchange:
         mounts[exchange] = ["--bind", exchange, exchange]
-    if surroundings.guest:
-        of_state = _mounts_of_state(surroundings.guest, visibility)
+    if guest := surroundings.guest:
+        of_state = _mounts_of_state(guest, visibility)
         mounts |= of_state
         # Nothing can be mounted on a link, and one inside its state already leads to what is shown.
         readable = [path for path in visibility.readable if not any(map(path.is_relative_to, of_state))]
-        visibility = replace(visibility, readable=readable)
+        its_own = {spelled for path in guest.readable for spelled in (visibility.spelled(path), real_path(path))}
+        packages = [
+            *visibility.packages,
+            *(path for path in readable if path in its_own),
+        ]  # Some write beside their settings.
+        visibility = replace(visibility, readable=readable, packages=packages)
     read_only = [] if isinstance(stage, Overlay) else stage.read_only
     masked = [path for path in view.secrets if any(map(path.is_relative_to, read_only))]
     arguments = bubblewrap_arguments(
