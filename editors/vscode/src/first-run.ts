@@ -27,7 +27,7 @@ export async function openWalkthrough(extensionId: string): Promise<void> {
  */
 export function tickSteps(server: Server, models: Models): vscode.Disposable {
   function tick(): void {
-    const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.choices?.length };
+    const steps = { serverRunning: server.state.kind === "running", hasModel: !!models.hasOne };
     for (const [key, isDone] of Object.entries(steps)) for (const value of [isDone, false]) setContext(key, value);
   }
 

@@ -45,7 +45,8 @@ _SHIPPED: dict[str, dict[str, Any]] = {
         "package": "@agentclientprotocol/codex-acp",
         "sign_in": "run `codex login` in a terminal",
         "command": "codex-acp",
-        "env": _passed_on("CODEX_API_KEY", "OPENAI_API_KEY"),
+        # It stores its sessions' whole paths, and on a restricted copy the home folder has a new one in each run.
+        "env": _passed_on("CODEX_API_KEY", "OPENAI_API_KEY") | {"CODEX_HOME": _CODEX},
         "state": [_CODEX],
         "read": _within(_CODEX, "config.toml", "AGENTS.md", "hooks.json", "rules"),
     },

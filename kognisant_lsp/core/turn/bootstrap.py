@@ -24,7 +24,8 @@ async def bootstrap(setup: TurnSetup, models: ModelChooser) -> TurnContext | Age
         setup.events.emit(PhaseEvent(phase="bootstrap", line=line, model=agent.name, valence=valence))
         return AgentTurn.of(setup, agent)
     model = await models.choose()
-    services.model_name = model.name
+    if not services.pool.agent(setup.settings, setup.state.added_models):  # A pipeline's model is not the user's.
+        services.model_name = model.name
     turn = TurnContext.of(setup, models, model)
     counts = [counted(len(skills), "skill"), counted(len(turn.tools), "tool")]
     counts += [counted(count, noun) for count, noun in ((services.count_jobs(), "job"), (specs, "spec")) if count]

@@ -186,7 +186,7 @@ export class ChatView implements vscode.WebviewViewProvider {
     const { server, turns, status, models, proposals, approvals, session } = this.from;
     const surroundings: Surroundings = {
       server: server.state,
-      model: models.choices?.length === 0 ? null : models.currentName,
+      model: models.hasOne === false ? null : models.currentName,
       mode: status.latest?.mode ?? "execute",
       isRunning: session.isRunning,
       focus: currentFocus()?.label,

@@ -22,11 +22,17 @@ export class Models {
     server.stateChanged.event(({ kind }) => kind === "running" && this.restorePick().catch(server.log));
     server.configured.event((changes) => {
       if ("model" in changes || "models" in changes) void memory.update(PICKED, undefined);
-      if ("model" in changes || "models" in changes || "discover" in changes) this.search().catch(server.log);
+      if ("model" in changes || "models" in changes || "discover" in changes || "agents" in changes)
+        this.search().catch(server.log);
     });
     turns.ended.event(({ result }) => {
-      if (result.command === "model" || this.choices?.length === 0) this.search().catch(server.log);
+      if (result.command === "model" || this.hasOne === false) this.search().catch(server.log);
     });
+  }
+
+  /** Undefined until the server has looked. An outside agent that is merely installed does not count. */
+  get hasOne(): boolean | undefined {
+    return this.choices?.some((choice) => choice.isCurrent);
   }
 
   get currentName(): string | undefined {

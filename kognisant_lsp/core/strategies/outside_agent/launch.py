@@ -63,18 +63,15 @@ def _launch_of(services: Services, agent: OutsideAgent) -> AgentLaunch:
         return value
 
     def filled(text: str) -> str:
-        return VARIABLE.sub(value_of, text)
-
-    def path_of(text: str) -> Path:
-        path = Path(filled(text))
-        return home.joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
+        text = VARIABLE.sub(value_of, text)
+        return f"{home}{text[1:]}" if text.partition("/")[0] == "~" else text
 
     if not settings.command:
         raise Refusal(f"{agent.name} has no command in its settings.")
-    if not (program := find_program(path_of(settings.command), environ.get("PATH"))):
+    if not (program := find_program(filled(settings.command), environ.get("PATH"))):
         advice = f"install it with `npm install -g {agent.package}`" if agent.package else "arguments belong in args"
         raise Refusal(f"{agent.name} has no program {settings.command} to run; {advice}.")
-    state, readable = [*map(path_of, settings.state)], [*map(path_of, settings.read)]
+    state, readable = ([Path(filled(each)) for each in names] for names in (settings.state, settings.read))
     if relative := next((path for path in (*state, *readable) if not path.is_absolute()), None):
         raise Refusal(f"{agent.name} names {relative} in its settings, which must be a whole path or begin with ~/.")
     closed = [*staged_roots(services.folders, home), real_path(services.home)]
