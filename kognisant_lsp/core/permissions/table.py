@@ -203,7 +203,7 @@ def _start_outside_agent(action: actions.StartOutsideAgent, given: Circumstances
     title = f"Let {action.name} work on this project? A yes holds until its settings change."
     stranger = "" if given.settings.trusted else " It may obey this project's own files, which you have not trusted."
     detail = (
-        "It can read the project, except secrets files that git does not track, and send it anywhere.\n"
+        "It can read the whole project, except secrets files that git does not track, and send it anywhere.\n"
         "Kognisant cannot see or mask what it sends.\n"
         f"It and its commands get the network, and its own sign-in and state.{stranger}\n"
         f"Its edits reach only the draft.\n\n{action.shown_settings}"

@@ -42,7 +42,7 @@ class AgentDisplay:
         self._boxes: dict[str, _Box] = {}
         self._text: list[str] = []
         self._message_id: str | None = None
-        self._characters = 0
+        self._characters = self._calls = 0
 
     @property
     def answer(self) -> str:
@@ -58,6 +58,7 @@ class AgentDisplay:
             case "tool_call" | "tool_call_update":
                 self.show_call(ToolCall.model_validate(update))
             case "plan":
+                self._count_call()
                 states = {"in_progress": "doing", "completed": "done"}
                 todos = [
                     Todo.model_validate({"text": _title(each.content), "state": states.get(each.status, "pending")})
@@ -68,8 +69,7 @@ class AgentDisplay:
     def show_call(self, update: ToolCall) -> ToolCall:
         """Open or change its box, and give all that is known of the call."""
         if (box := self._boxes.get(update.tool_call_id)) is None:
-            if len(self._boxes) >= MOST_CALLS:
-                raise TurnFailure(f"{self._turn.agent.name} made over {MOST_CALLS:,} calls, so it was stopped.")
+            self._count_call()
             self.end_remark()
             box = self._boxes[update.tool_call_id] = _Box(secrets.token_hex(5), update, self._turn.working_time())
         box.call = update.after(box.call)
@@ -96,6 +96,11 @@ class AgentDisplay:
             return self._turn.services.folders.resolve(self._restored(name))
         except Refusal:
             return None
+
+    def _count_call(self) -> None:
+        self._calls += 1
+        if self._calls > MOST_CALLS:
+            raise TurnFailure(f"{self._turn.agent.name} sent over {MOST_CALLS:,} calls and plans, so it was stopped.")
 
     def _counted(self, chunk: Chunk) -> str:
         self._characters += len(chunk.content.text)

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from kognisant_lsp.core.strategies.outside_agent import process
+from kognisant_lsp.core.strategies.outside_agent import display, process
 from tests.core.strategies.outside_agent.conftest import FILES
 from tests.support.agent import eventually
 
@@ -31,11 +31,13 @@ def its_processes(agent):
         (f"{EDIT}\nwhile True: {CHUNK}", {}, "over 2,000 messages"),
         (f"{EDIT}\nwhile True: print('noise')", {}, "over 2,000 messages"),
         (f"{EDIT}\nwhile True: say('word ' * 100_000)", {}, "over 4,000,000 characters"),
+        (f"{EDIT}\nwhile True: update('plan', entries=[])", {}, "over 100 calls and plans"),
         ("", {}, "gave an empty reply"),
     ],
 )
 async def test_a_fault_costs_one_turn(set_up, monkeypatch, for_prompt, for_methods, sentence):
     monkeypatch.setattr(process, "MOST_LINES", 2000)
+    monkeypatch.setattr(display, "MOST_CALLS", 100)
     agent = await set_up()
     agent.outside.will(for_prompt, **for_methods)
     result = await agent.turn(expect="failed")
