@@ -9,7 +9,8 @@ from pathlib import Path
 from kognisant_lsp.acp.channel import SessionChannel
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.json_rpc import RpcError
-from kognisant_lsp.core.facade.editor_text import Buffer, Buffers, Folders, Lines, as_saved, saved_lines
+from kognisant_lsp.core.facade.editor_text import Buffer, Buffers, Folders, Lines, saved_lines
+from kognisant_lsp.core.facade.whole_texts import as_saved
 
 ANSWER_SECONDS = 20
 _MOST_SAVED_FILES = 200

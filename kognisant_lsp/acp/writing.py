@@ -11,7 +11,8 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.json_rpc import RpcError
 from kognisant_lsp.core.base.operations import CreateFile, EditFile, Operation
 from kognisant_lsp.core.facade.disk_changes import keeping_the_spelling, refuse_if_stale, write_change
-from kognisant_lsp.core.facade.editor_text import Folders, Lines, as_saved, is_still_to_make, saved_lines, split_lines
+from kognisant_lsp.core.facade.editor_text import Folders, Lines, saved_lines, split_lines
+from kognisant_lsp.core.facade.whole_texts import as_saved, is_still_to_make
 
 _BOM = "\ufeff"
 # These read a file from the disk but write over its buffer, which would destroy unsaved text that we cannot see.

@@ -7,48 +7,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.text.hunks import apply_hunks, diff
 from kognisant_lsp.core.text.lines import (
     Lines,
     clipped,
     content,
-    line_end,
     split_at_newlines,
     split_lines,
     split_lines_again,
     usual_line_end,
 )
-from kognisant_lsp.core.text.merge import place
 from kognisant_lsp.core.text.positions import Encoding, Position, around, width
 from kognisant_lsp.core.workspace import disk
 from kognisant_lsp.core.workspace.buffers import Buffer, Buffers
 from kognisant_lsp.core.workspace.folders import Folders, real_path
 
 __all__ = [
-    "Buffer", "Buffers", "Encoding", "FileDocuments", "Folders", "Lines", "Position", "around", "as_saved", "clipped",
-    "content", "is_still_to_make", "real_path", "saved_lines", "split_at_newlines", "split_lines", "split_lines_again",
-    "usual_line_end", "width",
+    "Buffer", "Buffers", "Encoding", "FileDocuments", "Folders", "Lines", "Position", "around", "clipped", "content",
+    "real_path", "saved_lines", "split_at_newlines", "split_lines", "split_lines_again", "usual_line_end", "width",
 ]  # fmt: skip
 
 
 def saved_lines(path: Path) -> Lines | None:
     """Read a file as it is on the disk, or give None if there is none. Raises `Refusal` if it holds no text."""
     return disk.read_lines(path)
-
-
-def as_saved(text: str, saved: Lines) -> Lines:
-    """Give an editor's text of a file with the line ends that the file has, which an editor may have converted."""
-    lines = split_lines(text.removeprefix("\ufeff"))
-    if "\r" in text or not any("\r" in line for line in saved):
-        return lines
-    plain, end = tuple(content(line) + "\n" * bool(line_end(line)) for line in saved), usual_line_end(saved)
-    changes = (replace(hunk, new=tuple(x.replace("\n", end) for x in hunk.new)) for hunk in diff(plain, lines))
-    return apply_hunks(saved, changes)
-
-
-def is_still_to_make(before: Lines, wanted: Lines, now: Lines) -> bool:
-    """Whether some of a change is missing from `now`, where nothing else has touched its lines."""
-    return any(not hunk.conflict for hunk in place(before, diff(before, wanted), now))
 
 
 class FileDocuments:

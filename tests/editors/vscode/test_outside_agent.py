@@ -17,7 +17,7 @@ def test_an_outside_agent_is_picked_agreed_to_and_its_change_accepted(open_windo
     expect(window.status).to_contain_text("helper · idle")
     window.say("Raise the shipping")
     expect(window.chat.get_by_text("Kognisant cannot see or mask what it sends.")).to_be_visible()
-    window.chat.get_by_role("button", name="Allow").click()
+    window.chat.get_by_role("button", name="Yes").click()
     expect(window.transcript).to_contain_text("Raised it.")
     assert (project / CART).read_text() == saved
     window.proposal.get_by_role("button", name="Accept all").click()
