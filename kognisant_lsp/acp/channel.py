@@ -37,10 +37,9 @@ class SessionChannel:
         finally:
             asking.cancel()
             self._questions.discard(asking)
-        is_chosen = isinstance(outcome, dict) and outcome.get("outcome") == "selected"
-        return next(
-            (key for key in options if isinstance(outcome, dict) and is_chosen and outcome.get("optionId") == key), None
-        )
+        if not isinstance(outcome, dict) or outcome.get("outcome") != "selected":
+            return None
+        return next((key for key in options if outcome.get("optionId") == key), None)
 
     def withdraw_questions(self) -> None:
         """Leave open and later questions unanswered, until `allow_questions`."""

@@ -19,6 +19,7 @@ from kognisant_lsp.core.memory.guidance.guidance import Guidance
 from kognisant_lsp.core.memory.guidance.skills import Skill
 from kognisant_lsp.core.memory.self_model import SelfModel
 from kognisant_lsp.core.memory.stores import Stores
+from kognisant_lsp.core.models.outside_agents import OutsideAgent, agents_to_offer
 from kognisant_lsp.core.models.pool import Pool
 from kognisant_lsp.core.permissions.secrets_gate import SecretsGate
 from kognisant_lsp.core.storage.mask_salt import MaskSalt
@@ -115,6 +116,15 @@ class Services:
             raise ModelError(self.loaded.models_problem)
         added = state.added_models if state else await asyncio.to_thread(self.stores.added_models.all)
         return await self.pool.entries(self.loaded.settings, added)
+
+    async def outside_agent(self, name: str | None = None) -> OutsideAgent | None:
+        """Give the outside agent of that name, or else the chosen one."""
+        return self.pool.agent(self.loaded.settings, await asyncio.to_thread(self.stores.added_models.all), name)
+
+    async def outside_agents(self, chosen: OutsideAgent | None) -> list[OutsideAgent]:
+        """Give those to offer, with the chosen one first, be it installed or not."""
+        offered = await asyncio.to_thread(agents_to_offer, self.loaded.settings, self.environ)
+        return list({agent.name: agent for agent in (*filter(None, [chosen]), *offered)}.values())
 
     def key_variables(self) -> set[str]:
         """The environment variables that hold a model's key."""

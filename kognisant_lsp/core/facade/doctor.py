@@ -16,7 +16,7 @@ from kognisant_lsp.core.base.host import Unattended
 from kognisant_lsp.core.base.programs import find_program
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.models.embedded.description import describe
-from kognisant_lsp.core.models.outside_agents import OutsideAgent, agents_to_offer
+from kognisant_lsp.core.models.outside_agents import OutsideAgent
 from kognisant_lsp.core.models.pool import EMBEDDED
 from kognisant_lsp.core.models.servers.address import Address
 from kognisant_lsp.core.models.servers.discovery import local_candidates
@@ -86,7 +86,7 @@ async def _check_everything(report: _Report, services: Services) -> None:
     for name, server in settings.mcp_servers.items():
         is_fine, state = await asyncio.to_thread(server_state, services, name, server)
         report.row(None if is_fine else False, state)
-    chosen = services.pool.agent(settings, await asyncio.to_thread(services.stores.added_models.all))
+    chosen = await services.outside_agent()
     await _check_models(report, services, is_needed=chosen is None)
     await _check_agents(report, services, chosen)
     _mention_unused_keys(report, services)
@@ -133,8 +133,7 @@ async def _check_models(report: _Report, services: Services, *, is_needed: bool)
 async def _check_agents(report: _Report, services: Services, chosen: OutsideAgent | None) -> None:
     """Try each. That one which was merely found installed does not work is no fault."""
     settings = services.loaded.settings
-    agents = [*filter(None, [chosen]), *await asyncio.to_thread(agents_to_offer, settings, services.environ)]
-    for agent in {each.name: each for each in agents}.values():
+    for agent in await services.outside_agents(chosen):
         try:
             report.row(True, await try_agent(services, agent))
         except KognisantError as error:

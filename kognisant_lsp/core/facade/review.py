@@ -31,9 +31,7 @@ class ProposalDecisions:
 
     async def current(self, session_id: str) -> Proposal | None:
         """Give a session's proposal, placed on the text as it is now."""
-        session = self._sessions.get(session_id)
-        await session.refresh()
-        return await self._proposals.announce(session.reviews[-1]) if session.reviews else None
+        return await self._proposals.current(session_id)
 
     async def accept(
         self, proposal_id: str, hunk_ids: Collection[str] | None = None, *, warns: bool = False

@@ -49,10 +49,7 @@ class StoredSessions:
     async def transcript(self, session_id: str) -> answers.Transcript:
         """Give a stored session's rows, and announce its pending proposal."""
         entries = await asyncio.to_thread(transcript, self._services, session_id)
-        session = self._sessions.get(session_id)
-        await session.refresh()
-        proposal = await self._proposals.announce(session.reviews[-1]) if session.reviews else None
-        return answers.Transcript(entries=entries, proposal=proposal)
+        return answers.Transcript(entries=entries, proposal=await self._proposals.current(session_id))
 
     async def rewind(self, session_id: str, turn_id: str, *, forks: bool) -> answers.Rewound:
         async def see_through() -> answers.Rewound:

@@ -49,6 +49,12 @@ class Proposals:
         """Tell the front door, if the proposal is not as it last heard."""
         return await self._announcer.announce(review)
 
+    async def current(self, session_id: str) -> Proposal | None:
+        """Give a session's proposal, placed on the text as it is now."""
+        session = self._sessions.get(session_id)
+        await session.refresh()
+        return await self.announce(session.reviews[-1]) if session.reviews else None
+
     async def announce_all(self) -> None:
         """Describe every proposal anew: the disk and other windows change them without a word."""
         await self._announcer.announce_all()

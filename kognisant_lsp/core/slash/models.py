@@ -9,7 +9,6 @@ from kognisant_lsp.core.base.errors import ModelError, UsageError
 from kognisant_lsp.core.base.settings import ModelSettings
 from kognisant_lsp.core.base.wire import WireModel, first_fault
 from kognisant_lsp.core.models.embedded.installation import is_installed
-from kognisant_lsp.core.models.outside_agents import OutsideAgent, agents_to_offer
 from kognisant_lsp.core.models.pool import EMBEDDED, embedded_entry
 from kognisant_lsp.core.models.providers import PROVIDERS, completed, is_local
 from kognisant_lsp.core.models.servers.address import Address
@@ -67,8 +66,8 @@ async def model_choices(services: Services) -> list[ModelChoice]:
     if is_installed() and not any(entry.api == EMBEDDED for entry in entries):
         entries = [*entries, *filter(None, [embedded_entry(EMBEDDED)])]
     record = await asyncio.to_thread(services.stores.self_model.load)
-    chosen = await _agent(services)
-    agents = [*filter(None, [chosen]), *await asyncio.to_thread(agents_to_offer, settings, services.environ)]
+    chosen = await services.outside_agent()
+    agent_names = [agent.name for agent in await services.outside_agents(chosen)]
     choices = [
         ModelChoice(
             name=EMBEDDED if entry == embedded_entry(EMBEDDED) else entry.name,
@@ -89,7 +88,7 @@ async def model_choices(services: Services) -> list[ModelChoice]:
             reliability=round(record.reliability(name), 2),
             is_resting=False,
         )
-        for name in dict.fromkeys(agent.name for agent in agents)
+        for name in agent_names
         if all(name.lower() != choice.name.lower() for choice in choices)
     ]
 
@@ -103,21 +102,16 @@ async def model(call: SlashCall) -> str:
     if verb.lower() == "add":
         return await _add(call, _new_entry(words))
     if verb.lower() == "check" and not words:
-        if agent := await _agent(services):
+        if agent := await services.outside_agent():
             raise UsageError(f"{agent.name} is an outside agent; kognisant-lsp doctor tries it.")
         return await call.running.stoppably(_check(services, (await services.pool_entries())[0]))
     if verb.lower() == "remove":
         return await _remove(services, " ".join(words))
-    entry = await _agent(services, call.argument) or await services.pool.find(
+    entry = await services.outside_agent(call.argument) or await services.pool.find(
         call.argument, await _entries(services), services.loaded.settings
     )
     services.model_name = services.pool.chosen = EMBEDDED if call.argument.lower() == EMBEDDED else entry.name
     return f"Switched to {services.pool.chosen}. To start with it every time, set `model`."
-
-
-async def _agent(services: Services, name: str | None = None) -> OutsideAgent | None:
-    added = await asyncio.to_thread(services.stores.added_models.all)
-    return services.pool.agent(services.loaded.settings, added, name)
 
 
 async def _entries(services: Services) -> list[ModelSettings]:

@@ -83,7 +83,7 @@ class Prefiller:
         if not (await asyncio.to_thread(services.reload_settings)).settings.prefill or self._is_turn_running():
             return None
         await asyncio.to_thread(services.gate.refresh)  # The first search for secrets files lists every folder.
-        if services.pool.agent(services.loaded.settings, await asyncio.to_thread(services.stores.added_models.all)):
+        if await services.outside_agent():
             await services.runner.confinement(services.loaded.settings)  # So that its turn need not wait for the probe.
             return None
         entry, *_ = await services.pool_entries()
