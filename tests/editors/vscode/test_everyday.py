@@ -148,7 +148,9 @@ def test_a_proposal_follows_a_rename_and_a_removed_file_can_be_made_again(window
         window.proposal.get_by_role("button", name="Accept all").click()
         window.expect_saved("NOTES.md", text)
         expect(window.proposal).to_have_count(0)
-    window.expect_buffer("NOTES.md", "Second.\n")
+        # A file that is removed while its save is under way stays unsaved, and so is still there for the agent.
+        window.expect_buffer("NOTES.md", text)
+        expect(window.page.locator(".tab.dirty")).to_have_count(0)
 
     model.will(edits((RECEIPT, "Total: ", "To pay: ")), says("Changed."))
     window.say("Change the label in the project")
