@@ -45,6 +45,7 @@ TARGETS = (
     Target("The same, sent as Neovim does", "ms", "keystroke in Neovim", 10),
     Target("Start with 100,000 files", "ms", "start in a large project", 1.2, **_LARGE),
     Target("First turn with 100,000 files", "ms", "first turn in a large project", 1.2, **_LARGE),
+    Target("The same, prefilled", "ms", "prefilled turn in a large project", 1.2, **_LARGE),
     Target("Later turn with 100,000 files", "ms", "turn in a large project", 1.2, **_LARGE),
     Target("First turn, with the index built", "ms", "turn with an index", 1.2, **_LARGE),
     Target("Query of that index", "ms", "index query", 100, ours="100000 files"),

@@ -12,10 +12,10 @@ from benchmarks.performance.bench import Bench
 from benchmarks.performance.first_token import TYPING_SECONDS
 from benchmarks.performance.llama_server import running_llama
 from benchmarks.quality.errors import BenchmarkError
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.settings_sources import home_folder
 from kognisant_lsp.core.models.embedded.server_folder import ServerFolder
 from kognisant_lsp.core.models.embedded.store import ModelStore
-from kognisant_lsp.core.text.fences import fenced
 
 FUNCTION = '''\
 def invoice_lines(order, prices, member=False):

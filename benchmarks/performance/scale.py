@@ -18,7 +18,7 @@ from kognisant_lsp.core.workspace.index.code_index import CodeIndex
 from kognisant_lsp.core.workspace.index.terms import query_of
 from tests.support.model_server import ModelServer, calls, says
 
-_FILES_A_FOLDER, _TURNS = 100, 5
+_FILES_A_FOLDER, _TURNS, _TYPING_SECONDS = 100, 5, 3
 _PATTERN, _MATCHES = r"def step_777\d\(", 10
 
 
@@ -28,12 +28,19 @@ def measure_projects(bench: Bench) -> None:
         with ModelServer() as model, Us(project, bench.home(), model.url) as us:
             us.open_session()
             bench.note("start in a large project", name, (time.perf_counter() - us.started_at) * 1000)
-            bench.note("first turn in a large project", name, _edit_seconds(us, model) * 1000)
-            later = median(_edit_seconds(us, model) for _ in range(_TURNS))
+            session = _new_session()
+            bench.note("first turn in a large project", name, _edit_seconds(us, model, session) * 1000)
+            later = median(_edit_seconds(us, model, session) for _ in range(_TURNS))
             bench.note("turn in a large project", name, later * 1000)
             if name == "100000 files":
                 bench.note("search", us.name, _search_seconds(us, model) * 1000)
                 bench.note("search", "rg", _ripgrep_seconds(project) * 1000)
+    for name, project in bench.interleaved(list(projects.items())):
+        with ModelServer() as model, Us(project, bench.home(), model.url) as us:
+            us.open_session()
+            us.tell("kognisant/prefill", {"sessionId": (session := _new_session())})
+            time.sleep(_TYPING_SECONDS)
+            bench.note("prefilled turn in a large project", name, _edit_seconds(us, model, session) * 1000)
     _measure_with_an_index(bench, projects)
 
 
@@ -54,7 +61,7 @@ def _measure_with_an_index(bench: Bench, projects: dict[str, Path]) -> None:
             raise BenchmarkError("The index did not find what is there.")
         with ModelServer() as model, Us(project, home, model.url) as us:
             us.open_session()
-            bench.note("turn with an index", name, _edit_seconds(us, model, f"session-{time.time_ns()}") * 1000)
+            bench.note("turn with an index", name, _edit_seconds(us, model, _new_session()) * 1000)
 
 
 def measure_hunks(bench: Bench) -> None:
@@ -73,7 +80,12 @@ def _project_of(bench: Bench, files: int) -> Path:
     return project
 
 
-def _edit_seconds(us: Us, model: ModelServer, session: str = "benchmark") -> float:
+def _new_session() -> str:
+    """Only a conversation's first message gets a map of the project, and the project keeps its conversations."""
+    return f"session-{time.time_ns()}"
+
+
+def _edit_seconds(us: Us, model: ModelServer, session: str) -> float:
     model.will(calls("edit_file", path="shop/cart.py", old_text="= 495", new_text="= 595"), says("Done."))
     us.turn("kognisant/turn", {"message": f"{EDIT} It is in cart.py.", "sessionId": session})
     seconds = time.perf_counter() - us.asked_at

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from random import Random
 
 from benchmarks.reply_replay.functions import Function
-from kognisant_lsp.core.text.fences import fenced
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.text.lines import content, indent_of, line_end
 
 ANSWERS = (

@@ -10,7 +10,7 @@ from kognisant_lsp.acp.updates import Updates
 from kognisant_lsp.acp.writing import Writer
 from kognisant_lsp.core.base import events
 from kognisant_lsp.core.base.host import Approval, Decision, Host
-from kognisant_lsp.core.base.markdown import code_block, inert
+from kognisant_lsp.core.base.markdown import fenced, inert
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.facade.editor_text import Folders
@@ -38,7 +38,7 @@ class ClientDoor(Host):
 
     async def approve(self, approval: Approval) -> Decision:
         language = "diff" if approval.kind in ("edit", "accept") else ""
-        detail = inert(approval.detail) if approval.kind == "question" else code_block(approval.detail, language)
+        detail = inert(approval.detail) if approval.kind == "question" else fenced(approval.detail, language)
         key, kind = f"question-{secrets.token_hex(4)}", _KINDS.get(approval.kind, "other")
         call = self.updates.call(key, title=approval.title, kind=kind, status="pending", content=[as_content(detail)])
         options = {"accept": (approval.accept, "allow_once")} if approval.accept else {"once": ("Yes", "allow_once")}

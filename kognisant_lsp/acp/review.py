@@ -7,7 +7,7 @@ from pathlib import Path
 from kognisant_lsp.acp.channel import Options, SessionChannel, as_content
 from kognisant_lsp.acp.door import ClientDoor
 from kognisant_lsp.core.base.json_rpc import Json
-from kognisant_lsp.core.base.markdown import code_block, inert
+from kognisant_lsp.core.base.markdown import fenced, inert
 from kognisant_lsp.core.base.proposal import Proposal, ProposedFile, ProposedHunk
 from kognisant_lsp.core.base.wording import counted
 from kognisant_lsp.core.runtime import Runtime
@@ -132,5 +132,5 @@ def _remark_on(file: ProposedFile, hunk: ProposedHunk) -> str:
 def _content_of(file: ProposedFile, hunk: ProposedHunk) -> list[Json]:
     """A hunk is shown as text, since some editors take a diff's two sides for the whole file."""
     rows = [*(f"-{line}" for line in hunk.old_lines), *(f"+{line}" for line in hunk.new_lines)]
-    parts = [inert(_remark_on(file, hunk)), code_block("\n".join(rows), "diff") if rows else ""]
+    parts = [inert(_remark_on(file, hunk)), fenced("\n".join(rows), "diff") if rows else ""]
     return [as_content(part) for part in parts if part]

@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 from kognisant_lsp.acp.channel import SessionChannel, as_content, text_block
 from kognisant_lsp.core.base import events
 from kognisant_lsp.core.base.json_rpc import Json
-from kognisant_lsp.core.base.markdown import InertStream, code_block, inert
+from kognisant_lsp.core.base.markdown import InertStream, fenced, inert
 
 _KINDS = {
     **dict.fromkeys(("read_file", "read_output", "outline", "skill"), "read"),
@@ -117,8 +117,8 @@ class Updates:
     def _show_tool(self, event: events.ToolEvent) -> None:
         output = (self._outputs.get(event.call_id, "") + (event.output or ""))[-_MOST_OUTPUT_CHARACTERS:]
         parts = [
-            code_block(event.diff, "diff") if event.diff else "",
-            code_block(output) if output else "",
+            fenced(event.diff, "diff") if event.diff else "",
+            fenced(output) if output else "",
             "" if output and event.state == "running" else inert(event.detail),
         ]
         place = {"path": url2pathname(urlsplit(event.uri).path)} if event.uri else None

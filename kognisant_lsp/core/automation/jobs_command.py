@@ -10,12 +10,12 @@ from kognisant_lsp.core.automation.language.triggers import make_trigger
 from kognisant_lsp.core.automation.library import FOLDER, WAITS
 from kognisant_lsp.core.automation.reports import HealthReport, PipelineReport, ReflexReport
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.wording import counted, duration, one_line, printable
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.table import reach_in_words
 from kognisant_lsp.core.slash.command import SlashCall, SlashCommand, bullets
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped
 
 NAME = "jobs"

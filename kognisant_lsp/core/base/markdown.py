@@ -1,4 +1,4 @@
-"""A model's text as Markdown that another program renders, which must not run, load or link to anything for it."""
+"""Text as Markdown: inside a fence, or so that the program that renders it runs, loads and links to nothing for it."""
 
 import re
 
@@ -17,9 +17,9 @@ _LIVE = re.compile(
 )
 
 
-def code_block(text: str, language: str = "") -> str:
+def fenced(text: str, language: str = "") -> str:
     """Put text in a fence that nothing in it can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
     body = text.removesuffix("\n")
     return f"{fence}{language}\n{body}\n{fence}"
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Focus
 from kognisant_lsp.core.context.instructions import unseen_instructions
 from kognisant_lsp.core.context.mentions import Mention
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.conversation import Conversation
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import carry_span
 from kognisant_lsp.core.tools.tool import SeenLines

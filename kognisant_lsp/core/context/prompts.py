@@ -84,8 +84,11 @@ CHECK_FAILED_BEFORE = (
 SAMPLE_AGAIN = "An earlier attempt failed the tests:\n{output}"
 
 # A small model heeds a form at the end of the user's message more than a system prompt. Unless it first says what
-# must change, it often gives the code back as it was.
-_FORM = "Reply in this form:\nPlan: <one sentence on what to change, and why>\n```{language}\n<%s>\n```"
+# must change, it often gives the code back as it was. What its plan leaves out, its code does too.
+_FORM = (
+    "Reply in this form:\nPlan: <for each thing that is asked, how the code will do it, in a few words>\n"
+    "```{language}\n<%s>\n```"
+)
 GIVE_CHANGED_FUNCTIONS = _FORM % "only the changed or new functions{where}, each one whole"
 GIVE_THIS_BLOCK = "The code to change, in {name}:\n{code}\n\n" + _FORM % "its whole new version"
 LOOK_AT = "The cause may be in `{header}`."

@@ -30,16 +30,7 @@ class TurnStart:
     def of(cls, review: Review) -> "TurnStart":
         for undo in review.undos:
             undo.is_closed = True
-        facts = StoredReview.model_construct(
-            branch=review.branch,
-            proposal_id=review.proposal_id,
-            incomplete=review.incomplete,
-            check=review.check,
-            notes=review.notes,
-            first_proposal_id=review.first_proposal_id,
-            first_request=review.first_request,
-        )
-        return cls(facts, review.draft.files, [undo.id for undo in review.undos])
+        return cls(StoredReview.without_changes(review), review.draft.files, [undo.id for undo in review.undos])
 
     def stored(self, services: Services) -> Checkpoint:
         """Store the proposal, if one was pending. It blocks on the disk."""

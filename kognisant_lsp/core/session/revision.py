@@ -3,9 +3,9 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Focus, TurnRequest
 from kognisant_lsp.core.session.proposals import OUTDATED, Proposals
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.hunks import Hunk
 from kognisant_lsp.core.text.lines import clipped, content
 

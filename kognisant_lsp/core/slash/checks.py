@@ -3,10 +3,10 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.slash.command import SlashCall, bullets
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.turn.checks import Checker
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.workspace.review import Review

@@ -3,6 +3,7 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted, one_line
 from kognisant_lsp.core.context.budget import message_tokens, tool_tokens
@@ -10,7 +11,6 @@ from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.session.transcript import transcript
 from kognisant_lsp.core.slash.command import SlashCall, bullets, numbered_list
 from kognisant_lsp.core.storage.thinking import format_thinking
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.persist import save_history
 from kognisant_lsp.core.turn.setup import TurnSetup

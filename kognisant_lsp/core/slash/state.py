@@ -3,10 +3,10 @@
 import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.memory.advice import health_report
 from kognisant_lsp.core.permissions.pipeline_files import approve_present_files
 from kognisant_lsp.core.slash.command import SlashCall
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped
 
 _MOST_LOG_ENTRIES_SHOWN, _MOST_DETAIL_CHARACTERS = 30, 3000

@@ -94,12 +94,16 @@ class StoredReview(Stored):
 
     @classmethod
     def of(cls, review: Review) -> "StoredReview":
-        return cls(
+        files, undos = [*map(StoredFile.of, review.draft.files)], [*map(StoredUndo.of, review.undos)]
+        return cls.without_changes(review).model_copy(update={"files": files, "undos": undos})
+
+    @classmethod
+    def without_changes(cls, review: Review) -> "StoredReview":
+        """Give all but the files and the undos, which are slow to convert."""
+        return cls.model_construct(
             branch=review.branch,
             proposal_id=review.proposal_id,
             incomplete=review.incomplete,
-            files=[*map(StoredFile.of, review.draft.files)],
-            undos=[*map(StoredUndo.of, review.undos)],
             check=review.check,
             notes=review.notes,
             first_proposal_id=review.first_proposal_id,

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.base.events import StepEvent, TextEvent
 from kognisant_lsp.core.base.lifecycle_events import ChangesReviewed, Finding
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted, listed, one_line
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.strategies.respondent import Respondent
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.turn_context import Outcome

@@ -3,13 +3,14 @@
 import asyncio
 
 from kognisant_lsp.core.base.events import StepEvent, TextEvent
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted, listed
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.strategies.respondent import Respondent
-from kognisant_lsp.core.text.fences import fenced, outermost
+from kognisant_lsp.core.text.fences import outermost
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.turn_context import Outcome

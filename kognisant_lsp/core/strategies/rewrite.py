@@ -12,6 +12,7 @@ from pathlib import PurePath
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import KognisantError, ModelError, Refusal, TurnFailure
 from kognisant_lsp.core.base.events import RetractEvent
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.turns import Classification, Contract
 from kognisant_lsp.core.context import prompts
@@ -20,7 +21,6 @@ from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.strategies.rewrite_surroundings import surroundings
 from kognisant_lsp.core.strategies.rewrite_target import RewriteTarget, find_target
 from kognisant_lsp.core.syntax.outcomes import Placed, Refused
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped, content
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.masking import fit_for_file, may_read, with_values_of

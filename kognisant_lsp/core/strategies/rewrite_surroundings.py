@@ -8,9 +8,9 @@ from itertools import accumulate, takewhile
 from pathlib import PurePath
 
 from kognisant_lsp.core import syntax
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.context import prompts
-from kognisant_lsp.core.text.fences import fenced
 
 _MOST_IMPORT_CHARACTERS = 240
 _MOST_CHARACTERS_ON_EACH_SIDE = 8000

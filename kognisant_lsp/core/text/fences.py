@@ -34,13 +34,6 @@ class Part:
         return not any(map(str.strip, self.lines))
 
 
-def fenced(code: str, language: str = "") -> str:
-    """`code` in a fence that nothing inside it can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-    body = code if code.endswith("\n") else code + "\n"
-    return f"{fence}{language}\n{body}{fence}"
-
-
 def fence_at(line: str) -> Fence | None:
     found = _FENCE.match(line)
     return Fence(found[1], found[2].lower().partition(":")[0], (found[2] + found[3]).strip()) if found else None

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import AttachedEvent
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Attachment, TurnRequest
 from kognisant_lsp.core.base.wording import counted, listed, one_line, printable, without_middle
 from kognisant_lsp.core.context.mentions import marked_names, mentioned_files, mentioned_symbols
-from kognisant_lsp.core.text.fences import fenced, without_blocks
+from kognisant_lsp.core.text.fences import without_blocks
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.editor.diagnostics import Diagnostics
 from kognisant_lsp.core.tools.fetch_url import Fetch
@@ -64,19 +65,21 @@ async def with_attachments_gathered(turn: TurnContext | AgentTurn, request: Turn
     return replace(request, attachments=tuple(attachments))
 
 
-def _named_in(turn: TurnSetup, message: str) -> tuple[list[str], list[tuple[str, Source]]]:
-    """Give the names of the message's files and symbols, and the sources of all else that it names. It blocks."""
+def files_and_symbols_in(turn: TurnSetup, message: str) -> tuple[list[str], list[str]]:
+    """Give the names of the files and symbols that a message attaches, and of the files that are missing. It blocks."""
     folders = turn.services.folders
     turn.services.gate.refresh()  # It learns which files the links named like secrets files lead to.
-    names: list[str] = []
-    sources: list[tuple[str, Source]] = []
-    for mention in (each for each in mentioned_files(message, turn.draft, folders) if each.is_explicit):
-        if mention.exists:
-            names.append(folders.name(mention.path))
-        else:
-            sources.append((folders.name(mention.path), _no_file))
+    files = [each for each in mentioned_files(message, turn.draft, folders) if each.is_explicit]
     symbols = mentioned_symbols(message, turn.draft, folders, turn.services.index)
+    names = [folders.name(each.path) for each in files if each.exists]
     names += [f"{each.symbol} in {folders.name(each.path)}" for each in symbols]
+    return names, [folders.name(each.path) for each in files if not each.exists]
+
+
+def _named_in(turn: TurnSetup, message: str) -> tuple[list[str], list[tuple[str, Source]]]:
+    """Give the names of the message's files and symbols, and the sources of all else that it names. It blocks."""
+    names, missing = files_and_symbols_in(turn, message)
+    sources: list[tuple[str, Source]] = [(name, _no_file) for name in missing]
     keywords: dict[str, Source] = {
         "diff": _in_a_thread(partial(_diff, turn)),
         "problems": partial(_problems, turn),

@@ -11,12 +11,12 @@ from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import ToolEvent, ToolState
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.wording import duration, one_line, without_middle
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import StorageError
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.file_kinds import is_test_file
 from kognisant_lsp.core.text.suite_results import SuiteResult, read_suite_result
 from kognisant_lsp.core.turn.setup import TurnSetup

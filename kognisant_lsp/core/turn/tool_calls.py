@@ -2,15 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.messages import Message, ToolCall
+from kognisant_lsp.core.base.tasks import all_or_none
 from kognisant_lsp.core.base.wording import duration
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instructions import unseen_instructions
@@ -60,16 +60,6 @@ async def run_calls(
     for path, lines in step.read:
         turn.conversation.see(path, lines)
     return [step.results[call.id].content for call in calls]
-
-
-async def all_or_none(works: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """Run them side by side. The first failure stops the others, and is raised as it is."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            for work in works:
-                group.create_task(work)
-    except ExceptionGroup as raised:
-        raise raised.exceptions[0] from None
 
 
 def _patch_of(turn: TurnContext, work: Draft) -> str:

@@ -70,15 +70,16 @@ class SecretsIndex:
             return known
         try:
             with os.scandir(folder) as scan:
-                entries = [entry for entry in scan if entry.name not in _NOT_SEARCHED]
+                entries = list(scan)
         except OSError:
             return None
-        names = {entry.name for entry in entries}
-        if not names.isdisjoint(("pyvenv.cfg", "conda-meta")):
+        names = [entry.name for entry in entries]
+        if "pyvenv.cfg" in names or "conda-meta" in names:
             entries = []
         likely = entries if may_hold_secret_names(names) else []
         secrets = [entry.path for entry in likely if is_secret_name(entry.name, is_folder=_is_folder(entry))]
-        folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False) and entry.path not in secrets]
+        inner = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
+        folders = [entry.path for entry in inner if entry.name not in _NOT_SEARCHED and entry.path not in secrets]
         listing = _Listing(modified, secrets, folders)
         if time.time_ns() - modified > SETTLED_NANOSECONDS:
             self._listings[folder] = listing

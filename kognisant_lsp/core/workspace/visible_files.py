@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Set
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from kognisant_lsp.core.workspace.project_files import NEVER_UNTRACKED, Project,
 _NOT_OPENED_UNASKED = tuple(f"/{name}/" for name in (".git", ".kognisant", *NEVER_UNTRACKED))
 _MOST_ENTRIES_UNASKED = 3000
 """Reading this many entries takes as long as asking git whether their folders are ignored."""
+_ENTRIES_AT_ONCE = 1000
 
 
 class VisibleFiles:
@@ -90,24 +91,35 @@ def list_entries(layer: Layer, root: Path, folder: Path, limit: int) -> tuple[li
     entries = shown_among([name for name, path in layered.items() if name not in gone and not path.exists()])
     whole, level = True, [""]
     while level:
-        on_disk = {parent: sorted(set(entries_in(folder, parent)) - gone) for parent in level}
-        # A folder is left unopened if its first names already are too many, so the rest need no answer.
-        shown = shown_among([name for names in on_disk.values() for name in names[: limit + 1]])
-        undecided = (names for names in on_disk.values() if not shown.issuperset(names[: limit + 1]))
-        shown |= shown_among([name for names in undecided for name in names[limit + 1 :]])
-        level = []
-        for parent, all_names in on_disk.items():
-            names = [name for name in all_names if name in shown]
-            if parent and len(entries) + len(names) > limit:
-                whole = False
-            else:
-                entries = entries - {parent} | set(names)
-                level += [name for name in names if name[-1] == "/"]
+        unread, level, is_full = iter(level), [], False
+        while not is_full and (on_disk := _next_folders(folder, unread, gone)):
+            # A folder is left unopened if its first names already are too many, so the rest need no answer.
+            shown = shown_among([name for names in on_disk.values() for name in names[: limit + 1]])
+            undecided = (names for names in on_disk.values() if not shown.issuperset(names[: limit + 1]))
+            shown |= shown_among([name for names in undecided for name in names[limit + 1 :]])
+            for parent, all_names in on_disk.items():
+                names = [name for name in all_names if name in shown]
+                if parent and len(entries) + len(names) > limit:
+                    whole, is_full = False, True
+                else:
+                    entries.discard(parent)
+                    entries.update(names)
+                    level += [name for name in names if name[-1] == "/"]
         if level and len(entries) > limit:
             whole = False
             break
     listed = [_as_listed(folder, name) for name in sorted(entries)[:limit]]
     return listed, whole and len(entries) <= limit
+
+
+def _next_folders(top: Path, unread: Iterator[str], gone: Set[str]) -> dict[str, list[str]]:
+    """Read some more folders of a level, which in a large project may hold most of its files."""
+    names: dict[str, list[str]] = {}
+    count = 0
+    while count < _ENTRIES_AT_ONCE and (parent := next(unread, None)) is not None:
+        names[parent] = sorted(set(entries_in(top, parent)) - gone)
+        count += len(names[parent]) + 1
+    return names
 
 
 def _as_listed(folder: Path, name: str) -> str:

@@ -16,7 +16,7 @@ from kognisant_lsp.core.base.events import (
     ThoughtEvent,
 )
 from kognisant_lsp.core.base.host import Approval, Decision, Host
-from kognisant_lsp.core.base.markdown import code_block, inert
+from kognisant_lsp.core.base.markdown import fenced, inert
 from kognisant_lsp.core.base.operations import Operation
 from kognisant_lsp.core.base.proposal import Proposal
 from kognisant_lsp.core.base.turns import TurnResult
@@ -91,7 +91,7 @@ class PlainDoor(Host):
         self.questions[key] = approval, answer
         labels = "".join(f"\n- {inert(label)}" for label in choices_of(approval).values())
         how = f"Answer with a code action:\n{labels}"
-        detail = code_block(printable(approval.detail), "diff" if approval.kind in ("edit", "accept") else "")
+        detail = fenced(printable(approval.detail), "diff" if approval.kind in ("edit", "accept") else "")
         try:
             await self._show(key, "question.md", f"# {inert(one_line(approval.title))}\n\n{detail}\n\n{how}\n")
             verbs = "answer" if approval.accept else "Allow or Deny"
@@ -135,7 +135,7 @@ class PlainDoor(Host):
         else:
             self.say("info", "Done." if result.status == "completed" else "Stopped.")
         if result.not_sent:
-            texts = "\n\n".join(code_block(printable(each)) for each in result.not_sent)
+            texts = "\n\n".join(fenced(printable(each)) for each in result.not_sent)
             await self._show("not sent", "message.md", f"# Not sent\n\n{texts}\n")
         reasoning = [
             f"{each.line}\n\n" + "".join(f"{n}. {step}\n" for n, step in enumerate(each.steps, 1)) for each in thoughts

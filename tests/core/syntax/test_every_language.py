@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Contract
 from kognisant_lsp.core.syntax.outcomes import Refused
-from kognisant_lsp.core.text.fences import fenced
 from tests.core.syntax.helpers import PROSE, UNCHANGED, Change, check
 
 

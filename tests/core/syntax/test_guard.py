@@ -1,10 +1,10 @@
 import pytest
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.syntax.afterword import only_talks_now, talks_after_rewriting
 from kognisant_lsp.core.syntax.guard import Passed, check_change
 from kognisant_lsp.core.syntax.outcomes import Refused
 from kognisant_lsp.core.syntax.passage import Passage
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import split_lines
 from tests.core.syntax.helpers import table
 

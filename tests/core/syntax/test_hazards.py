@@ -2,10 +2,10 @@
 
 import pytest
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Contract
 from kognisant_lsp.core.syntax.outcomes import Refused
 from kognisant_lsp.core.syntax.passage import Passage
-from kognisant_lsp.core.text.fences import fenced
 from tests.core.syntax.helpers import PROSE, UNCHANGED, Change, check, table
 
 THREE = "def a():\n    return 1\n\n\ndef b():\n    return 2\n\n\ndef c():\n    return 3\n"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.syntax.outcomes import Refused
-from kognisant_lsp.core.text.fences import fenced
 from tests.core.syntax.helpers import PROSE, UNCHANGED, check, table
 
 OLD, NEW = "def f(x):\n    return x+1\n", "def f(x):\n    return x + 1\n"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.syntax.outcomes import Refused
-from kognisant_lsp.core.text.fences import fenced
 from tests.core.syntax.helpers import PROSE, UNCHANGED, Change, check, table
 
 FIXTURES = Path(__file__).parents[3] / "fixtures"

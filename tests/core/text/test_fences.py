@@ -1,6 +1,7 @@
 import pytest
 
-from kognisant_lsp.core.text.fences import fenced, scan
+from kognisant_lsp.core.base.markdown import fenced
+from kognisant_lsp.core.text.fences import scan
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,15 @@ def test_long_results_are_cut_and_say_so(start):
     assert agent.call("list_files") == "a\nbig/\nsmall/a\n[There is more: list a folder, or search.]"
 
 
+def test_a_listing_that_is_full_reads_no_more_folders(start, monkeypatch):
+    agent = start({f"p{folder:02}/{number}": "" for folder in range(40) for number in range(100)})
+    opened, scandir = set(), os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: opened.add(Path(path).name) or scandir(path))
+    *names, note = agent.call("list_files").split("\n")
+    assert {name.partition("/")[0] for name in names} == {f"p{folder:02}" for folder in range(40)}
+    assert "There is more" in note and "p00" in opened and "p39" not in opened
+
+
 def test_listing_obeys_ignore_rules_and_follows_no_link(start):
     agent = start({".gitignore": "*.log\n[z-a\n", "src/a": "", "src/a.log": "", "src/__pycache__/a": "", ".git/a": ""})
     (agent.root / "up").symlink_to("..")

@@ -7,9 +7,9 @@ from itertools import groupby
 from kognisant_lsp.core.base.turns import TurnRequest
 from kognisant_lsp.core.base.wording import listed
 from kognisant_lsp.core.context.attachments import focus_in_draft
-from kognisant_lsp.core.context.mentions import mentioned_files, mentioned_symbols
 from kognisant_lsp.core.storage.agent_sessions import AgentSession
 from kognisant_lsp.core.storage.history import HistoryLine, as_title, since_reset
+from kognisant_lsp.core.turn.attaching import files_and_symbols_in
 from kognisant_lsp.core.turn.trace import shared_start
 from kognisant_lsp.core.turn.turn_context import AgentTurn
 from kognisant_lsp.core.workspace.execution.harvest import Harvest
@@ -86,7 +86,7 @@ def _recap(turns: Sequence[Sequence[HistoryLine]]) -> str:
 
 def _about(turn: AgentTurn, request: TurnRequest) -> list[str]:
     """Say where the user is, and which files their message names. The agent reads those itself."""
-    services, folders, said = turn.services, turn.services.folders, []
+    folders, said = turn.services.folders, []
     if focus := request.focus:
         name = folders.name(focus.path)
         span = focus_in_draft(turn.draft, focus, name)[1]
@@ -98,10 +98,6 @@ def _about(turn: AgentTurn, request: TurnRequest) -> list[str]:
             part = f"`{focus.selected_text}` in " if focus.selected_text and not is_secret(focus.path) else ""
             said.append(f"The user selected {part}lines {span.start + 1}-{span.stop} of {name}.")
         said += [_ONLY_HERE] if request.style == "rewrite" else []
-    if "@" in request.message:
-        files = [each for each in mentioned_files(request.message, turn.draft, folders) if each.is_explicit]
-        symbols = mentioned_symbols(request.message, turn.draft, folders, services.index)
-        names = [folders.name(each.path) for each in files if each.exists]
-        names += [f"{each.symbol} in {folders.name(each.path)}" for each in symbols]
-        said += [f"The message names {listed(names, _MOST_NAMED)}."] if names else []
+    if "@" in request.message and (names := files_and_symbols_in(turn, request.message)[0]):
+        said.append(f"The message names {listed(names, _MOST_NAMED)}.")
     return said

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path, PurePath
 
 from kognisant_lsp.core import syntax
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.strategies.repair.excerpts import Excerpt
 from kognisant_lsp.core.strategies.repair.failing_tests import Failure
 from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
 from kognisant_lsp.core.strategies.repair.suspects import Suspect
 from kognisant_lsp.core.syntax.outcomes import Placed, Placement, Refused
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import split_lines
 
 _MOST_TEST_CHARACTERS = 800

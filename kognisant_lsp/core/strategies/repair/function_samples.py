@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import tokens_in
@@ -15,7 +16,6 @@ from kognisant_lsp.core.strategies.repair.excerpts import Excerpts
 from kognisant_lsp.core.strategies.rewrite import ask_for_code
 from kognisant_lsp.core.syntax.outcomes import Placed, Placement, Prose, Refused
 from kognisant_lsp.core.text.failures import symptoms_in
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.tools.tool import draftable
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.sampling import Sample

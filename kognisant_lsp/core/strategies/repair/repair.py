@@ -119,11 +119,11 @@ class Repair:
         return self._turn.model.continues_replies and settings.autonomy != "ask" and settings.sampling_tries > 1
 
     def _until(self, attempts: Iterator[int], most: int, seconds: float) -> Iterator[int]:
-        """Take at most so many, and none once the time is up."""
+        """Take at most so many, and none once the time is up, but for a second: it may follow up a near miss."""
         deadline = self._turn.services.clock.monotonic() + seconds
         for attempt in islice(attempts, most):
             yield attempt
-            if self._turn.services.clock.monotonic() > deadline:
+            if attempt and self._turn.services.clock.monotonic() > deadline:
                 return
 
     def _is_advance(self, sample: Sample) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import without_middle
@@ -12,7 +13,6 @@ from kognisant_lsp.core.strategies import tool_loop
 from kognisant_lsp.core.strategies.repair.handing_over import model_to_hand_over_to
 from kognisant_lsp.core.strategies.repair.repair import Repair
 from kognisant_lsp.core.text.failures import failure_report
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.file_kinds import is_code_name
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.checks import CheckResult

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.wording import one_line, without_middle
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, message_tokens
@@ -16,7 +17,6 @@ from kognisant_lsp.core.session.conversation import STOPPED, Conversation
 from kognisant_lsp.core.storage.drafts import Task
 from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.plans import PLAN_SCHEMA, VERDICT_SCHEMA, BadPlan, object_with, tasks_in
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.tools.tool import schema_of
 from kognisant_lsp.core.turn.requests import ask_aside

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ModelError, OutOfBudget
 from kognisant_lsp.core.base.events import StepEvent, TextEvent
+from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.base.wording import counted
@@ -16,7 +17,6 @@ from kognisant_lsp.core.strategies.swarm.asking import ask_reviewer
 from kognisant_lsp.core.strategies.swarm.plans import BadPlan, tasks_in
 from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.strategies.swarm.task_scheduler import TaskScheduler
-from kognisant_lsp.core.text.fences import fenced
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.sampling import checked_with_corrections
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ContextOverflow, KognisantError, ModelError, NobodyToAsk, OutOfBudget
+from kognisant_lsp.core.base.tasks import all_or_none
 from kognisant_lsp.core.base.wording import listed, one_line
 from kognisant_lsp.core.memory.specs import tick
 from kognisant_lsp.core.models.model import Model
@@ -17,7 +18,6 @@ from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.strategies.swarm.worker import Worker
 from kognisant_lsp.core.text.fences import without_blocks
 from kognisant_lsp.core.text.lines import clipped
-from kognisant_lsp.core.turn.tool_calls import all_or_none
 from kognisant_lsp.core.workspace.draft import Draft
 
 _MOST_SUMMARY_CHARACTERS = 400
