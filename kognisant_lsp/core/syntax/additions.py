@@ -46,6 +46,7 @@ def add_definitions(
     is_selection: bool,
 ) -> None:
     """`anchors` gives the counterparts of the reply's other definitions, beside which the new ones go."""
+    added = set()
     for addition in additions:
         new = addition.new
         if not new.has_own_lines:
@@ -54,6 +55,10 @@ def add_definitions(
             addition, files, hints, is_selection
         )
         file = next(each for each in files if each.outline is place.file)
+        # A model may give a new method in its class, and then again alone.
+        if (key := (file.name, place.row, place.margin, *new.tokens)) in added:
+            continue
+        added.add(key)
         at = range(place.row, place.row)
         refuse_placeholders("", new.source.text_at(new.span))
         lines = fitted(new.source, new.span, new.margin, place.file, at, place.margin)

@@ -13,7 +13,7 @@ from kognisant_lsp.core.syntax.documents import document_edits
 from kognisant_lsp.core.syntax.fragments import Fragment
 from kognisant_lsp.core.syntax.guard import check_change
 from kognisant_lsp.core.syntax.imports import Import, imports_of, with_imports
-from kognisant_lsp.core.syntax.outcomes import Placed, Placement, Prose, Refused, Unchanged
+from kognisant_lsp.core.syntax.outcomes import HalfRename, Placed, Placement, Prose, Refused, Unchanged
 from kognisant_lsp.core.syntax.outline import outline_of
 from kognisant_lsp.core.syntax.passage import Passage, ShownFile
 from kognisant_lsp.core.syntax.plan import Plan
@@ -77,8 +77,9 @@ def place_in_files(
             merge.read(usable)
             fragments += usable
         plan = merge.plan()
-        if _is_in_use(merge.names_that_go(), files, plan):
+        if in_use := _still_in_use(merge.names_that_go(), files, plan):
             plan = merge.plan(may_remove=False)
+            plan.notes += [f"Keeps `{name}`, which {file} still uses." for name, file in in_use.items()]
         else:
             _rename_in_imports(merge.renamed(), files, plan)
         plan.imports += [
@@ -92,7 +93,9 @@ def place_in_files(
         texts = _carried_out(files, plan, wishes, {}, is_strict=True)
         for file in files:
             _refuse_a_second_definition(file, texts[file.name])
-        return _checked(files, texts, plan, request)
+        placement = _checked(files, texts, plan, request)
+        halves = tuple(HalfRename(old, new, in_use[old]) for old, new in merge.renamed().items() if old in in_use)
+        return replace(placement, half_renamed=halves) if isinstance(placement, Placed) else placement
     except Refusal as refusal:
         return Refused(str(refusal))
 
@@ -204,12 +207,14 @@ def _checked(files: Sequence[ShownFile], texts: Mapping[str, Lines], plan: Plan,
     return Placed({file.name: "".join(texts[file.name]) for file in changed}, tuple(dict.fromkeys(notes)))
 
 
-def _is_in_use(names: set[str], files: Sequence[ShownFile], plan: Plan) -> bool:
+def _still_in_use(names: set[str], files: Sequence[ShownFile], plan: Plan) -> dict[str, str]:
+    """Give those of the names that code would use after the plan, each with such a file."""
+    users: dict[str, str] = {}
     for file in files if names else ():
         after = outline_of(file.name, edited(file.lines, plan.edits.get(file.name, ())))
-        if names & after.words(row for row in range(len(after.texts)) if row not in after.import_rows):
-            return True
-    return False
+        used = names & after.words(row for row in range(len(after.texts)) if row not in after.import_rows)
+        users = dict.fromkeys(sorted(used), file.name) | users
+    return users
 
 
 def _rename_in_imports(renamed: Mapping[str, str], files: Sequence[ShownFile], plan: Plan) -> None:

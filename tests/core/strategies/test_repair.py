@@ -71,6 +71,27 @@ async def test_fix_proposes_nothing_that_does_not_help_and_never_edits_a_test(ag
     assert agent.phase("reflect").valence < 0
 
 
+@pytest.mark.parametrize("head", ["", "from prices import after_discount\n\n\n"])
+async def test_a_rename_that_stops_after_one_file_is_asked_for_the_rest(agent, head):
+    await start_small(agent)
+    rest = FILES["cart.py"].partition("\n\n\n")[2].replace("net", "after_discount")
+    agent.model.will(function("after_discount", "price - 1"), says(f"```python\n{head}{rest}```"))
+    result = await agent.turn("Rename net to after_discount in prices.py and cart.py")
+    assert "cart.py still uses net" in agent.sent(1)
+    await agent.runtime.review.accept(result.proposal.id)
+    for name in ("prices.py", "cart.py"):
+        assert agent.read(name) == FILES[name].replace("net", "after_discount")
+
+
+async def test_a_rename_that_stays_unfinished_keeps_the_old_name_and_says_so(agent):
+    await start_small(agent)
+    agent.model.will(function("after_discount", "price - 1"), says("That is all."))
+    result = await agent.turn("Rename net to after_discount in prices.py and cart.py")
+    assert list(filter(None, added(result))) == ["def after_discount(price):", "return price - 1"]
+    assert not any(hunk.old_lines for file in result.proposal.files for hunk in file.hunks)
+    assert "Keeps `net`, which cart.py still uses." in result.proposal.notes
+
+
 async def test_a_sample_that_breaks_more_is_not_followed_up(agent):
     passing = TAX_TEST.replace("assert prices", "assert not prices")
     await agent.start({**FILES, "test_prices.py": passing}, check_command=CHECK)

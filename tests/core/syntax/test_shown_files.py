@@ -130,6 +130,11 @@ CASES = {
         "def go():\n    return 1\n",
         "Inline one into go.",
     ),
+    "a new method in its class, and again alone": (
+        {"a.py": "class Box:\n    def size(self):\n        return 1\n"},
+        "class Box:\n    def area(self):\n        return 2\n\ndef area(self):\n    return 2",
+        "class Box:\n    def size(self):\n        return 1\n\n    def area(self):\n        return 2\n",
+    ),
     "broken code": (SHOP, "def total(cart:\n    return 3", Refused("not valid Python")),
     "an undefined name": (SHOP, "def total(cart):\n    return imagined(cart)", Refused("imagined is not defined")),
     "a placeholder": (SHOP, "def total(cart):\n    # ... rest of the code\n    pass", Refused("stands in for code")),

@@ -78,20 +78,29 @@ class FunctionSamples:
     async def _ask(
         self, messages: Sequence[Message], earlier: Sequence[str], temperature: float
     ) -> tuple[Message, Placement | None]:
-        """Give the reply, and its placement unless it was cut off. A small model often stops after its plan."""
+        """Give the reply, and its placement unless it was cut off.
+
+        A small model often stops after its plan, or after one file of a rename, and is then asked for the rest.
+        """
         brief, is_first = self._brief, self._brief is self._first and len(messages) == 2 and not self._turn.draft.files
         most_tokens = tokens_in(brief.most_repeated) + _SPARE_TOKENS
 
-        async def placed(messages: Sequence[Message]) -> tuple[Message, Placement | None]:
+        async def placed(messages: Sequence[Message], *begun: str) -> tuple[Message, Placement | None]:
             reply = await ask_for_code(self._turn, messages, temperature, most_tokens, syntax.afterword.only_talks_now)
             if reply.cut_off:
                 return reply.message, None
+            replies = [*earlier, *begun, reply.message.content]
             try:
-                return reply.message, await asyncio.to_thread(brief.placement, [*earlier, reply.message.content])
+                return reply.message, await asyncio.to_thread(brief.placement, replies)
             except Refusal as refusal:
                 return reply.message, Refused(str(refusal))
 
         first, placement = await placed(messages)
+        if isinstance(placement, Placed) and placement.half_renamed:
+            asks = " ".join(prompts.STILL_USED.format(**vars(each)) for each in placement.half_renamed)
+            rest, whole = await placed([*messages, first, Message("user", asks)], first.content)
+            if isinstance(whole, Placed) and not whole.half_renamed:
+                return Message("assistant", f"{first.content}\n\n{rest.content}"), whole
         if not isinstance(placement, Prose):
             return first, placement
         if is_first and ends_with_question(first.content):
