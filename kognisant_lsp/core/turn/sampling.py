@@ -34,6 +34,8 @@ class Sampler:
         self.count = 0
         self.first: Sample | None = None
         """Of the latest round."""
+        self.last: Sample | None = None
+        """What the latest try gave."""
         self._turn = turn
         self._deadline = turn.services.clock.monotonic() + turn.settings.sampling_seconds
 
@@ -53,7 +55,7 @@ class Sampler:
         and only a sample that is enough is given.
         """
         turn, tried = self._turn, []
-        self.first = sample = None
+        self.first = self.last = None
         for attempt in range(turn.settings.sampling_tries) if attempts is None else attempts:
             if self.count and (turn.steps.is_spent or turn.services.clock.monotonic() >= self._deadline):
                 break
@@ -61,14 +63,13 @@ class Sampler:
                 turn.events.emit(RetractEvent())
             self.count += 1
             turn.steps.take()
-            sample = await draw(attempt, sample)
+            sample, self.last = await draw(attempt, self.last), None
             if sample is None or (texts := [(each.path, each.text) for each in sample.work.changes()]) in tried:
-                sample = None
                 continue
             tried.append(texts)
             if turn.checker and (texts or checks_unchanged):
                 sample = replace(sample, result=await turn.checker.check(sample.work, first_tests, is_quiet=is_quiet))
-            self.first = self.first or sample
+            self.first, self.last = self.first or sample, sample
             if is_enough(sample):
                 return sample
         return None if is_quiet else self.first

@@ -70,3 +70,14 @@ async def test_a_server_that_refuses_the_start_of_a_reply_costs_one_request(agen
     refusal = Response(400, {"error": {"message": "Assistant response prefill is incompatible with enable_thinking."}})
     agent.model.will(*[function("net", "price - 1")] * 3, refusal, function("net", "price"))
     assert added(await agent.turn("/fix")) == ["return price"]
+
+
+@pytest.mark.parametrize(("value", "role"), [("price + 1", "user"), ("price - 2 + 1", "assistant")])
+async def test_after_a_slow_sample_only_a_near_miss_comes_before_single_lines(agent, value, role):
+    agent.model.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    await agent.start(FILES, check_command=CHECK, evidence_seconds=0)
+    right = {"user": function("net", "price"), "assistant": says("    return price\n```")}
+    agent.model.will([lambda: agent.clock.advance(seconds=30), *function("net", value)])
+    agent.model.otherwise = lambda request: right[request["messages"][-1]["role"]]
+    await agent.turn("/fix")
+    assert agent.model.requests[1]["messages"][-1]["role"] == role

@@ -43,7 +43,7 @@ class FunctionSamples:
         self._refusal: list[Message] = []
 
     async def draw(self, attempt: int, last: Sample | None) -> Sample | None:
-        follow_up = [] if self._has_followed_up else self._refusal or self._near_miss(last)
+        follow_up = self.follow_up(last)
         earlier = [] if self._refusal else [each.content for each in follow_up[:1]]
         self._has_followed_up, self._refusal = bool(follow_up), []
         if attempt and not follow_up:
@@ -63,6 +63,10 @@ class FunctionSamples:
             if not self._excerpts.has_more:
                 self._refusal = [reply, Message("user", prompts.CORRECT_IT.format(fault=placement.reason))]
         return None
+
+    def follow_up(self, last: Sample | None) -> list[Message]:
+        """Give what the next request adds to the last one, or nothing if it starts afresh."""
+        return [] if self._has_followed_up else self._refusal or self._near_miss(last)
 
     def _near_miss(self, last: Sample | None) -> list[Message]:
         """Told that more fails than before, a small model changes the tests."""

@@ -1,7 +1,7 @@
 """Sampling a change until the check passes, and keeping each sample that leaves fewer tests failing."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -100,7 +100,13 @@ class Repair:
             rounds.insert(0, partial(single, attempts=some))
             # Rewriting much code takes a small model as long as thirty lines do, and mends less.
             if turn.model.profile != "small" or tokens_in(brief.most_repeated) <= _MOST_TOKENS_REWRITTEN_FIRST:
-                rounds.insert(0, partial(whole, attempts=self._until(attempts, _FIRST_SAMPLES, _SECONDS_OF_THE_FIRST)))
+                first = self._until(
+                    attempts,
+                    _FIRST_SAMPLES,
+                    _SECONDS_OF_THE_FIRST,
+                    lambda: bool(functions.follow_up(self._sampler.last)),
+                )
+                rounds.insert(0, partial(whole, attempts=first))
         sample = None
         for draw_a_round in rounds:
             if (drawn := await draw_a_round()) and self._is_advance(drawn):
@@ -118,12 +124,14 @@ class Repair:
         settings = self._turn.settings
         return self._turn.model.continues_replies and settings.autonomy != "ask" and settings.sampling_tries > 1
 
-    def _until(self, attempts: Iterator[int], most: int, seconds: float) -> Iterator[int]:
-        """Take at most so many, and none once the time is up, but for a second: it may follow up a near miss."""
+    def _until(
+        self, attempts: Iterator[int], most: int, seconds: float, is_worth_it: Callable[[], bool] = bool
+    ) -> Iterator[int]:
+        """Take at most so many, and none once the time is up, unless the next `is_worth_it`."""
         deadline = self._turn.services.clock.monotonic() + seconds
         for attempt in islice(attempts, most):
             yield attempt
-            if attempt and self._turn.services.clock.monotonic() > deadline:
+            if self._turn.services.clock.monotonic() > deadline and not is_worth_it():
                 return
 
     def _is_advance(self, sample: Sample) -> bool:
