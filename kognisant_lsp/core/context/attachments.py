@@ -17,7 +17,7 @@ from kognisant_lsp.core.session.conversation import Conversation
 from kognisant_lsp.core.text.lines import Lines, content
 from kognisant_lsp.core.text.merge import carry_span
 from kognisant_lsp.core.tools.tool import SeenLines
-from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _MOST_FILES, _MOST_FRAMES = 5, 12
@@ -67,6 +67,8 @@ class Attachments:
 
     def _focus_text(self, focus: Focus) -> str:
         name = self.services.folders.name(focus.path)
+        if not focus.span and not exists_in(self.draft, focus.path):  # Editors keep the tab of a removed file.
+            return f"The user is in {name}, which does not exist."
         lines, span = focus_in_draft(self.draft, focus, name)
         if span is None:
             return self._file_text(focus.path, self.room) or f"The user is in {name}."

@@ -148,7 +148,7 @@ def test_a_proposal_follows_a_rename_and_a_removed_file_can_be_made_again(window
         window.proposal.get_by_role("button", name="Accept all").click()
         window.expect_saved("NOTES.md", text)
         expect(window.proposal).to_have_count(0)
-        # A file that is removed while its save is under way stays unsaved, and so is still there for the agent.
+        # The next message is then sent from the tab of a file that was saved, and has been removed.
         window.expect_buffer("NOTES.md", text)
         expect(window.page.locator(".tab.dirty")).to_have_count(0)
 
