@@ -1,4 +1,4 @@
-import type { Surroundings } from "../src/chat/bridge";
+import type { Entry, Surroundings } from "../src/chat/bridge";
 import { Attachments } from "./attachments";
 import { button, element, icon, iconButton, withAttributes } from "./dom";
 import { host, run } from "./host";
@@ -43,13 +43,15 @@ export class Composer {
     ),
   );
   private sent = host.getState()?.sent ?? [];
+  /** The text that the page came back with, until the user changes it. */
+  private restored = host.getState()?.draft ?? "";
   /** How far back in `sent` the arrow keys have gone. */
   private recalled = 0;
   private withFocus = true;
   private mode: Surroundings["mode"] = "execute";
 
   constructor() {
-    this.input.value = host.getState()?.draft ?? "";
+    this.input.value = this.restored;
     this.input.addEventListener("input", () => this.keep());
     this.input.addEventListener("focus", () => host.postMessage({ type: "prefill", withFocus: this.withFocus }));
     this.input.addEventListener("keydown", (event) => {
@@ -70,6 +72,15 @@ export class Composer {
     this.root.classList.toggle("running", isRunning && !choices);
     if (choices) this.input.placeholder = "Type your answer; Esc stops";
     else this.input.placeholder = isRunning ? "Add a message; Esc stops" : "Ask, or describe a change";
+  }
+
+  /** VS Code stores a page's state seconds late, so the text that comes back may be the start of a message since sent. */
+  dropRestoredIfSent(entries: Entry[]): void {
+    const start = this.restored.trim();
+    const isIt = (message: string | undefined) => message?.startsWith(start) && !this.sent.includes(message);
+    if (!start || !entries.map(usersMessage).some(isIt)) return;
+    this.input.value = "";
+    this.keep();
   }
 
   /** What was being written stays, after it. */
@@ -119,6 +130,12 @@ export class Composer {
   }
 
   private keep(): void {
+    this.restored = "";
     host.setState({ draft: this.input.value, sent: this.sent });
   }
+}
+
+function usersMessage(entry: Entry): string | undefined {
+  if (entry.kind === "started") return entry.message;
+  return entry.kind === "stored" && entry.entry.role === "user" ? entry.entry.text : undefined;
 }

@@ -18,6 +18,7 @@ window.addEventListener("message", ({ data: message }: MessageEvent<ToPage>) => 
   switch (message.type) {
     case "entries":
       transcript.show(message.entries, message.replace);
+      if (message.replace) composer.dropRestoredIfSent(message.entries);
       break;
     case "surroundings":
       dock.show(message.surroundings);

@@ -43,6 +43,7 @@ def test_accept_all_closes_the_review_and_a_rewind_after_a_reload_takes_it_back(
     window.open(CART)
     window.type("# mine\n")
     window.open_chat()
+    expect(window.prompt).to_have_value("")
     window.transcript.locator(".user", has_text="Fix the subtotal").get_by_role("button", name="Rewind").click()
     window.chat.get_by_role("button", name="Yes").click()
     expect(window.prompt).to_have_value("Fix the subtotal and tidy up")
@@ -57,6 +58,20 @@ def test_accept_all_closes_the_review_and_a_rewind_after_a_reload_takes_it_back(
     window.page.wait_for_function("async () => (await navigator.clipboard.readText()) === 'Better.'")
     window.say("/clear")
     expect(window.transcript.locator(".rows")).to_have_text("The conversation is cleared.")
+
+
+def test_a_page_that_reloads_keeps_what_was_being_written_unless_it_has_been_sent(window):
+    window.open_chat()
+    window.prompt.fill("Half a thought")
+    window.reload_chat()
+    expect(window.prompt).to_have_value("Half a thought")
+
+    window.prompt.fill("/lo")
+    window.command("Kognisant: Show Event Log")
+    expect(window.transcript.locator(".user")).to_contain_text("/log")
+    window.reload_chat()
+    expect(window.transcript.locator(".user")).to_contain_text("/log")
+    expect(window.prompt).to_have_value("")
 
 
 def test_a_session_that_is_left_during_a_turn_is_listed_labelled_and_whole(open_window, model):

@@ -114,6 +114,11 @@ class Window:
         self.command("Kognisant: Open Chat")
         expect(self.prompt).to_be_focused()
 
+    def reload_chat(self):
+        self.prompt.evaluate("input => input.dataset.old = ''")
+        self.command("Developer: Reload Webviews")
+        expect(self.chat.locator("textarea:not([data-old])")).to_be_visible()
+
     def say(self, message):
         self.prompt.fill(message)
         self.prompt.press("Enter")
