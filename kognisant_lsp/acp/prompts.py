@@ -32,7 +32,7 @@ def request_of(blocks: Sequence[Block], folders: Folders, session_id: str, turn_
         elif path and span and focus is None and path.is_file():
             focus = Focus(path, None, span)
         elif path and not span:
-            words.append(f'@"{folders.name(path)}{"/" * path.is_dir()}"')
+            words.append(f'@"{folders.name(path)}/"' if path.is_dir() else f'@"{folders.name(path)}"')
         elif resource.text is not None:
             name = f"{folders.name(path)}, lines {span.start + 1}-{span.stop}" if path and span else resource.uri
             attachments.append(Attachment(name=name, text=resource.text))

@@ -14,7 +14,7 @@ from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.rulings import Allow, Circumstances
 from kognisant_lsp.core.permissions.table import decide
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 
 
 class Admission:
@@ -39,11 +39,9 @@ class Admission:
     async def judge(self) -> Callable[[LoadPipelineFile], bool]:
         """Gives a test of whether a file may run, by what is stored now."""
         services, saved, self._own_saves = self._services, self._own_saves, {}
-        try:
+        with warning_if_unsaved(services.reporter.warn_once):
             if saved:
                 await asyncio.to_thread(services.stores.permits.add, "pipelines", *saved.values())
-        except StorageError as error:
-            services.reporter.warn_once(str(error))
         given = Circumstances(
             services.loaded.settings, permits=await asyncio.to_thread(services.stores.permits.everything)
         )

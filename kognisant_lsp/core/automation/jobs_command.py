@@ -11,7 +11,7 @@ from kognisant_lsp.core.automation.library import FOLDER, WAITS
 from kognisant_lsp.core.automation.reports import HealthReport, PipelineReport, ReflexReport
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.markdown import fenced
-from kognisant_lsp.core.base.wording import counted, duration, one_line, printable
+from kognisant_lsp.core.base.wording import counted, duration, one_line, paragraphs, printable
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.permissions.pipeline_files import digest_of
 from kognisant_lsp.core.permissions.table import reach_in_words
@@ -64,7 +64,7 @@ async def _list(engine: AutomationEngine, call: SlashCall) -> str:
         sections.append(str(why_idle))
     for each in engine.commands.refused:
         sections.append(f"`/jobs allow {each.number}` lets `{each.pipeline}` run:\n{fenced(each.command)}")
-    return "\n\n".join(filter(None, sections))
+    return paragraphs(*sections)
 
 
 def _row(engine: AutomationEngine, call: SlashCall, pipeline: PipelineReport, health: HealthReport | None) -> str:

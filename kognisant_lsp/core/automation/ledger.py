@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pydantic import Field
 
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.storage.files import StorageError, read_json, saving, update_json
+from kognisant_lsp.core.storage.files import StorageError, read_json, saving, update_json, warning_if_unsaved
 from kognisant_lsp.core.storage.records import Amount, Count, Record
 from kognisant_lsp.core.storage.trust import project_digest
 
@@ -90,12 +90,10 @@ class Ledger:
             if not (self.is_changed and self.is_held):
                 return
             document, self.is_changed = self.state.model_dump(), False
-            try:
+            with warning_if_unsaved(self._warn):
                 await asyncio.to_thread(
                     update_json, self._path, lambda _: document, self._warn, version=VERSION, is_sound=State.is_sound
                 )
-            except StorageError as error:
-                self._warn(str(error))
 
     async def read(self) -> None:
         """Read the stored state, for a process that does not hold the project."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from kognisant_lsp.core.memory.journal import TELEMETRY
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 
 _TELEMETRY_IMPORTANCE = 0.3
 _JOBS = frozenset({"maintain", "count", "telemetry"})
@@ -43,11 +43,9 @@ class Upkeep:
             await asyncio.to_thread(self._add_telemetry, json.dumps(metrics))
 
     def _add_telemetry(self, content: str) -> None:
-        try:
+        with warning_if_unsaved(self._services.reporter.warn_once):
             if self._services.stores.project.path().is_dir():
                 self._journal.add(content, [TELEMETRY, "metrics"], _TELEMETRY_IMPORTANCE)
-        except StorageError as error:
-            self._services.reporter.warn_once(str(error))
 
     def _is_owed(self, job: str) -> bool:
         was_owed = job in self._owed

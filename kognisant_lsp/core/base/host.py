@@ -61,3 +61,8 @@ class Unattended(Host):
 
     async def apply(self, operation: Operation) -> None:
         raise Refusal("Changes made in the background wait for review.")
+
+
+async def user_agrees(host: Host, title: str, detail: str) -> bool:
+    """Ask a question that belongs to no turn."""
+    return await host.approve(Approval(turn_id=None, kind="question", title=title, detail=detail)) in ("once", "always")

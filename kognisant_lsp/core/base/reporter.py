@@ -9,6 +9,7 @@ from datetime import datetime
 from weakref import WeakMethod
 
 from kognisant_lsp.core.base.clock import Clock
+from kognisant_lsp.core.base.errors import KognisantError
 from kognisant_lsp.core.base.events import BaseEvent, Event, Level, NoticeEvent
 from kognisant_lsp.core.base.host import Host
 from kognisant_lsp.core.base.lifecycle_events import LifecycleEvent
@@ -60,6 +61,9 @@ class Reporter:
 
     def log(self, text: str, detail: str = "") -> None:
         self.entries.append(LogEntry(self._clock.now(), self._mask(text), self._mask(detail)))
+
+    def log_failure(self, error: KognisantError) -> None:
+        self.log(str(error), error.detail)
 
     def log_once(self, text: str) -> None:
         if text not in self._said:

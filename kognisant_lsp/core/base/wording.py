@@ -15,6 +15,11 @@ def listed(names: Sequence[str], most: int) -> str:
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
+def paragraphs(*texts: str | None) -> str:
+    """The texts that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, texts))
+
+
 def without_middle(text: str, start: int, end: int) -> str:
     """`text` cut to that many characters of each end.
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
 from pathlib import Path
 
 from kognisant_lsp.core import syntax
@@ -14,10 +13,10 @@ from kognisant_lsp.core.context.instructions import unseen_instructions
 from kognisant_lsp.core.context.mentions import Mention
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.conversation import Conversation
-from kognisant_lsp.core.text.lines import Lines, content
+from kognisant_lsp.core.text.lines import Lines, content, count_within
 from kognisant_lsp.core.text.merge import carry_span
 from kognisant_lsp.core.tools.tool import SeenLines
-from kognisant_lsp.core.workspace.draft import Draft, exists_in
+from kognisant_lsp.core.workspace.draft import Draft
 from kognisant_lsp.core.workspace.secret_files import is_secret
 
 _MOST_FILES, _MOST_FRAMES = 5, 12
@@ -25,11 +24,13 @@ _LINES_AROUND_A_FRAME = 12
 _LONGEST_FILE_SHOWN_FOR_A_FRAME = 6000
 
 
-def focus_in_draft(draft: Draft, focus: Focus, name: str) -> tuple[Lines, range | None]:
-    """Give the focused file as the draft has it, and where the user's lines are in that."""
-    if (lines := draft.read(focus.path)) is None:
-        raise Refusal(f"{name} does not exist.")
-    if focus.span is None:
+def focus_in_draft(draft: Draft, focus: Focus) -> tuple[Lines | None, range | None]:
+    """Give the focused file as the draft has it, and where the user's lines are in that.
+
+    It has neither if it is gone: editors keep the tab of a removed file, and a proposal may delete it.
+    """
+    lines = draft.read(focus.path)
+    if lines is None or focus.span is None:
         return lines, None
     span = carry_span(lines if focus.lines is None else focus.lines, focus.span, lines)
     return lines, range(min(span.start, len(lines)), min(span.stop, len(lines)))
@@ -67,9 +68,9 @@ class Attachments:
 
     def _focus_text(self, focus: Focus) -> str:
         name = self.services.folders.name(focus.path)
-        if not focus.span and not exists_in(self.draft, focus.path):  # Editors keep the tab of a removed file.
+        lines, span = focus_in_draft(self.draft, focus)
+        if lines is None:
             return f"The user is in {name}, which does not exist."
-        lines, span = focus_in_draft(self.draft, focus, name)
         if span is None:
             return self._file_text(focus.path, self.room) or f"The user is in {name}."
         where = f"The user selected `{focus.selected_text}` in" if focus.selected_text else "The user selected"
@@ -94,8 +95,7 @@ class Attachments:
         return "\n\n".join(self._excerpt(path, lines, span, room // len(spans)) for span in spans)
 
     def _excerpt(self, path: Path, lines: Lines, span: range, room: int) -> str:
-        fitting = takewhile(lambda size: size <= room, accumulate(len(lines[number]) for number in span))
-        shown = span[: len(list(fitting))]
+        shown = span[: count_within((len(lines[number]) for number in span), room)]
         self.conversation.see(path, SeenLines(lines, frozenset(shown)))
         name = self.services.folders.name(path)
         if span and not shown:

@@ -7,6 +7,7 @@ from pathlib import Path
 from kognisant_lsp.core.base.messages import Message, ToolSchema
 from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.base.turns import Classification
+from kognisant_lsp.core.base.wording import paragraphs
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, Budget, message_tokens, tool_tokens
 from kognisant_lsp.core.context.environment import environment
@@ -78,7 +79,7 @@ def prefix_for(
             *_memory(services, budget, skills if has_tools else (), has_tools=has_tools),
             recipe.instructions,
         ]
-    system = Message("system", "\n\n".join(filter(None, sections)))
+    system = Message("system", paragraphs(*sections))
     schemas = (*(schema_of(tool, is_full_profile=is_full) for tool in recipe.tools), *recipe.mcp_schemas)
     room = replace(budget, scale=1).request
     return PromptPrefix(recipe, window, room, system, schemas, message_tokens([system]) + tool_tokens(schemas))

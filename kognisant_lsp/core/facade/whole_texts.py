@@ -12,7 +12,7 @@ def as_saved(text: str, saved: Lines) -> Lines:
     lines = split_lines(text.removeprefix("\ufeff"))
     if "\r" in text or not any("\r" in line for line in saved):
         return lines
-    plain, end = tuple(content(line) + "\n" * bool(line_end(line)) for line in saved), usual_line_end(saved)
+    plain, end = tuple(f"{content(line)}\n" if line_end(line) else line for line in saved), usual_line_end(saved)
     changes = (replace(hunk, new=tuple(x.replace("\n", end) for x in hunk.new)) for hunk in diff(plain, lines))
     return apply_hunks(saved, changes)
 

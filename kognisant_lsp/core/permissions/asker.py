@@ -12,7 +12,7 @@ from kognisant_lsp.core.base.settings import Settings
 from kognisant_lsp.core.permissions.actions import Action
 from kognisant_lsp.core.permissions.rulings import Allow, Ask, Circumstances, Deny, Grant, Ruling
 from kognisant_lsp.core.permissions.table import decide
-from kognisant_lsp.core.storage.files import StorageError, Warn
+from kognisant_lsp.core.storage.files import Warn, warning_if_unsaved
 from kognisant_lsp.core.storage.permits import Permits
 
 
@@ -63,7 +63,5 @@ class Asker:
         if grant.for_session:
             self.session_grants.add(grant.for_session)
         if grant.for_project:
-            try:
+            with warning_if_unsaved(self.could_not_save):
                 await asyncio.to_thread(self.permits.add, *grant.for_project)
-            except StorageError as error:
-                self.could_not_save(str(error))

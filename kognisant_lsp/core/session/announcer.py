@@ -13,7 +13,7 @@ from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.pipeline_sessions import pipeline_of
 from kognisant_lsp.core.session.session import SessionLocked
 from kognisant_lsp.core.session.sessions import Sessions
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 from kognisant_lsp.core.storage.withheld_hunks import WithheldHunks
 from kognisant_lsp.core.workspace.review import Review, session_of
 
@@ -85,11 +85,9 @@ class Announcer:
         proposal = review.proposal()
         withheld = review.draft.hunk_ids() - (proposal.acceptable_ids() if proposal else set())
         if withheld != self._stored_as_withheld.get(review):
-            try:
+            with warning_if_unsaved(self._services.reporter.warn_once):
                 self._withheld_file(review).store(review.branch, withheld)
                 self._stored_as_withheld[review] = withheld
-            except StorageError as error:
-                self._services.reporter.warn_once(str(error))
         return proposal
 
     def _withheld_file(self, review: Review) -> WithheldHunks:

@@ -77,6 +77,11 @@ class Conversation:
         if self.is_open:
             self.say(Message("assistant", STOPPED), internal=True)
 
+    def open_exchange(self, typed: str, message: Message | None = None) -> None:
+        """Begin with what the user has typed. `message` is that with what goes along."""
+        self.close_stopped_attempt()
+        self.say(message or Message("user", typed), typed=typed)
+
     def rise_to(self, level: str | None) -> None:
         wanted = Classification.COMPLEX if level == Classification.AUTONOMOUS else level
         self.level = _LEVELS[max(index for index, each in enumerate(_LEVELS) if each in (wanted, self.level))]

@@ -1,15 +1,14 @@
 """What the user's decisions teach: the model's next message, its record, the project's notes and learning."""
 
-import contextlib
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.wording import encodable, listed
 from kognisant_lsp.core.memory.learning import Observed
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.session import Session
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 from kognisant_lsp.core.text.hunks import Hunk, diff
 from kognisant_lsp.core.text.lines import Lines, clipped, content
 from kognisant_lsp.core.workspace.draft import Draft
@@ -29,7 +28,7 @@ def note_accept(
         return
     session.tell(f"The user accepted your change to {_all_described(services, applied)}.")
     undo = review.undos[-1]
-    with _reporting(services):
+    with warning_if_unsaved(services.reporter.warn_once):
         if is_reviewed:
             if session.model_name:
                 services.stores.self_model.record_review(session.model_name, len(applied), 0)
@@ -51,7 +50,7 @@ def note_reject(services: Services, session: Session, rejected: Sequence[Decided
     session.tell(f"The user rejected, so it is gone from the draft, your change to {described}.")
     # A hunk in conflict is rejected for being out of date, not for being bad.
     judged = [each for each in rejected if not each.hunk.conflict]
-    with _reporting(services):
+    with warning_if_unsaved(services.reporter.warn_once):
         if judged and session.model_name:
             services.stores.self_model.record_review(session.model_name, 0, len(judged))
         for each in judged[:_MOST_HUNKS_STUDIED]:
@@ -60,7 +59,7 @@ def note_reject(services: Services, session: Session, rejected: Sequence[Decided
 
 def note_amendment(services: Services, session: Session, path: Path, proposed: Lines, users: Lines) -> None:
     session.tell(f"The user edited your draft of {services.folders.name(path)}.")
-    with _reporting(services):
+    with warning_if_unsaved(services.reporter.warn_once):
         for hunk in diff(proposed, users)[:_MOST_HUNKS_STUDIED]:
             _observe(services, Observed.AMENDED, path, hunk.old, hunk.new)
 
@@ -71,11 +70,11 @@ def note_undo(services: Services, session: Session, undo: Undo) -> None:
     session.tell(f"The user undid your change to {names}.")
     stores = services.stores
     stores.journal.forget_tagged(proposal_tag(undo.first_proposal_id))
-    with _reporting(services):
+    with warning_if_unsaved(services.reporter.warn_once):
         stores.notes.forget_changes(undo.remembered.change_notes)
-    with _reporting(services):
+    with warning_if_unsaved(services.reporter.warn_once):
         stores.learning.retract(undo.id)
-    with _reporting(services):
+    with warning_if_unsaved(services.reporter.warn_once):
         for model_name, hunks in undo.remembered.hunks_by_model.items():
             stores.self_model.record_review(model_name, -hunks, 0)
 
@@ -100,7 +99,7 @@ def study_later_changes(services: Services, session: Session) -> None:
         undo.studied = True
         changes = Draft(services.buffers, undo.files).changes()
         touched = [(change, hunk) for change in changes for hunk in change.hunks if hunk.conflict and hunk.old]
-        with _reporting(services):
+        with warning_if_unsaved(services.reporter.warn_once):
             for change, hunk in touched[:_MOST_HUNKS_STUDIED]:
                 _observe(services, Observed.AMENDED, change.path, hunk.old, (change.base or ())[hunk.start : hunk.end])
 
@@ -124,11 +123,3 @@ def _described(services: Services, decided: Decided) -> str:
 
 def _first_filled_line(hunk: Hunk) -> str:
     return next((line.strip() for line in hunk.new + hunk.old if line.strip()), "")
-
-
-@contextlib.contextmanager
-def _reporting(services: Services) -> Iterator[None]:
-    try:
-        yield
-    except StorageError as error:
-        services.reporter.warn_once(str(error))

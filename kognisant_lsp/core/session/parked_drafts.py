@@ -2,7 +2,7 @@
 
 import asyncio
 
-from kognisant_lsp.core.base.host import Approval
+from kognisant_lsp.core.base.host import user_agrees
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.workspace.branch import current_branch
 from kognisant_lsp.core.workspace.review import Review
@@ -18,5 +18,4 @@ async def may_change_here(services: Services, review: Review, verb: str) -> bool
     if not await asyncio.to_thread(is_parked, services, review):
         return True
     detail = f"These changes were made on the branch {review.branch}, and another is checked out now."
-    approval = Approval(turn_id=None, kind="question", title=f"{verb} on this branch?", detail=detail)
-    return await services.host.approve(approval) in ("once", "always")
+    return await user_agrees(services.host, f"{verb} on this branch?", detail)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.base.host import Approval
+from kognisant_lsp.core.base.host import user_agrees
 from kognisant_lsp.core.base.lifecycle_events import ProposalDecided
 from kognisant_lsp.core.base.proposal import Applied, Proposal
 from kognisant_lsp.core.base.turns import is_session_id
@@ -200,8 +200,7 @@ class Proposals:
         if (failing := await asyncio.to_thread(review.evidence.known_failure, review.draft, hunk_ids)) is None:
             return True
         title, detail = "Accept this, though the check then fails?", f"Failing without the rest: {failing}"
-        approval = Approval(turn_id=None, kind="question", title=title, detail=detail)
-        return await self._services.host.approve(approval) in ("once", "always")
+        return await user_agrees(self._services.host, title, detail)
 
     async def _accept(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kognisant_lsp.core.base.errors import UsageError
-from kognisant_lsp.core.base.host import Approval
+from kognisant_lsp.core.base.host import user_agrees
 from kognisant_lsp.core.base.turns import Cost
 from kognisant_lsp.core.base.wire import WireModel
 from kognisant_lsp.core.services import Services
@@ -94,8 +94,7 @@ class Rewinder:
         names = sorted({self.services.folders.name(path) for undo in accepts for path in undo.paths})
         title = "Also undo what you accepted since that message?"
         detail = f"That changed {', '.join(names)}. What you typed yourself is kept."
-        approval = Approval(turn_id=None, kind="question", title=title, detail=detail)
-        return await self.services.host.approve(approval) in ("once", "always")
+        return await user_agrees(self.services.host, title, detail)
 
     def _store_conversation(self, session: Session, target: Session, lines: list[HistoryLine], start: int) -> None:
         stores, now = self.services.stores, self.services.clock.now()

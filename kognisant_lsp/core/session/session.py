@@ -13,7 +13,7 @@ from kognisant_lsp.core.base.turns import Classification
 from kognisant_lsp.core.session.conversation import Conversation
 from kognisant_lsp.core.session.unsaved_drafts import add_unsaved, paths_that_differ, spare_drafts
 from kognisant_lsp.core.storage.drafts import DraftsFile, StoppedTurn, StoredDrafts, StoredReview
-from kognisant_lsp.core.storage.files import LOCK_SECONDS, StorageError, Warn
+from kognisant_lsp.core.storage.files import LOCK_SECONDS, StorageError, Warn, warning_if_unsaved
 from kognisant_lsp.core.workspace.buffers import Buffers
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.review import Review
@@ -220,13 +220,11 @@ class Session:
 
     def _write(self, warn: Warn) -> None:
         drafts = self._as_stored()
-        try:
+        with warning_if_unsaved(warn):
             self._file.write(drafts)
             self._stored, spare_id, self._spare_id = drafts, self._spare_id, None
             if spare_id:
                 DraftsFile(self._file.path.parent, spare_id, warn).write(StoredDrafts())
-        except StorageError as error:
-            warn(str(error))
 
     def _write_aside(self, warn: Warn) -> None:
         drafts = self._as_stored()
@@ -235,10 +233,8 @@ class Session:
         self._spare_id = self._spare_id or f"kept_{secrets.token_hex(6)}"
         spare = spare_drafts(drafts, self._stored, self.id, self._spare_id)
         warn(f"{_LOCKED}; this turn's work is kept, and can be accepted when it has finished.")
-        try:
+        with warning_if_unsaved(warn):
             DraftsFile(self._file.path.parent, self._spare_id, warn).write(spare)
-        except StorageError as error:
-            warn(str(error))
 
     def _as_stored(self) -> StoredDrafts:
         reviews = [StoredReview.of(review) for review in self.reviews if review.draft.files or review.undos]

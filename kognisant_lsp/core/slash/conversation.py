@@ -69,7 +69,8 @@ async def rewind(call: SlashCall) -> str:
 async def sessions(call: SlashCall) -> str:
     recent = await asyncio.to_thread(call.services.stores.history.recent, _MOST_SESSIONS_LISTED, pipeline_of)
     rows = [
-        f"`{each.id}` {each.updated_at:%Y-%m-%d %H:%M} {each.title}" + " (this one)" * (each.id == call.session.id)
+        f"`{each.id}` {each.updated_at:%Y-%m-%d %H:%M} {each.title}"
+        + (" (this one)" if each.id == call.session.id else "")
         for each in recent
     ]
     return bullets(rows, "This project has no sessions yet.")

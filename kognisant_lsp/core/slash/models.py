@@ -123,7 +123,8 @@ async def _entries(services: Services) -> list[ModelSettings]:
 
 
 def _row(choice: ModelChoice) -> str:
-    marks = ["current"] * choice.is_current + ["hosted"] * (not choice.is_local) + ["resting"] * choice.is_resting
+    facts = {"current": choice.is_current, "hosted": not choice.is_local, "resting": choice.is_resting}
+    marks = [mark for mark, holds in facts.items() if holds]
     return f"`{choice.name}` ({', '.join([choice.place, f'reliability {choice.reliability:.2f}', *marks])})"
 
 

@@ -33,8 +33,10 @@ def _read(turn: TurnSetup, argument: str) -> str | Agenda:
     if rest.lower() in ("", "run"):
         if name not in names:
             raise UsageError(f"There is no spec {name} in {SPECS}; /spec list shows those that there are.")
-        agenda = agenda_of(turn, name) if rest else None
-        return agenda if agenda and agenda.tasks else _progress(turn, name) + " Nothing is left to run." * bool(rest)
+        if not rest:
+            return _progress(turn, name)
+        agenda = agenda_of(turn, name)
+        return agenda if agenda.tasks else f"{_progress(turn, name)} Nothing is left to run."
     if name not in names and (not _NEW_NAME.fullmatch(name) or name.lower() == "list"):
         raise UsageError("A spec's name has up to 60 letters, digits, hyphens and underscores, and is not `list`.")
     if all(text_of(turn, name, document) for document in DOCUMENTS):

@@ -4,6 +4,7 @@ import asyncio
 
 from kognisant_lsp.core.base.errors import UsageError
 from kognisant_lsp.core.base.settings import Settings
+from kognisant_lsp.core.base.wording import paragraphs
 from kognisant_lsp.core.context.prefix import offered_tools
 from kognisant_lsp.core.permissions.table import MCP_GRANT
 from kognisant_lsp.core.services import Services
@@ -23,9 +24,7 @@ async def tools(call: SlashCall) -> str:
         raise UsageError("Write /tools, or /tools reset.")
     skills = await asyncio.to_thread(call.services.guidance.skills_for_model)
     built_in = bullets([*map(_row, offered_tools(call.services, call.settings, skills, is_full_profile=True))])
-    return "\n\n".join(
-        filter(None, [built_in, *await asyncio.to_thread(_server_sections, call.services, call.settings)])
-    )
+    return paragraphs(built_in, *await asyncio.to_thread(_server_sections, call.services, call.settings))
 
 
 def _row(tool: type[Tool]) -> str:

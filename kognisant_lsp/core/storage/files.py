@@ -122,6 +122,15 @@ def saving(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def warning_if_unsaved(warn: Warn) -> Iterator[None]:
+    """Guard a write that the work can go on without."""
+    try:
+        yield
+    except StorageError as error:
+        warn(str(error))
+
+
+@contextlib.contextmanager
 def _naming_failures(path: Path) -> Iterator[None]:
     try:
         yield

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kognisant_lsp.core.base.events import StepEvent, TextEvent
 from kognisant_lsp.core.base.lifecycle_events import ChangesReviewed, Finding
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
-from kognisant_lsp.core.base.wording import counted, listed, one_line
+from kognisant_lsp.core.base.wording import counted, listed, one_line, paragraphs
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.strategies.respondent import Respondent
@@ -56,25 +55,22 @@ async def review_changes(turn: TurnSetup, respondent: Respondent) -> Outcome:
     services.reporter.publish(ChangesReviewed(findings))
     unread = {part.file.name for batch in batches[MOST_REQUESTS:] for part in batch} | {*changes.left_out}
     rows = [f"- `{services.folders.name(each.path)}:{each.line + 1}` {each.message}" for each in findings]
-    paragraphs = [
+    answer = paragraphs(
         f"{counted(len(rows), 'finding')}:" if rows else "" if remarks else "The model found no bugs.",
         "\n".join(rows),
         *remarks,
         f"Not reviewed, or only in part: {listed(sorted(unread), _MOST_NAMED)}." if unread else "",
-    ]
-    answer = "\n\n".join(filter(None, paragraphs))
-    turn.conversation.close_stopped_attempt()
-    turn.conversation.say(Message("user", turn.request.message), typed=turn.request.message)
+    )
+    turn.conversation.open_exchange(turn.request.message)
     turn.conversation.say(Message("assistant", answer))
-    turn.events.emit(StepEvent())
-    turn.events.emit(TextEvent(delta=answer))
+    turn.events.answer(answer)
     return Outcome(answer)
 
 
 async def _ask(turn: TurnSetup, respondent: Respondent, batch: Sequence[_Part]) -> str:
     paths = [part.file.path for part in batch]
     rules = await asyncio.to_thread(project_instructions, turn.services, respondent.budget.window, paths)
-    system = "\n\n".join(filter(None, [prompts.REVIEW_CHANGES, rules]))
+    system = paragraphs(prompts.REVIEW_CHANGES, rules)
     user = "\n\n".join([*(part.text for part in batch), turn.request.message])
     messages = [Message("system", system), Message("user", user)]
     reply = await respondent.ask(messages, _MOST_LOCAL_REPLY_TOKENS, skip_reasoning=respondent.profile != "full")

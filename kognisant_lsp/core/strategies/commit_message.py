@@ -2,11 +2,10 @@
 
 import asyncio
 
-from kognisant_lsp.core.base.events import StepEvent, TextEvent
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
-from kognisant_lsp.core.base.wording import counted, listed
+from kognisant_lsp.core.base.wording import counted, listed, paragraphs
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.strategies.respondent import Respondent
@@ -28,8 +27,7 @@ async def commit_message(turn: TurnSetup, respondent: Respondent) -> Outcome:
     if block := outermost(lines) if lines and lines[0].startswith("```") else None:
         lines = lines[block[1].start : block[1].stop]
     text = "\n".join(lines[:1] if reply.cut_off else lines).strip()
-    turn.events.emit(StepEvent())
-    turn.events.emit(TextEvent(delta=text))
+    turn.events.answer(text)
     return Outcome(text)
 
 
@@ -48,7 +46,7 @@ def _request(turn: TurnSetup, respondent: Respondent) -> tuple[list[Message], in
         turn.request.message,
     ]
     system = [prompts.COMMIT_MESSAGE, project_instructions(services, respondent.budget.window, [])]
-    messages = [Message("system", "\n\n".join(filter(None, system))), Message("user", "\n\n".join(filter(None, user)))]
+    messages = [Message("system", paragraphs(*system)), Message("user", paragraphs(*user))]
     return messages, len(shown) + len(others)
 
 

@@ -15,6 +15,7 @@ from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message, Reply
 from kognisant_lsp.core.base.turns import Classification, Contract
+from kognisant_lsp.core.base.wording import paragraphs
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import message_tokens, tokens_in
 from kognisant_lsp.core.context.instructions import project_instructions
@@ -78,7 +79,7 @@ async def of_what_is_meant(turn: TurnContext) -> Outcome | None:
     except KognisantError as error:
         if isinstance(error, ModelError) and "tool_loop" not in turn.activity.strategies:
             raise  # There is no answer to fall back on, and the next strategy would meet the same fault.
-        turn.services.reporter.log(str(error), error.detail)
+        turn.services.reporter.log_failure(error)
         turn.draft.restore(())
     turn.events.emit(RetractEvent())
     return None
@@ -100,14 +101,14 @@ async def prepare_rewrite(turn: TurnContext, *, is_fallback: bool = False) -> Re
     if may_need_tools and not is_fallback:
         system += prompts.MAY_ASK_FOR_TOOLS
     instructions, around = await asyncio.to_thread(_rules_and_surroundings, turn, target)
-    system = "\n\n".join(filter(None, [system, instructions]))
+    system = paragraphs(system, instructions)
     earlier = "" if is_fallback else _earlier(turn)
     # Copying a long doc comment takes a local model longer than the change, and a small one runs on in its examples.
     contract, language = turn.request.contract, target.passage.language
     is_about_comments = contract is Contract.DOCUMENT or (contract is Contract.TYPES and language.has_types_in_comments)
     shown = _shown(target.passage, is_documented=contract is None or is_about_comments or turn.has_full_profile)
     code = [shown, f"The selected code, in {_shown(target.about)}" if target.about else ""]
-    user = "\n\n".join(filter(None, [earlier, around, *code, _pointer(target), turn.request.with_attachments]))
+    user = paragraphs(earlier, around, *code, _pointer(target), turn.request.with_attachments)
     return Rewrite(target, Message("system", system), Message("user", user))
 
 
@@ -208,8 +209,7 @@ def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
     if conversation.current:
         conversation.say(Message("user", prompts.GO_ON), internal=True)
     else:
-        conversation.close_stopped_attempt()
-        conversation.say(Message("user", f"{_shown(rewrite.target.passage)}\n\n{message}"), typed=message)
+        conversation.open_exchange(message, Message("user", paragraphs(_shown(rewrite.target.passage), message)))
     conversation.say(Message("assistant", outcome.answer))
     return outcome
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
 from pathlib import PurePath
 
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.context import prompts
+from kognisant_lsp.core.text.lines import count_within
 
 _MOST_IMPORT_CHARACTERS = 240
 _MOST_CHARACTERS_ON_EACH_SIDE = 8000
@@ -49,4 +49,4 @@ def _used_imports(passage: syntax.passage.Passage) -> list[str]:
 
 
 def _rows_within(texts: Sequence[str], room: int) -> int:
-    return len(list(takewhile(lambda size: size <= room, accumulate(len(text) + 1 for text in texts))))
+    return count_within((len(text) + 1 for text in texts), room)

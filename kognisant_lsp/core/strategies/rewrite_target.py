@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kognisant_lsp.core import syntax
+from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.turns import Focus
 from kognisant_lsp.core.context.attachments import focus_in_draft
 from kognisant_lsp.core.context.instruction_comment import without_comment
@@ -89,7 +90,9 @@ def _at_end(turn: TurnContext, path: Path, about: syntax.passage.Passage | None 
 def _at_focus(turn: TurnContext, focus: Focus) -> RewriteTarget:
     request = turn.request
     name = turn.services.folders.name(focus.path)
-    seen, span = focus_in_draft(turn.draft, focus, name)
+    seen, span = focus_in_draft(turn.draft, focus)
+    if seen is None:
+        raise Refusal(f"{name} does not exist.")
     lines = seen
     pointed_at = focus.selected_text
     if span is None:

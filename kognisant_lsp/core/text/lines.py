@@ -3,7 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 Lines = Sequence[str]
 """Each line keeps its line end. Only the last may lack one."""
@@ -68,3 +68,8 @@ def numbered(lines: Lines, first_number: int) -> str:
 
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count_within(sizes: Iterable[int], room: int) -> int:
+    """How many, from the first, fit in `room` together."""
+    return len(list(takewhile(lambda total: total <= room, accumulate(sizes))))

@@ -39,7 +39,7 @@ async def next_reply(turn: TurnContext, *, hidden: bool = False) -> Reply:
     try:
         return await ask_model(turn, request, hidden=hidden, removed=removed)
     except ContextOverflow as overflow:
-        turn.services.reporter.log(str(overflow), overflow.detail)
+        turn.services.reporter.log_failure(overflow)
         conversation = turn.conversation
         refused = (await current_prefix(turn)).tokens + message_tokens(conversation.messages)
         allowed = replace(turn.budget, scale=1).request

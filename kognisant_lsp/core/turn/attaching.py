@@ -158,7 +158,7 @@ def _folder(turn: TurnSetup, name: str, room: int) -> str:
     entries, is_whole = list_entries(turn.draft, root, folder, _MOST_FOLDER_ENTRIES)
     if not entries:
         raise Refusal("It holds nothing that a model may read.")
-    parts = [clipped(", ".join(entries + ["…"] * (not is_whole)), room // 2)]
+    parts = [clipped(", ".join(entries if is_whole else [*entries, "…"]), room // 2)]
     texts = {entry: text for entry in entries if (text := _text_of(turn, folder / entry))}
     for entry in sorted(texts, key=lambda each: (each.count("/"), len(texts[each]))):
         shown = f"{folders.name(folder / entry)}:\n{fenced(texts[entry].rstrip(), Path(entry).suffix.lstrip('.'))}"

@@ -16,7 +16,7 @@ from kognisant_lsp.core.base.wording import duration, one_line, without_middle
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.services import Services
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 from kognisant_lsp.core.text.file_kinds import is_test_file
 from kognisant_lsp.core.text.suite_results import SuiteResult, read_suite_result
 from kognisant_lsp.core.turn.setup import TurnSetup
@@ -55,7 +55,7 @@ class CheckResult:
     @property
     def for_model(self) -> str:
         told = prompts.CHECK_FAILED.format(command=self.check.command, output=fenced(self.output))
-        return told + prompts.CHECK_FAILED_BEFORE * self.check.failed_before
+        return told + prompts.CHECK_FAILED_BEFORE if self.check.failed_before else told
 
 
 class Checker:
@@ -164,12 +164,10 @@ async def report_check(setup: TurnSetup, result: CheckResult | None) -> None:
         setup.services.reporter.log(f"{result.check.command} failed", result.output)
         setup.events.notice("warning", f"The check fails on this proposal{also}; /log has its output.")
     elif setup.draft.files and setup.is_users_own and not (result or setup.settings.check_command):
-        try:
+        with warning_if_unsaved(setup.events.could_not_save):
             if command := await asyncio.to_thread(_first_offer, setup.services):
                 advice = f'To test a proposal before you accept it: /check, or set check_command = "{command}".'
                 setup.events.notice("info", advice)
-        except StorageError as error:
-            setup.events.could_not_save(str(error))
 
 
 def suite_result_of(ended: Ended) -> SuiteResult:

@@ -68,6 +68,11 @@ class TurnEvents:
     def progress(self, line: str) -> None:
         self.emit(ProgressEvent(line=line))
 
+    def answer(self, text: str) -> None:
+        """Show an answer that no model has streamed."""
+        self.emit(StepEvent())
+        self.emit(TextEvent(delta=text))
+
     def plan(self, classification: Classification, how: str, *, is_rewrite: bool | None = None) -> None:
         """Show how the work will be done, which begins the execute phase."""
         line = f"📋 {classification} → {how}"

@@ -42,7 +42,7 @@ class ModelChooser:
                 model = self.use(await self._open(preferred))
                 await self._prepare(model)
         except ServerFault as fault:
-            self._setup.services.reporter.log(str(fault), fault.detail)
+            self._setup.services.reporter.log_failure(fault)
             self._pool.search_again()
             if not self._setup.settings.models:  # The user named no model, so any that is running will do.
                 others += [each for each in await self._pool.running(self._setup.settings) if each not in self.entries]
@@ -63,7 +63,7 @@ class ModelChooser:
             try:
                 model = await self.ready(entry)
             except ModelError as error:
-                self._setup.services.reporter.log(str(error), error.detail)
+                self._setup.services.reporter.log_failure(error)
                 continue
             if may_leave or not model.is_hosted:  # A gateway at a local address may lead to a hosted model.
                 switch = f"{model.name} (reliability {self.self_model.reliability(model.name):.2f})"

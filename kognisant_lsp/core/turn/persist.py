@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.memory.learning import Observed
 from kognisant_lsp.core.session.checkpoints import TurnStart
 from kognisant_lsp.core.storage.drafts import StoppedTurn
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 from kognisant_lsp.core.storage.history import as_title
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.turn.episodes import record_episode
@@ -123,7 +123,5 @@ def _save(
         writes += [lambda: stores.facts.add(activity.facts), lambda: _remember_commands(setup)]
         writes.append(lambda: record_episode(setup, outcome.answer))
     for write in writes:
-        try:
+        with warning_if_unsaved(setup.events.could_not_save):
             write()
-        except StorageError as failure:
-            setup.events.could_not_save(str(failure))

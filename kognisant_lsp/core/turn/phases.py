@@ -71,7 +71,7 @@ def explained(reporter: Reporter, raised: Exception) -> KognisantError:
         sentence = f"The turn hit an internal error ({type(raised).__name__}); /log has the detail."
         error = KognisantError(sentence, detail="".join(traceback.format_exception(raised)))
     if not isinstance(error, UsageError):
-        reporter.log(str(error), error.detail)
+        reporter.log_failure(error)
     return error.with_traceback(None)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.messages import ImagePart, Message
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
+from kognisant_lsp.core.base.wording import paragraphs
 from kognisant_lsp.core.context.attachments import Attachments
 from kognisant_lsp.core.context.budget import message_tokens
 from kognisant_lsp.core.context.mentions import Mention, mentioned_files, mentioned_symbols
@@ -47,9 +48,7 @@ async def say_with_attachments(turn: TurnContext, request: TurnRequest, evidence
     if news := [] if turn.is_worker else [each for each in turn.session.news if each not in conversation.news_told]:
         sections.insert(0, f"({' '.join(news)})")
         conversation.news_told += news
-    message = Message(
-        "user", with_images(turn, "\n\n".join(filter(None, [*sections, request.with_attachments])), images)
-    )
+    message = Message("user", with_images(turn, paragraphs(*sections, request.with_attachments), images))
     conversation.say(message, typed=request.message)
     conversation.current.append(message)
 

@@ -68,3 +68,13 @@ async def test_an_image_that_is_too_large_costs_one_sentence_and_not_the_message
     agent.model.will(says("I cannot see it."))
     await agent.turn("What is in @shot.png?")
     assert len(agent.notices(words)) == 1 and not images_sent(agent) and "What is in" in agent.told()
+
+
+@pytest.mark.parametrize("lines", [(), (0, 1)], ids=["no selection", "a selection"])
+async def test_a_message_from_the_tab_of_a_removed_file_goes_on(agent, lines):
+    await agent.start({"a.py": "x = 1\n"})
+    focus = agent.focus("a.py", *lines)
+    focus.path.unlink()
+    agent.model.will(says("It is gone."))
+    await agent.turn("What was this for?", focus=focus)
+    assert "The user is in a.py, which does not exist." in agent.told()

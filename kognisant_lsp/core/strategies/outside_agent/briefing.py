@@ -12,7 +12,6 @@ from kognisant_lsp.core.storage.history import HistoryLine, as_title, since_rese
 from kognisant_lsp.core.turn.attaching import files_and_symbols_in
 from kognisant_lsp.core.turn.trace import shared_start
 from kognisant_lsp.core.turn.turn_context import AgentTurn
-from kognisant_lsp.core.workspace.draft import exists_in
 from kognisant_lsp.core.workspace.execution.harvest import Harvest
 from kognisant_lsp.core.workspace.folders import Folders
 from kognisant_lsp.core.workspace.secret_files import is_secret
@@ -89,9 +88,7 @@ def _about(turn: AgentTurn, request: TurnRequest) -> list[str]:
     """Say where the user is, and which files their message names. The agent reads those itself."""
     folders, said = turn.services.folders, []
     if focus := request.focus:
-        name = folders.name(focus.path)
-        is_gone = not focus.span and not exists_in(turn.draft, focus.path)
-        span = None if is_gone else focus_in_draft(turn.draft, focus, name)[1]
+        name, span = folders.name(focus.path), focus_in_draft(turn.draft, focus)[1]
         if span is None:
             said.append(f"The user is in {name}.")
         elif not span:

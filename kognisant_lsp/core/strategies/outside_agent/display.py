@@ -134,7 +134,7 @@ class AgentDisplay:
             box.has_ended = True
             event = event.model_copy(update=self._results_of(box, state))
             turn.activity.tool_uses.append((f"{turn.agent.name} {event.name}", state == "done"))
-            turn.conversation.note("tool", event.title + " (failed)" * (state == "failed"))
+            turn.conversation.note("tool", f"{event.title} (failed)" if state == "failed" else event.title)
         if event != box.shown:
             box.shown = event
             turn.events.emit(event)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kognisant_lsp.core.base.events import StepEvent
 from kognisant_lsp.core.base.json_rpc import Json
-from kognisant_lsp.core.base.wording import without_middle
+from kognisant_lsp.core.base.wording import paragraphs, without_middle
 from kognisant_lsp.core.permissions.actions import AgentAsks
 from kognisant_lsp.core.strategies.outside_agent.display import AgentDisplay
 from kognisant_lsp.core.strategies.outside_agent.messages import FormField, FormRequest, PermissionRequest, ToolCall
@@ -67,9 +67,7 @@ class AgentQuestions:
                 continue
             if other_answer:
                 break
-            question = "\n\n".join(
-                filter(None, [opening, field.description or ("" if opening else field.title or name)])
-            )
+            question = paragraphs(opening, field.description or ("" if opening else field.title or name))
             answer, opening, follows_a_choice = await self._ask(question, field), "", bool(field.choices)
             value, other_answer = (answer, None) if not isinstance(answer, _Unfit) else (None, answer.text)
             values |= {} if value is None else {name: value}

@@ -8,11 +8,11 @@ from kognisant_lsp.core.base.errors import Refusal, TurnFailure
 from kognisant_lsp.core.base.json_rpc import Json
 from kognisant_lsp.core.base.messages import ImagePart, Message, Reply, Usage
 from kognisant_lsp.core.base.turns import Classification, TurnRequest
-from kognisant_lsp.core.base.wording import listed
+from kognisant_lsp.core.base.wording import listed, paragraphs
 from kognisant_lsp.core.context.budget import Budget
 from kognisant_lsp.core.context.prompts import NO_CHANGE
 from kognisant_lsp.core.storage.agent_sessions import AgentSession
-from kognisant_lsp.core.storage.files import StorageError
+from kognisant_lsp.core.storage.files import warning_if_unsaved
 from kognisant_lsp.core.strategies.change_review import review_changes
 from kognisant_lsp.core.strategies.commit_message import commit_message
 from kognisant_lsp.core.strategies.outside_agent.briefing import CHANGES_NOTHING, GO_ON, Briefing, not_kept
@@ -127,16 +127,13 @@ class _Exchange:
         conversation.rise_to(Classification.COMPLEX)
         conversation.news_told += self._news
         if not (request.is_retry and conversation.is_open):
-            conversation.close_stopped_attempt()
-            conversation.say(Message("user", [request.with_attachments, *request.images]), typed=request.message)
+            conversation.open_exchange(request.message, Message("user", [request.with_attachments, *request.images]))
 
     async def _remember(self, session_id: str) -> None:
         turn, self._session_id = self._turn, session_id
         known = AgentSession(id=session_id, heard=self._briefing.heard)
-        try:
+        with warning_if_unsaved(turn.events.could_not_save):
             await asyncio.to_thread(turn.services.stores.agent_sessions.put, turn.session.id, turn.agent.name, known)
-        except StorageError as error:
-            turn.events.could_not_save(str(error))
 
     def _report(self, files: Harvest) -> None:
         turn, name = self._turn, self._turn.agent.name
@@ -166,7 +163,7 @@ async def _prompt(
     """Send one prompt through the gate for secrets, and show what comes of it."""
     name, text = (
         turn.agent.name,
-        await asyncio.to_thread(turn.services.gate.for_storage, "\n\n".join(filter(None, texts))),
+        await asyncio.to_thread(turn.services.gate.for_storage, paragraphs(*texts)),
     )
     blocks: list[Json] = [{"type": "text", "text": text}]
     if images and not client.greeting.agent_capabilities.has("image"):

@@ -45,7 +45,7 @@ async def model_to_hand_over_to(turn: TurnContext, outcome: Outcome) -> TurnCont
             turn.events.notice("info", f"{entry.name} may do better: choose it with /model or --model.")
             return None
         except ModelError as error:
-            turn.services.reporter.log(str(error), error.detail)
+            turn.services.reporter.log_failure(error)
             continue
         turn.events.emit(RetractEvent())
         return replace(turn, model=model)

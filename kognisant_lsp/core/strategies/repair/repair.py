@@ -8,7 +8,7 @@ from itertools import islice
 
 from kognisant_lsp.core.base.events import RetractEvent, TextEvent
 from kognisant_lsp.core.base.messages import Message
-from kognisant_lsp.core.base.wording import counted
+from kognisant_lsp.core.base.wording import counted, paragraphs
 from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, tokens_in
 from kognisant_lsp.core.context.instructions import project_instructions
@@ -125,7 +125,7 @@ class Repair:
         return self._turn.model.continues_replies and settings.autonomy != "ask" and settings.sampling_tries > 1
 
     def _until(
-        self, attempts: Iterator[int], most: int, seconds: float, is_worth_it: Callable[[], bool] = bool
+        self, attempts: Iterator[int], most: int, seconds: float, is_worth_it: Callable[[], bool] = lambda: False
     ) -> Iterator[int]:
         """Take at most so many, and none once the time is up, unless the next `is_worth_it`."""
         deadline = self._turn.services.clock.monotonic() + seconds
@@ -148,7 +148,7 @@ class Repair:
     def _system_prompt(self, brief: Brief) -> str:
         turn = self._turn
         instructions = project_instructions(turn.services, turn.model.window, [each.path for each in brief.excerpts])
-        return "\n\n".join(filter(None, [turn.settings.system_prompt or prompts.SIMPLE, instructions]))
+        return paragraphs(turn.settings.system_prompt or prompts.SIMPLE, instructions)
 
     def _request(self) -> str:
         """Give the message with the one before it, since one such as "the same for tax" means little alone."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message, Reply
-from kognisant_lsp.core.base.wording import one_line, without_middle
+from kognisant_lsp.core.base.wording import one_line, paragraphs, without_middle
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, message_tokens
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.context.intent import points_back
@@ -72,7 +72,7 @@ async def opening_messages(turn: TurnContext, prompt: str, job: str) -> tuple[Me
     shown = [each for each in mentions if not hidden_by(turn.services.folders, each.path) and not is_secret(each.path)]
     attachments = replace(attachments_of(turn), conversation=Conversation(), room=share(turn, 0.25))
     sections = [await _file_list(turn), *await attachments.texts(None, shown), _conversation_so_far(turn)]
-    return Message("system", "\n\n".join(filter(None, system))), "\n\n".join(filter(None, sections))
+    return Message("system", paragraphs(*system)), paragraphs(*sections)
 
 
 def _said_in_earlier_turns(conversation: Conversation) -> list[Message]:
@@ -95,7 +95,7 @@ def _conversation_so_far(turn: TurnContext) -> str:
 async def _file_list(turn: TurnContext) -> str:
     root = turn.services.folders.first
     names, is_whole = await asyncio.to_thread(list_entries, turn.draft, root, root, _MOST_FILES_LISTED)
-    listed = [name for name in names if not name.startswith(".")] + ["…"] * (not is_whole)
+    listed = [name for name in names if not name.startswith(".")] + ([] if is_whole else ["…"])
     return clipped(f"Files: {', '.join(listed) or 'none'}", share(turn, 0.15))
 
 
@@ -122,7 +122,7 @@ async def ask_planner(turn: TurnContext, job: str) -> list[Task]:
         turn, prompts.PLAN_BY_FILE if turn.model.profile == "small" else prompts.PLAN, job
     )
     sections = [opening, f"Job: {job}", prompts.BEGUN.format(names=begun) if begun else ""]
-    messages = [system, Message("user", "\n\n".join(filter(None, sections)))]
+    messages = [system, Message("user", paragraphs(*sections))]
     answer = (await ask_after_reading(turn, messages, PLAN_SCHEMA)).message.content
     try:
         return tasks_in(object_with("tasks", answer).get("tasks"))
@@ -136,7 +136,7 @@ async def ask_reviewer(turn: TurnContext, job: str, findings: str, earlier: Sequ
     turn.events.progress("Reviewing the merged draft")
     diff = await asyncio.to_thread(_diff, turn, share(turn, 0.5))
     sections = [f"Job: {clipped(job, share(turn, 0.2))}", fenced(diff, "diff"), clipped(findings, share(turn, 0.2))]
-    messages = [Message("system", prompts.REVIEW), Message("user", "\n\n".join(filter(None, sections)))]
+    messages = [Message("system", prompts.REVIEW), Message("user", paragraphs(*sections))]
     answer = (await ask_unseen(turn, messages, VERDICT_SCHEMA)).message.content
     verdict = object_with("done", answer)
     try:

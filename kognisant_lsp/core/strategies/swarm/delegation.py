@@ -37,7 +37,7 @@ async def escalate(turn: TurnContext, failure: KognisantError, work: Work) -> Ou
     await swarm.slots.gather()
     if swarm.slots.slots == 1 and not await _user_agrees(turn, failure):
         return None
-    turn.services.reporter.log(str(failure), failure.detail)
+    turn.services.reporter.log_failure(failure)
     turn.events.notice("info", f"{failure.cause}, so a swarm takes over.")
     with swarm.progress.steerable(turn.session):
         swarm.announce()
@@ -45,7 +45,7 @@ async def escalate(turn: TurnContext, failure: KognisantError, work: Work) -> Ou
             if not await _plan(swarm.turn, agenda, "so no swarm starts"):
                 return None
         except ModelError as error:
-            turn.services.reporter.log(str(error), error.detail)
+            turn.services.reporter.log_failure(error)
             return None
         turn.activity.follow(agenda)
         return await Rounds(swarm, agenda).run()

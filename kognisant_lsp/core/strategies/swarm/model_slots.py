@@ -109,7 +109,7 @@ class ModelSlots:
                 raise ModelError("Only one embedded model runs at a time.")
             self._models.append(await turn.models.ready(entry))
         except ModelError as error:
-            turn.services.reporter.log(str(error), error.detail)
+            turn.services.reporter.log_failure(error)
             turn.events.notice("warning", f"The swarm works without {entry.name}. {error}")
 
     def _fits_in(self, entry: ModelSettings) -> bool:

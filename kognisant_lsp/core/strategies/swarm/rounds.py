@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import ModelError, OutOfBudget
-from kognisant_lsp.core.base.events import StepEvent, TextEvent
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message
 from kognisant_lsp.core.base.turns import Classification
@@ -32,8 +31,7 @@ def open_exchange(turn: TurnContext) -> None:
 
 def close_exchange(turn: TurnContext, summary: str) -> str:
     turn.conversation.say(Message("assistant", summary))
-    turn.events.emit(StepEvent())
-    turn.events.emit(TextEvent(delta=summary))
+    turn.events.answer(summary)
     return summary
 
 
@@ -81,7 +79,7 @@ class Rounds:
             tasks = []
         except (ModelError, OutOfBudget) as error:
             self._survived = error if isinstance(error, ModelError) else None
-            turn.services.reporter.log(str(error), error.detail)
+            turn.services.reporter.log_failure(error)
             self._remarks.append(f"The draft was not reviewed. {error}")
             return []
         if not tasks and result and result.broke_it:  # The check is believed, not the reviewer.

@@ -119,5 +119,6 @@ def _checklist(answer: str) -> str:
         listed = phase["tasks"] if isinstance(phase.get("tasks"), list) else []
         if items := [f"- [ ] {text}" for each in listed if (text := one_line(string(each)))]:
             title = _PHASE_NUMBER.sub("", one_line(string(phase.get("title"))))
-            sections.append("\n".join([f"## Phase {len(sections) + 1}" + f": {title}" * bool(title), "", *items]))
+            heading = f"## Phase {len(sections) + 1}"
+            sections.append("\n".join([f"{heading}: {title}" if title else heading, "", *items]))
     return "\n\n".join(sections) or (answer if items_in(split_lines(answer)) else "")

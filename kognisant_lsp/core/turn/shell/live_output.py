@@ -53,5 +53,6 @@ class LiveOutput:
         data, self._waiting = self._waiting[:count], self._waiting[count:]
         if data and b"\0" not in data:
             self._sent += count
-            self._show("[…]\n" * self._has_gap + readable(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")))
+            text = readable(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+            self._show(f"[…]\n{text}" if self._has_gap else text)
             self._has_gap = False

@@ -258,3 +258,11 @@ async def test_its_options_are_set_and_attachments_go_along(set_up):
         {"sessionId": "s1", "configId": "model", "value": "large"}
     ]
     assert "boom" in agent.outside.prompts[0] and "The message names b.py." in agent.outside.prompts[0]
+
+
+async def test_a_message_from_a_selection_in_a_removed_file_goes_on(set_up):
+    agent = await set_up()
+    focus = agent.focus("b.py", 0, 1)
+    focus.path.unlink()
+    await agent.turn("What was this for?", focus=focus)
+    assert "The user is in b.py." in agent.outside.prompts[0]
