@@ -1,7 +1,9 @@
 """A conversation with a model, in no provider's format."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 
@@ -70,10 +72,16 @@ class Message:
         typed = tuple(TextPart(part) if isinstance(part, str) else part for part in given if part != "")
         vars(self).update(role=role, parts=typed, calls=calls, call_id=call_id)
 
-    @property
+    @cached_property
     def content(self) -> str:
         """The text of all its text parts."""
         return "".join([part.text for part in self.parts if isinstance(part, TextPart)])
+
+    @cached_property
+    def text_bytes(self) -> int:
+        """The size of its text and its calls' arguments. Every step weighs the whole conversation several times."""
+        texts = [self.content, *(json.dumps(call.arguments, ensure_ascii=False) for call in self.calls)]
+        return sum(len(text.encode(errors="replace")) for text in texts)
 
     @property
     def images(self) -> list[ImagePart]:

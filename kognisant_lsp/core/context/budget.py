@@ -21,9 +21,8 @@ def message_tokens(messages: Iterable[Message]) -> int:
     return sum(
         _TOKENS_AROUND_A_MESSAGE
         + _TOKENS_AROUND_A_CALL * len(message.calls)
-        + tokens_in(message.content)
+        + round(message.text_bytes / BYTES_PER_TOKEN)
         + _TOKENS_OF_AN_IMAGE * len(message.images)
-        + sum(tokens_in(json.dumps(call.arguments, ensure_ascii=False)) for call in message.calls)
         for message in messages
     )
 

@@ -1,6 +1,7 @@
 """The hosted providers that are known by name, and the settings that follow from each."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -118,6 +119,7 @@ _API_BY_ENDING = {
 }
 
 
+@lru_cache(maxsize=64)
 def completed(entry: ModelSettings) -> ModelSettings:
     """The entry, with what its provider or its address implies in place of what the user left unset."""
     if entry.api == "embedded":

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kognisant_lsp.core.base.messages import ChatRequest, Message
+from kognisant_lsp.core.base.messages import ChatRequest, Message, ToolSchema
 from kognisant_lsp.core.base.wording import one_line
 from kognisant_lsp.core.permissions.secret_masks import MASK, SecretMasks
 from kognisant_lsp.core.permissions.secret_shapes import prints_secrets_file, without_likely_keys
@@ -105,8 +105,12 @@ class SecretsGate:
             is_same = content == message.content and calls == message.calls
             return message if is_same else replace(message.with_content(content), calls=calls)
 
-        tools = [replace(tool, description=masked(tool.description)) for tool in request.tools]
-        return replace(request, messages=[*map(masked_message, request.messages)], tools=tools)
+        def masked_tool(tool: ToolSchema) -> ToolSchema:
+            description = masked(tool.description)
+            return tool if description == tool.description else replace(tool, description=description)
+
+        messages, tools = [*map(masked_message, request.messages)], [*map(masked_tool, request.tools)]
+        return replace(request, messages=messages, tools=tools)
 
     def for_storage(self, text: str) -> str:
         """`text` with every secret masked, whatever the user has allowed. It may block on the disk."""

@@ -158,14 +158,15 @@ def test_streaming_leaves_a_reader_alone_and_touches_only_the_last_lines(editor,
     say(editor, "hello")
     editor.sees("line 299")
     editor.press("<Esc><C-w>k100G")
-    before = editor.position
+    place = "return { vim.fn.win_getid(), vim.fn.mode(), vim.fn.getline('.'), vim.fn.col('.'), vim.fn.winline() }"
+    before = editor.lua(place)
     editor.lua(
         "_G.changed = {}; vim.api.nvim_buf_attach(0, false,"
         " { on_lines = function(_, _, _, first) table.insert(changed, first) end })"
     )
     gate.open()
-    editor.until(lambda: "🔍" in editor.text("%"))
-    assert editor.position == before
+    editor.until(lambda: "🔍" in (text := editor.text("%")) and "📋" not in text)
+    assert editor.lua(place) == before
     assert min(row for row in editor.lua("return changed") if row > 8) > 300, "only the status lines fold"
 
 

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlsplit
 
 _VERSION_SEGMENT = re.compile(r"/v\d[^/]*(/|$)")
@@ -15,43 +16,43 @@ _MACHINE_NAME = re.compile(r"[a-z][\w-]*")  # With no dot, only the local networ
 class Address:
     base_url: str
 
-    @property
+    @cached_property
     def host(self) -> str:
         return (urlsplit(self.base_url).hostname or "").rstrip(".")
 
-    @property
+    @cached_property
     def is_tls(self) -> bool:
         return urlsplit(self.base_url).scheme == "https"
 
-    @property
+    @cached_property
     def is_loopback(self) -> bool:
         if ip := self._ip:
             return ip.is_loopback or ip.is_unspecified
         return self.host == "localhost" or self.host.endswith(".localhost")
 
-    @property
+    @cached_property
     def is_local(self) -> bool:
         if ip := self._ip:
             return not ip.is_global
         return self.is_loopback or self.host.endswith(_PRIVATE_DOMAINS) or bool(_MACHINE_NAME.fullmatch(self.host))
 
-    @property
+    @cached_property
     def server(self) -> str:
         """A key that is the same for every spelling of one server's address."""
         port = urlsplit(self.base_url).port or (443 if self.is_tls else 80)
         return f"{'localhost' if self.host in ('127.0.0.1', '::1', '0.0.0.0') else self.host}:{port}"
 
-    @property
+    @cached_property
     def shown(self) -> str:
         """The address for messages, without the user name, password and query, which may hold a key."""
         parts = urlsplit(self.base_url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
 
-    @property
+    @cached_property
     def has_version(self) -> bool:
         return bool(_VERSION_SEGMENT.search(self._path)) or self.is_dated_azure
 
-    @property
+    @cached_property
     def is_dated_azure(self) -> bool:
         """Whether it is one of Azure's older addresses, which have their version in the query."""
         is_azure = "/openai/deployments/" in self._path or "api-version=" in urlsplit(self.base_url).query
@@ -66,14 +67,14 @@ class Address:
         """An endpoint of the server's own, beside `/v1`."""
         return self._with_path(self._path.removesuffix("/v1") + endpoint)
 
-    @property
+    @cached_property
     def _path(self) -> str:
         return _CHAT_PATH.sub("", urlsplit(self.base_url).path.rstrip("/"))
 
     def _with_path(self, path: str) -> str:
         return urlsplit(self.base_url)._replace(path=path, fragment="").geturl()
 
-    @property
+    @cached_property
     def _ip(self) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         try:
             ip = ipaddress.ip_address(self.host)

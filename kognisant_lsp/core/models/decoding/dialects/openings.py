@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from kognisant_lsp.core.base.messages import ToolSchema
@@ -77,9 +77,7 @@ class Openings:
 
     def __init__(self, tags: Iterable[str], tools: Sequence[ToolSchema]) -> None:
         self.tools = {tool.name: tool for tool in tools}
-        tokens = [*tags, *_HEADER_TOKENS, *((*_CALL_TOKENS, *self.tools) if tools else ())]
-        self.tokens = re.compile("|".join([*map(re.escape, tokens), *([_JSON_START] if tools else [])]))
-        self._beginnings = {token[:length] for token in tokens for length in range(1, len(token))}
+        self.tokens, self._beginnings = _tokens_of(tuple(tags), tuple(self.tools))
 
     def start_of_unfinished(self, text: str, position: int) -> int:
         """Where the text ends in the first part of a token, or else its length."""
@@ -118,6 +116,14 @@ def read_opening(text: str, *, may_grow: bool = False) -> Opening | None:
 def tool_name(written: str) -> str:
     """A call's name without harmony's namespace or a token after it, and without the `.call` of Llama's."""
     return written.partition("<|")[0].strip().removeprefix("functions.").removesuffix(".call")
+
+
+@lru_cache(maxsize=8)
+def _tokens_of(tags: tuple[str, ...], tool_names: tuple[str, ...]) -> tuple[re.Pattern[str], frozenset[str]]:
+    """Give a pattern for the tokens, and all their unfinished beginnings."""
+    tokens = [*tags, *_HEADER_TOKENS, *((*_CALL_TOKENS, *tool_names) if tool_names else ())]
+    pattern = re.compile("|".join([*map(re.escape, tokens), *([_JSON_START] if tool_names else [])]))
+    return pattern, frozenset(token[:length] for token in tokens for length in range(1, len(token)))
 
 
 @cache
