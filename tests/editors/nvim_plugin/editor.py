@@ -147,6 +147,11 @@ class Editor:
     def sees(self, *texts):
         self.until(lambda: (shown := str(self.screen)) and all(text in shown for text in texts))
 
+    def sees_at_the_end(self, *texts):
+        """A chat turn's last status line comes before it is saved. It has ended once the earlier ones are folded."""
+        self.sees(*texts, "🔍")
+        self.until(lambda: "📋" not in self.text("kognisant://chat"))
+
     def allows_until(self, text):
         """Whether a command is asked about depends on this machine having a sandbox."""
 

@@ -119,7 +119,7 @@ def test_a_question_is_answered_in_the_prompt_or_lapses_with_its_turn(editor, mo
 def test_sessions_and_models_are_picked(editor, model):
     model.will(says("First answer."), says("Second answer."))
     editor.command("16,17Kognisant chat what is this?")
-    editor.sees("shop/cart.py:16-17", "First answer.", "🔍")
+    editor.sees_at_the_end("shop/cart.py:16-17", "First answer.")
     editor.command("Kognisant new")
     editor.stops_seeing("First answer.")
     editor.press(f"/model add other {model.url}<CR>")
@@ -145,7 +145,7 @@ def test_retried_text_is_dropped_and_model_text_is_only_text(editor, model):
     editor.command(f"Kognisant /model add %{{execute('let\\tg:ran=1')}} {model.url}")
     editor.sees("Added")
     say(editor, "hello")
-    editor.sees("�[31mred�", "last", "🔍", "％{execute")
+    editor.sees_at_the_end("�[31mred�", "last", "％{execute")
     assert "Half an ans" not in str(editor.screen)
     editor.press("<Esc><C-w>k")
     editor.command("doautocmd BufRead")
@@ -173,8 +173,7 @@ def test_streaming_leaves_a_reader_alone_and_touches_only_the_last_lines(editor,
 def test_the_conversation_survives_its_buffer(editor, model):
     model.will(says("Kept answer."))
     say(editor, "hello")
-    editor.sees("Kept answer.", "🔍")
-    editor.stops_seeing("<Esc> stop")
+    editor.sees_at_the_end("Kept answer.")
     editor.press("<Esc><C-w>k")
     editor.command("bwipeout")
     editor.until(lambda: editor.lua("return vim.fn.winnr('$')") == 1)
@@ -197,7 +196,7 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(editor
     editor.until(lambda: str(editor.screen).count("The mode is") == 2)
     editor.press("<Esc>")
     editor.press("<Esc>")
-    editor.sees("Not sent", "┆ and the receipt", "🔍")
+    editor.sees_at_the_end("Not sent", "┆ and the receipt")
     assert "0 in >" not in str(editor.screen)
 
     editor.command("Kognisant new")

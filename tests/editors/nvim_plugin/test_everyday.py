@@ -17,7 +17,7 @@ def go_to(editor, words):
 def test_a_rewind_undoes_an_accept_keeps_typing_and_offers_the_message_again(editor, model):
     model.will(says("First answer."), step(edit(CART, BUGGY, FIXED)), says("Fixed."), says("Forked answer."))
     say(editor, "hello")
-    editor.sees("First answer.", "🔍")
+    editor.sees_at_the_end("First answer.")
     editor.press("fix the subtotal in the project<CR>")
     editor.sees(f"│ +        {FIXED.strip()}", "For: fix the subtotal")
     editor.press("<Esc>gA")
@@ -37,7 +37,7 @@ def test_a_rewind_undoes_an_accept_keeps_typing_and_offers_the_message_again(edi
     editor.pick("Fork")
     editor.sees("This is a fork")
     editor.press(" there<CR>")
-    editor.sees("┃ hello there", "Forked answer.", "🔍")
+    editor.sees_at_the_end("┃ hello there", "Forked answer.")
     assert "First answer." not in json.dumps(model.requests[-1])
     editor.press("<Esc>")
     editor.command("Kognisant rename The fork")

@@ -49,14 +49,16 @@ class Window:
         expect(folder).to_be_visible()
 
     def command(self, title):
-        """The palette closes if something else takes the focus, as a view does when it has loaded."""
+        self._pick_after("F1", f">{title}", self.picker.locator(".monaco-list-row", has_text=title).first)
+
+    def _pick_after(self, key, typed, row):
+        """The picker closes if something else takes the focus, as a view does when it has loaded or changed."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        row = self.picker.locator(".monaco-list-row", has_text=title).first
         while True:
             self._leave_webview()
-            self.press("F1")
+            self.press(key)
             try:
-                self.picker.locator("input").first.fill(f">{title}", timeout=_PALETTE_MS)
+                self.picker.locator(".quick-input-box input").fill(typed, timeout=_PALETTE_MS)
                 row.click(timeout=_PALETTE_MS)
             except PlaywrightTimeout:
                 if time.monotonic() > deadline:
@@ -77,11 +79,9 @@ class Window:
         self.press("Enter")
 
     def open(self, path, line=1):
-        self._leave_webview()
-        self.press("Control+p")
-        self.picker.locator(".quick-input-box input").fill(f"{path}:{line}")
         name = path.rpartition("/")[2]
-        self.picker.locator(".label-name", has_text=re.compile(f"^{re.escape(name)}$")).click()
+        row = self.picker.locator(".label-name", has_text=re.compile(f"^{re.escape(name)}$"))
+        self._pick_after("Control+p", f"{path}:{line}", row)
         expect(self.active_tab).to_have_text(name)
         expect(self.page.locator('[id="status.editor.selection"]')).to_contain_text(f"Ln {line},")
 
