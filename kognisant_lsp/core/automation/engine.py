@@ -88,7 +88,8 @@ class AutomationEngine:
     async def tick(self) -> None:
         self._tick_count += 1
         self._last_tick = self._services.clock.now().isoformat()
-        await self._loader.on_tick()
+        has_work = self._reflexes.due() or self._reflexes.with_backlog() or not self._queue.is_empty
+        await self._loader.on_tick(may_start_a_run=self._ledger.is_held and bool(has_work))
         events = self._queue.drain()
         if self._ledger.is_held:
             self._firing.fire_due()

@@ -59,6 +59,10 @@ class EventQueue:
         self.log: deque[EventReport] = deque(maxlen=MOST_LOGGED)
         self.count = 0
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._waiting
+
     def check_room(self, wanted: int = 1) -> None:
         if len(self._waiting) + wanted > MOST_QUEUED:
             raise QueueFull(f"The queue is at its limit of {MOST_QUEUED} events; try again after the next tick.")

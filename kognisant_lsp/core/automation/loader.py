@@ -36,9 +36,11 @@ class Loader:
         self.should_scan = False
         """The folder may have changed, so the next tick looks."""
 
-    async def on_tick(self) -> None:
-        """Refresh if there is a sign of a change, and otherwise read nothing."""
+    async def on_tick(self, *, may_start_a_run: bool) -> None:
+        """Refresh if there is a sign of a change. An idle tick reads nothing."""
         self._has_ticked = True
+        if may_start_a_run:  # Another window may have taken the trust back.
+            await asyncio.to_thread(self._services.reload_settings)
         is_waiting_for_project = bool(self._runs.library.listing) and not self._ledger.is_held
         awaits_approval = bool(self._runs.library.waiting)  # It may come from another process.
         if self.should_scan or is_waiting_for_project or awaits_approval or self._is_trusted != self._was_trusted:

@@ -16,7 +16,7 @@ from kognisant_lsp.core.turn.assembly import next_reply
 from kognisant_lsp.core.turn.attaching import with_attachments_gathered
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.reply_display import asks_for_tools
-from kognisant_lsp.core.turn.sampling import checked_with_corrections
+from kognisant_lsp.core.turn.sampling import checked_with_corrections, drafted_texts
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.tool_calls import run_calls
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext, intent_of
@@ -75,7 +75,7 @@ async def _step_to_an_answer(turn: TurnContext, *, may_give_up: bool = False) ->
         turn.steps.take()
         if message.calls:
             conversation.say(message)
-            _stop_if_looping(turn, rounds, message.calls, await run_calls(turn, message.calls))
+            await _stop_if_looping(turn, rounds, message.calls, await run_calls(turn, message.calls))
             if may_give_up and len(conversation.current) == 1 and keeps_missing(turn):
                 return None
         elif message.content.strip():
@@ -123,8 +123,10 @@ async def _step(turn: TurnContext) -> Reply:
     return Reply(Message("assistant", answer))
 
 
-def _stop_if_looping(turn: TurnContext, rounds: deque[object], calls: Sequence[ToolCall], results: list[str]) -> None:
-    drafted = [(change.path, change.to, change.text) for change in turn.draft.changes()]
+async def _stop_if_looping(
+    turn: TurnContext, rounds: deque[object], calls: Sequence[ToolCall], results: list[str]
+) -> None:
+    drafted = await drafted_texts(turn.draft)
     rounds.append(([(call.name, call.arguments) for call in calls], results, drafted, list(turn.conversation.current)))
     if len(rounds) == _LOOP_ROUNDS and rounds[0] == rounds[2] and rounds[1] == rounds[3]:
         raise TurnFailure(

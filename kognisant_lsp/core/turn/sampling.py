@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import RetractEvent
 from kognisant_lsp.core.permissions.actions import EditDraft
 from kognisant_lsp.core.permissions.rulings import Allow
+from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.turn_context import AgentTurn, TurnContext
@@ -64,7 +66,7 @@ class Sampler:
             self.count += 1
             turn.steps.take()
             sample, self.last = await draw(attempt, self.last), None
-            if sample is None or (texts := [(each.path, each.text) for each in sample.work.changes()]) in tried:
+            if sample is None or (texts := await drafted_texts(sample.work)) in tried:
                 continue
             tried.append(texts)
             if turn.checker and (texts or checks_unchanged):
@@ -73,6 +75,11 @@ class Sampler:
             if is_enough(sample):
                 return sample
         return None if is_quiet else self.first
+
+
+async def drafted_texts(draft: Draft) -> list[tuple[Path, Path | None, Lines | None]]:
+    """Give what a draft makes of its files, to tell whether two are the same."""
+    return [(each.path, each.to, each.text) for each in await asyncio.to_thread(draft.changes)] if draft.files else []
 
 
 async def checked_with_corrections(

@@ -149,9 +149,9 @@ async def test_pipelines_follow_the_projects_trust(agent, cycle):
         await cycle.engine.run("hello")
     assert len(agent.notices()) == len(agent.notices("until you trust")) == 1 and not cycle.engine.pipelines()
     await agent.turn("/trust")
-    await cycle.tick()
+    await cycle.tick(seconds=30)
     agent.runtime.services.stores.trust.set(agent.root, False)  # As another window would.
-    await cycle.tick(20)
+    await cycle.tick()
     assert cycle.metric("pipelines_executed") == 1 and not cycle.engine.reflexes()
 
 
