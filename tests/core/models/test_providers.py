@@ -1,5 +1,6 @@
 """What follows from a provider's name, and the providers and local servers that speak chat completions."""
 
+import gc
 import json
 import select
 import shutil
@@ -291,6 +292,7 @@ async def test_ollama_gets_its_thinking_back_within_a_tool_loop_only(server, con
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only on Linux do variables name the system's authorities.")
+@pytest.mark.filterwarnings("ignore:unclosed:ResourceWarning")
 @pytest.mark.parametrize("is_trusted", [False, True])
 async def test_a_private_authority_counts_once_it_is_trusted(is_trusted, connect, tmp_path, monkeypatch):
     openssl = shutil.which("openssl") or unavailable("needs openssl")
@@ -307,6 +309,8 @@ async def test_a_private_authority_counts_once_it_is_trusted(is_trusted, connect
         else:
             with pytest.raises(ModelError, match="is not trusted"):
                 await ask(connect(base_url=server.url))
+    # httpcore leaves the socket of a cancelled handshake to the collector, whose warning would fail a later test.
+    gc.collect()
 
 
 async def test_a_socks_proxy_carries_the_request(server, connect, monkeypatch):
