@@ -1,3 +1,5 @@
+import pytest
+
 from tests.editors.nvim_plugin.editor import PATIENCE_SECONDS, with_plugin
 from tests.editors.nvim_plugin.replies import BUGGY, CART, FIXED, Gate, subtotal_with
 from tests.support.model_server import event, refuses, says
@@ -128,6 +130,24 @@ def test_a_code_action_is_previewed_and_a_key_first_shows_what_is_out_of_sight(e
     editor.press("18Ggra")
     editor.pick("Kognisant: Document")
     editor.sees("Each unit counts.", "Checked: only comments and docstrings changed.")
+
+
+@pytest.mark.parametrize("scrolloff", [0, 3])
+def test_new_lines_under_the_windows_last_row_are_scrolled_to_and_never_accepted_unseen(editor, model, scrolloff):
+    original = editor.on_disk(CART)
+    editor.command(f"split | resize 12 | setlocal scrolloff={scrolloff} | wincmd j | enew | wincmd k")
+    editor.press("20Gzb")
+    propose_fix(editor, model)
+    assert editor.position[2] == 20
+
+    editor.command("setlocal scrolloff=0")
+    editor.lua("vim.fn.winrestview({ topline = 9 })")
+    editor.stops_seeing(FIXED.strip())
+    editor.press("<CR>")
+    editor.sees(FIXED.strip(), HINTS)
+    assert editor.text(CART) == original
+    editor.press("<CR>")
+    editor.until(lambda: FIXED in editor.on_disk(CART))
 
 
 def test_one_undo_covers_a_formatter_that_runs_on_saving(editor, model):

@@ -10,6 +10,18 @@ CART = "shop/cart.py"
 DISCOUNT = "def apply_discount(cents, percent):\n    return cents - cents * percent // 100"
 
 
+def test_a_change_at_the_editors_last_line_in_view_is_scrolled_to(window, model, project):
+    (project / "long.py").write_text("".join(f"value_{n} = {n}\n" for n in range(200)))
+    model.will(says(code("value_149 = 0")))
+    window.open("long.py", 100)
+    for _ in range(50):
+        window.press("ArrowDown")
+    window.press("Shift+End")
+    window.ask_inline("change this to zero")
+    expect(window.thread).to_contain_text("value_149 = 0")
+    expect(window.thread.get_by_text("Accept (Ctrl+Shift+Enter)")).to_be_in_viewport()
+
+
 def test_an_edit_streams_in_place_while_the_user_types_and_is_refined_and_accepted(window, model, project):
     before = (project / CART).read_text()
     gate = Gate()

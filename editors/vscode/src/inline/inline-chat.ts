@@ -133,6 +133,7 @@ export class InlineChat {
     const first = { author: { name: "" }, body: "", mode: vscode.CommentMode.Preview };
     const conversation = new Conversation(this.controller.createCommentThread(uri, range, [first]), sessionId, range);
     this.conversations.set(sessionId, conversation);
+    leaveRoomUnder(uri, range.end);
     return conversation;
   }
 
@@ -175,6 +176,17 @@ async function askForMessage(placeHolder: string): Promise<string | undefined> {
   const message = await vscode.window.showInputBox({ placeHolder });
   await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
   return message?.trim();
+}
+
+/** A thread opens under its lines, and VS Code scrolls only as far as its heading. */
+function leaveRoomUnder(uri: vscode.Uri, place: vscode.Position): void {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.toString() !== uri.toString()) return;
+  const first = editor.visibleRanges[0]?.start.line ?? 0;
+  const last = editor.visibleRanges.at(-1)?.end.line ?? 0;
+  const showsAllOfTheFile = first === 0 && last === editor.document.lineCount - 1;
+  if (!showsAllOfTheFile && last - place.line < (last - first) / 3)
+    editor.revealRange(new vscode.Range(place, place), vscode.TextEditorRevealType.InCenter);
 }
 
 function distance({ range }: Conversation, line: number): number {

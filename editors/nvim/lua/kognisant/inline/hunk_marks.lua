@@ -81,6 +81,7 @@ end
 ---@param hunk kognisant.Hunk
 ---@param look kognisant.HunkLook
 ---@param footer kognisant.Line[]
+---@return integer # How many virtual lines it has.
 function M.draw(buf, namespace, hunk, look, footer)
   local last = math.min(hunk.endLine, vim.api.nvim_buf_line_count(buf))
   if last > hunk.startLine and not hunk.conflict then
@@ -95,6 +96,7 @@ function M.draw(buf, namespace, hunk, look, footer)
   end
   local lines = vim.list_extend(vim.list_slice(look.lines), M.labels_of(hunk))
   M.add_lines(buf, namespace, hunk.endLine, vim.list_extend(lines, footer))
+  return #lines
 end
 
 return M

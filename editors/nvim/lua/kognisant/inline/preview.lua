@@ -18,6 +18,7 @@ local namespace = vim.api.nvim_create_namespace('kognisant.preview')
 ---@field proposal kognisant.Proposal
 ---@field file kognisant.File
 ---@field looks table<string, kognisant.HunkLook> Kept, since typing redraws the same hunks.
+---@field heights table<string, integer> The number of virtual lines under each hunk, by its id.
 
 ---@type table<integer, kognisant.Preview>
 local shown = {}
@@ -59,16 +60,35 @@ function M.check(command)
   checks.run(preview.project, preview.proposal, command)
 end
 
+---Scrolls the current window to the new lines of the last hunk that it shows. The cursor stays where it is.
+function M.scroll_to_new_lines()
+  local preview = shown[vim.api.nvim_get_current_buf()]
+  local last = preview
+    and vim.iter(preview.file.hunks):rfind(function(hunk)
+      return hunk.endLine <= vim.fn.line('w$')
+    end)
+  if last then
+    windows.scroll_to_virtual_lines(last.endLine, preview.heights[last.id])
+  end
+end
+
 ---A key must not decide on what is out of sight, so it first goes there.
 ---@param act fun(spot: kognisant.Spot)
 ---@return fun()
 local function once_visible(act)
   return function()
-    local _, spot = at_cursor()
-    if spot.last < vim.fn.line('w0') or spot.first > vim.fn.line('w$') + 1 or vim.fn.foldclosed(spot.first) ~= -1 then
+    local preview, spot = at_cursor()
+    local hunk, top = spot.hunk, vim.fn.line('w0')
+    local is_away = spot.last < top or spot.first > vim.fn.line('w$') + 1 or vim.fn.foldclosed(spot.first) ~= -1
+    if is_away or windows.cuts_off(hunk.endLine, #hunk.newLines) then
       windows.go_to(0, spot.first)
-      vim.cmd('normal! zvzz')
-    else
+      if is_away then
+        vim.cmd('normal! zvzz')
+      end
+      windows.scroll_to_virtual_lines(hunk.endLine, preview.heights[hunk.id])
+    end
+    -- A hunk that is taller than the window has come as far into sight as it can.
+    if not is_away and vim.fn.line('w0') == top then
       act(spot)
     end
   end
@@ -126,7 +146,7 @@ local function draw(buf, preview, earlier_looks)
     preview.looks[key] = earlier_looks[key] or hunk_marks.look(hunk, vim.bo[buf].filetype)
     local ends_group = not following or following.conflict or following.startLine - hunk.endLine > HINT_DISTANCE
     local footer = ends_group and not hunk.conflict and footer_of(preview) or {}
-    hunk_marks.draw(buf, namespace, hunk, preview.looks[key], footer)
+    preview.heights[hunk.id] = hunk_marks.draw(buf, namespace, hunk, preview.looks[key], footer)
   end
 end
 
@@ -139,7 +159,7 @@ local function wanted_previews()
       for _, file in ipairs(proposal.files) do
         local path = Project.path_of(file.uri)
         if file.change == 'edit' and not proposal.pipeline and not wanted[path] then
-          wanted[path] = { project = project, proposal = proposal, file = file, looks = {} }
+          wanted[path] = { project = project, proposal = proposal, file = file, looks = {}, heights = {} }
         end
       end
     end

@@ -117,7 +117,7 @@ function InlineTurn:on_tick(turn)
   })
 end
 
----A proposal for other files would leave nothing to see where the user has been waiting.
+---A proposal for other files, or under the window's last row, would leave nothing to see where the user waits.
 ---@private
 ---@param proposal kognisant.Proposal
 function InlineTurn:point_to(proposal)
@@ -133,6 +133,8 @@ function InlineTurn:point_to(proposal)
     end)
     local lines = vim.list_slice(blocks.proposal_summary(proposal), 2)
     self:float():finish(vim.list_extend(lines, require('kognisant.checks').verdicts(proposal)))
+  elseif vim.fn.mode() == 'n' then
+    vim.api.nvim_win_call(vim.fn.bufwinid(place.buf), require('kognisant.inline.preview').scroll_to_new_lines)
   end
 end
 

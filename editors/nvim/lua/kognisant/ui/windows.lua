@@ -117,6 +117,29 @@ function M.go_to(win, line)
   vim.api.nvim_win_set_cursor(win, { line, #indent })
 end
 
+---Whether the current window ends before the last of some virtual lines.
+---@param line integer From 1: the one that they are under.
+---@param count integer
+---@return boolean
+function M.cuts_off(line, count)
+  local view, last = vim.fn.winsaveview(), math.min(line, vim.fn.line('$'))
+  local range = { start_row = view.topline - 1, start_vcol = 0, end_row = last - 1 }
+  return last >= view.topline
+    and view.topfill + vim.api.nvim_win_text_height(0, range).all + count > vim.fn.winheight(0)
+end
+
+---Scrolls the current window until it shows them, or until the cursor would have to move.
+---@param line integer
+---@param count integer
+function M.scroll_to_virtual_lines(line, count)
+  for top = vim.fn.line('w0') + 1, vim.fn.line('.') - vim.o.scrolloff do
+    if not M.cuts_off(line, count) then
+      return
+    end
+    vim.fn.winrestview({ topline = top, topfill = 0 })
+  end
+end
+
 ---The window that the user last edited a file in.
 ---@return integer?
 function M.for_code()
