@@ -84,13 +84,10 @@ def _parts(file: ChangedFile, around: int, room: int) -> Iterator[_Part]:
     added: set[int] = set()
     removed: dict[int, Sequence[str]] = {}
     shown: set[int] = set()
-    shift = 0
-    for hunk in file.hunks:
-        start = hunk.start + shift
-        added.update(range(start, start + len(hunk.new)))
-        removed[start] = hunk.old
-        shown.update(range(max(0, start - around), min(len(file.after) + 1, start + len(hunk.new) + around)))
-        shift += hunk.growth
+    for hunk, span in zip(file.hunks, file.new_spans, strict=True):
+        added.update(span)
+        removed[span.start] = hunk.old
+        shown.update(range(max(0, span.start - around), min(len(file.after) + 1, span.stop + around)))
     rows: list[str] = []
     first = size = 0
     for number in sorted(shown):

@@ -150,10 +150,11 @@ class Checker:
         except BaseException:
             show("stopped", "failed")
             raise
-        show(
-            f"{duration(setup.services.clock.monotonic() - started)} | {verdict(result.ended)}",
-            "failed" if result.ended.exit_code != 0 and not only_records else "done",
-        )
+        took = duration(setup.services.clock.monotonic() - started)
+        if only_records and result.ended.exit_code is not None:  # The tests were bound to fail.
+            show(took, "done")
+        else:
+            show(f"{took} | {verdict(result.ended)}", "done" if result.ended.exit_code == 0 else "failed")
         return result
 
 

@@ -1,6 +1,7 @@
 """The user's uncommitted changes, as far as a model may see them. It blocks."""
 
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
@@ -25,6 +26,13 @@ class ChangedFile:
     before: Lines | None
     after: Lines | None
     hunks: list[Hunk]
+
+    @property
+    def new_spans(self) -> list[range]:
+        """Where each hunk's lines are in `after`. A removal's span is empty."""
+        shifts = accumulate((hunk.growth for hunk in self.hunks), initial=0)
+        starts = (hunk.start + shift for hunk, shift in zip(self.hunks, shifts, strict=False))
+        return [range(start, start + len(hunk.new)) for start, hunk in zip(starts, self.hunks, strict=True)]
 
     @property
     def patch(self) -> str:

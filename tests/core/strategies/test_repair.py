@@ -8,6 +8,7 @@ import pytest
 
 from kognisant_lsp.core.context.code_actions import BUILT_IN
 from tests.support.agent import edits
+from tests.support.git import commit_all
 from tests.support.model_server import says
 
 CHECK = f"{shlex.quote(sys.executable)} -S -m unittest"
@@ -51,6 +52,23 @@ async def test_fix_shows_the_failure_and_the_code_behind_it_and_samples_until_it
     assert "The cause may be in `def " in agent.sent(1)
     assert "6 != 5" in agent.sent(2)
     assert agent.sent(2).startswith(agent.sent(1))
+
+
+@pytest.mark.parametrize("edit", ["    price -= 1\n    return price\n", "    price + 0\n"], ids=["added", "removed"])
+async def test_fix_first_shows_what_the_tests_ran_of_the_users_uncommitted_work(agent, edit):
+    comment = f"    # {'It leaves the amount as it is. ' * 4}\n"
+    steps = {n: f"def step_{n}(price):\n{comment}    price + 0\n    return price\n" for n in range(12)}
+    calls = "".join(f"    price = step_{n}(price)\n" for n in steps)
+    total = f"from prices import *\n\n\ndef total(prices):\n    price = prices[0]\n{calls}    return price\n"
+    await agent.start({**FILES, "prices.py": "\n\n".join(steps.values()), "cart.py": total}, sampling_tries=1)
+    commit_all(agent.root)
+    steps[11] = f"def step_11(price):\n{comment}{edit}"
+    agent.write({"prices.py": "\n\n".join(steps.values()), "unrelated.py": "def other():\n    return 'not run'\n"})
+    agent.model.will(function("step_11", "price"))
+    result = await agent.turn(f"/fix {CHECK}")
+    assert result.proposal.checks[0].passed
+    assert re.findall(r"def (step_\d+|other)", agent.sent(0))[0] == "step_11"
+    assert "not run" not in agent.sent(0)
 
 
 async def test_a_sample_that_mends_some_tests_is_kept_and_built_on(agent):

@@ -1,9 +1,10 @@
-"""Gathering all that points at the code to change: the request, the failure, and what the failing tests ran."""
+"""Gathering all that points at the code to change: the request, the failure, what the failing tests ran, and git."""
 
 import asyncio
 from dataclasses import replace
 from pathlib import Path
 
+from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.context.mentions import mentioned_files
 from kognisant_lsp.core.strategies.repair.failing_tests import read_failure
 from kognisant_lsp.core.strategies.repair.project_code import ProjectCode
@@ -14,6 +15,7 @@ from kognisant_lsp.core.text.suite_results import short_name
 from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.execution.chosen_tests import ChosenTests
+from kognisant_lsp.core.workspace.uncommitted import uncommitted
 
 
 async def gather_leads(turn: TurnContext, code: ProjectCode, failed: CheckResult | None) -> Leads:
@@ -36,7 +38,22 @@ def _read(turn: TurnContext, code: ProjectCode, failed: CheckResult | None) -> L
         [path for path in _named_files(turn) if code.is_code(path) and not code.is_test(path)],
         read_failure(code, failed.whole_output if failed else "", request.with_attachments, test_names),
         test_names,
+        edited=_edited_rows(turn, code) if failed else {},
     )
+
+
+def _edited_rows(turn: TurnContext, code: ProjectCode) -> dict[Path, set[int]]:
+    """Give the user's latest work, the likeliest to have broken the tests. New files and our own edits do not count."""
+    try:
+        files = uncommitted(turn.draft, turn.services.folders).files
+    except Refusal:
+        return {}
+    return {
+        file.path: {row for span in file.new_spans for row in span or (span.start - 1, span.start)}
+        for file in files
+        if file.before and file.path not in turn.draft.own_paths()
+        if code.is_code(file.path) and not code.is_test(file.path)
+    }
 
 
 def _named_files(turn: TurnContext) -> list[Path]:

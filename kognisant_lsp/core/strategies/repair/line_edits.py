@@ -20,7 +20,7 @@ _HAS_NOTHING_TO_CHANGE = re.compile(
 )
 _LONGEST_LINE = 200
 # What a line's chance is multiplied by.
-_A_CONDITION, _AN_INSERTION, _ANOTHER_TRY = 1.6, 0.25, 0.55
+_A_CONDITION, _EDITED, _AN_INSERTION, _ANOTHER_TRY = 1.6, 3, 0.25, 0.55
 _MOST_REPLACEMENTS, _MOST_INSERTIONS = 5, 2
 
 
@@ -57,6 +57,7 @@ def line_edits_to_try(
         for row in rows:
             chance = (suspect.score * (weights[row] / best if best else 1)) ** 2
             chance *= _A_CONDITION if _DECIDES.search(outline.texts[row]) else 1
+            chance *= _EDITED if row in leads.edited.get(path, ()) else 1
             chance /= repeats[outline.texts[row].strip()] ** 0.5  # One that a file has many times is rarely wrong.
             chances += [(chance * _ANOTHER_TRY**tries, LineEdit(path, row)) for tries in range(_MOST_REPLACEMENTS)]
             insertion = LineEdit(path, row, inserts=True)

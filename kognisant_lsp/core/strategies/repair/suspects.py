@@ -1,9 +1,9 @@
-"""Ranking the definitions that may need the change: by what the tests ran, by the stack, and by their words."""
+"""Ranking the definitions that may need the change: by what the tests ran, the stack, git, and their words."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from kognisant_lsp.core.workspace.index.terms import Query, query_of, terms_in
 _SECONDS_TO_READ = 1.0
 _MOST_TRACED_FILES, _MOST_SUSPECTS, _MOST_CALLERS = 40, 60, 3
 # What each lead adds to a definition's score, in which the best match of words counts 1.
-_RAN, _ON_THE_STACK, _NAMED, _IN_A_NAMED_FILE = 0.8, 0.5, 0.5, 0.5
+_RAN, _ON_THE_STACK, _NAMED, _IN_A_NAMED_FILE, _EDITED = 0.8, 0.5, 0.5, 0.5, 1.5
 # What a score is multiplied by.
 _NEVER_RAN, _NO_FUNCTION, _SHORTEST = 0.3, 0.4, 0.7
 # What a function gets of its caller's score. A request names the code to change more often than a test does.
@@ -38,6 +38,8 @@ class Leads:
     failure: Failure = field(default_factory=Failure)
     test_names: Sequence[str] = ()
     suspicion: Suspicion = field(default_factory=dict)
+    edited: Mapping[Path, Set[int]] = field(default_factory=dict)
+    """The rows that the user has changed since the last commit, if a check fails."""
 
     @property
     def query(self) -> Query:
@@ -62,7 +64,7 @@ def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Lead
     """Give the likeliest first. It blocks on the disk."""
     suspicion, frames = leads.suspicion, leads.failure.frames
     traced = sorted(suspicion, key=lambda path: -max(suspicion[path].values()))[:_MOST_TRACED_FILES]
-    also = {*leads.files, *traced, *(path for path, _ in frames)}
+    also = {*leads.files, *leads.edited, *traced, *(path for path, _ in frames)}
     hits = index.search(draft, leads.query, 0 if traced else _SECONDS_TO_READ, also)
     ran = {hit: _suspicion_of(hit.entry, suspicion.get(hit.path, {})) for hit in hits}
     best_ran = max(ran.values(), default=0)
@@ -79,6 +81,9 @@ def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Lead
             score += _NAMED
         if hit.path in leads.files:
             score += _IN_A_NAMED_FILE
+        may_have_run = entry.kind == "value" or (entry.kind == "function" and (ran[hit] or not best_ran))
+        if may_have_run and not leads.edited.get(hit.path, set()).isdisjoint(entry.span):
+            score += _EDITED
         scores[hit.path, entry] = score * _prior(entry)
     if not best_ran:
         _add_callees(index, draft, code, scores, _CALLED_IN_A_FAILURE if leads.failure.symptoms else _CALLED)
@@ -103,6 +108,7 @@ def weights_of_rows(code: ProjectCode, suspect: Suspect, leads: Leads) -> dict[i
         + (row in ran) / 2
         + ran.get(row, 0) / best_ran
         + 2 * ((suspect.path, row) in leads.failure.frames)
+        + 2 * (row in leads.edited.get(suspect.path, ()))
         for row in words
     }
     # A missing case belongs next to the lines that ran, and a line is understood only among its neighbours.
