@@ -65,7 +65,7 @@ async def test_fix_first_shows_what_the_tests_ran_of_the_users_uncommitted_work(
     steps[11] = f"def step_11(price):\n{comment}{edit}"
     agent.write({"prices.py": "\n\n".join(steps.values()), "unrelated.py": "def other():\n    return 'not run'\n"})
     agent.model.will(function("step_11", "price"))
-    result = await agent.turn(f"/fix {CHECK}")
+    result = await agent.turn(f"/fix {shlex.quote(sys.executable)} -m unittest")
     assert result.proposal.checks[0].passed
     assert re.findall(r"def (step_\d+|other)", agent.sent(0))[0] == "step_11"
     assert "not run" not in agent.sent(0)
