@@ -58,7 +58,7 @@ def test_turns_show_reasoning_tools_to_dos_and_cost_and_take_messages_and_answer
     window.transcript.get_by_role("button", name=f"Read {CART}").click()
     expect(window.active_tab).to_have_text("cart.py")
 
-    window.command("Kognisant: New Session")
+    window.new_session()
     expect(window.transcript).not_to_contain_text("It is")
     expect(window.chat.locator(".cost")).to_be_empty()
     model.will(plans("doing", "pending"), asks(), plans("done", "doing"), asks(), says("Changed."))
@@ -170,7 +170,7 @@ def test_the_session_and_its_proposal_outlast_a_crash_and_a_reload(editor, windo
     window.wait_until_idle()
     window.open_chat()
     expect(window.transcript).to_contain_text("Still here.")
-    window.command("Kognisant: New Session")
+    window.new_session()
     expect(window.transcript).not_to_contain_text("Still here.")
     window.command("Kognisant: Resume a Session")
     window.pick("Lower the shipping")
@@ -192,7 +192,7 @@ def test_the_mode_and_a_message_that_was_not_sent_stay_with_their_session(window
     window.page.keyboard.press("Escape")
     expect(window.transcript.locator(".not-sent")).to_contain_text("And the receipt")
 
-    window.command("Kognisant: New Session")
+    window.new_session()
     expect(mode).to_have_text("Execute")
     window.command("Kognisant: Resume a Session…")
     window.pick("Explain the cart")

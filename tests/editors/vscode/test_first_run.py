@@ -96,7 +96,7 @@ def test_local_models_are_found_and_a_workspace_counts_only_as_far_as_it_is_trus
         expect(window.page.locator(".statusbar")).not_to_contain_text("Restricted Mode")
         window.page.locator(".monaco-modal-editor-block").get_by_role("button", name="Close").first.click()
         window.wait_until_idle()
-        window.command("Kognisant: New Session")
+        window.new_session()
         second.will(edits((str(other_folder / "tax.py"), "19", "21")), says("Raised."))
         window.say("Change the tax rate to 21")
         expect(window.proposal).to_contain_text("tax.py")

@@ -139,7 +139,7 @@ def test_a_swarm_shows_its_workers_asks_in_turn_and_ends_in_an_accepted_proposal
     model.otherwise = swarm(
         plans(**goals), {goals["a"]: work("a.txt", "one", gate), goals["b"]: work("b.txt", "two", gate)}
     )
-    window.command("Kognisant: New Session")
+    window.new_session()
     window.say("/agent Shout in both files")
     rows = window.transcript.locator(".worker")
     expect(window.transcript.locator(".worker.running .goal")).to_contain_text(list(goals.values()))
@@ -172,7 +172,7 @@ def test_a_swarm_shows_its_workers_asks_in_turn_and_ends_in_an_accepted_proposal
 
 def test_a_command_s_output_shows_while_it_runs_and_only_its_end_is_kept(window, model, tmp_path):
     model.will(calls("run_command", command="seq 10000; sleep 1; seq 10001 20000; sleep 100"))
-    window.command("Kognisant: New Session")
+    window.new_session()
     window.say("Run the counting command in this project")
     expect(window.chat.locator(".card.approval")).to_contain_text("Always allows this exact command")
     window.page.screenshot(path=tmp_path / "question.png")
@@ -188,7 +188,7 @@ def test_a_command_s_output_shows_while_it_runs_and_only_its_end_is_kept(window,
 def test_the_edits_before_a_command_have_buttons_of_their_own(window, model, tmp_path):
     command = calls("run_command", command="cp c.txt d.txt", in_project=True)
     model.will(edits(("c.txt", "three", "THREE")), command, says("Copied."))
-    window.command("Kognisant: New Session")
+    window.new_session()
     window.say("Change the word in c.txt, then run the copy")
     buttons = window.chat.locator(".card.approval").get_by_role("button")
     expect(buttons).to_have_text(["Run without", "Accept and save"])

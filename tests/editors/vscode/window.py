@@ -106,9 +106,9 @@ class Window:
 
     def _expect(self, read, text):
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while read() != text and time.monotonic() < deadline:
+        while (found := read()) != text and time.monotonic() < deadline:
             self.page.wait_for_timeout(100)
-        assert read() == text
+        assert found == text
 
     def open_chat(self):
         self.command("Kognisant: Open Chat")
@@ -120,8 +120,19 @@ class Window:
         expect(self.chat.locator("textarea:not([data-old])")).to_be_visible()
 
     def say(self, message):
-        self.prompt.fill(message)
+        """A picker that closes takes the focus back a moment later, and with it what is being typed."""
+
+        def filled():
+            self.prompt.fill(message)
+            return self.prompt.input_value()
+
+        self._expect(filled, message)
         self.prompt.press("Enter")
+
+    def new_session(self):
+        self.command("Kognisant: New Session")
+        expect(self.prompt).to_be_focused()
+        expect(self.transcript.locator(".user")).to_have_count(0)
 
     def ask_inline(self, message):
         self.press("Control+i")
