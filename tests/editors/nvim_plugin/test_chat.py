@@ -116,6 +116,26 @@ def test_a_question_is_answered_in_the_prompt_or_lapses_with_its_turn(editor, mo
     assert "approve?" not in editor.statusline
 
 
+def test_a_command_sent_while_its_session_is_still_loading_keeps_its_answer(editor):
+    say(editor, "/mode")
+    editor.sees("The mode is")
+    editor.lua(
+        """
+        local project = require('kognisant.projects').started()
+        local chat, request = require('kognisant.chat').of(project), project.connection.request
+        function project.connection:request(method, params, on_result)
+          return request(self, method, params, method ~= 'kognisant/session' and on_result or function(result)
+            vim.defer_fn(function() on_result(result); vim.g.loaded = true end, 300)
+          end)
+        end
+        chat:resume('another')
+        chat:send('/autonomy')
+        """
+    )
+    editor.until(lambda: editor.lua("return vim.g.loaded"))
+    editor.sees("The autonomy is")
+
+
 def test_sessions_and_models_are_picked(editor, model):
     model.will(says("First answer."), says("Second answer."))
     editor.command("16,17Kognisant chat what is this?")

@@ -26,6 +26,7 @@ local DECISIONS = { y = 'once', a = 'always', n = 'deny', s = 'accept' }
 ---@field attachments kognisant.Attachment[] For the next message, as are `images`.
 ---@field images kognisant.Image[]
 ---@field is_loading? boolean The session's stored transcript has not come yet.
+---@field private held string[] Messages that wait for it, since it would wipe a quick answer.
 ---@field last_answer? string
 ---@field sent? kognisant.Block The newest message.
 ---@field private offer? { block: kognisant.Block, id: string } Where the pending proposal is shown.
@@ -36,7 +37,7 @@ Chat.__index = Chat
 ---@return kognisant.Chat
 function Chat.new(project)
   local self = setmetatable({ project = project, session_id = turns.new_id(), cost_lines = {} }, Chat)
-  self.attachments, self.images = {}, {}
+  self.attachments, self.images, self.held = {}, {}, {}
   self.page = Page.new(windows.scratch('kognisant-chat', project), true)
   local prompt = input.new(project, function(message)
     self:send(message)
@@ -95,6 +96,11 @@ function Chat:resume(session_id, remark)
     self:show_proposal()
     for _, approval in ipairs(self.project.approvals) do
       approval.show_outcome = self:show_question(approval.question)
+    end
+    local held = self.held
+    self.held = {}
+    for _, message in ipairs(held) do
+      self:send(message)
     end
   end)
 end
@@ -168,6 +174,8 @@ function Chat:send(message)
     return self.offer and self.offer.block.action()
   elseif not self:has_its_buffers() then
     return require('kognisant.chat').of(self.project):send(message)
+  elseif self.is_loading then
+    return table.insert(self.held, message)
   end
   local focus, label = self:focus()
   local selection = self.selection
