@@ -47,14 +47,15 @@ def test_a_file(client, model, project):
         file.truncate(10 * MEMORY_CAP)
     document = {"uri": (project / "open.txt").as_uri(), "languageId": "", "version": 1, "text": ROW * 500_000}
     client.notify("textDocument/didOpen", {"textDocument": document})
-    (project / "full.txt").write_text("first".ljust(39) + "\n" + ROW * (MOST_FILE_BYTES // len(ROW) - 1))
-    for call in (
-        calls("read_file", path="huge.txt"),
-        edits("open.txt", "x", "y"),
-        edits("full.txt", "first", "longer"),
-    ):
+    for call in (calls("read_file", path="huge.txt"), edits("open.txt", "x", "y")):
         result, told = work(client, model, call)
         assert "limit of 5 MB" in told and result["proposal"] is None
+
+
+def test_a_file_at_the_limit(client, model, project):
+    (project / "full.txt").write_text("first".ljust(39) + "\n" + ROW * (MOST_FILE_BYTES // len(ROW) - 1))
+    result, told = work(client, model, edits("full.txt", "first", "longer"))
+    assert "limit of 5 MB" in told and result["proposal"] is None
     assert work(client, model, edits("full.txt", "first", "short"))[0]["proposal"]["line"] == "full.txt, +1 -1"
 
 

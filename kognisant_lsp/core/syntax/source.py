@@ -32,10 +32,16 @@ class Source:
         """The lines without their ends."""
         if self.texts:
             self.texts[0] = self.texts[0].removeprefix(BOM)
-        self.text = "".join(text + "\n" for text in self.texts)
-        parsed = _only_scripts(self.text) if language.is_in_script_tags else self.text
-        self.data = parsed.encode(errors="replace")
         self.root = _parsed(language.grammar, self.data) if language.grammar else None
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join([*self.texts, ""])
+
+    @cached_property
+    def data(self) -> bytes:
+        """The bytes that the tree's positions count in."""
+        return (_only_scripts(self.text) if self.language.is_in_script_tags else self.text).encode(errors="replace")
 
     @cached_property
     def matches(self) -> list[dict[str, list[Node]]]:
