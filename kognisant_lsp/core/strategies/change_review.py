@@ -48,9 +48,13 @@ async def review_changes(turn: TurnSetup, respondent: Respondent) -> Outcome:
     for number, batch in enumerate(batches[:MOST_REQUESTS], 1):
         turn.events.progress(f"Reviewing part {number} of {min(len(batches), MOST_REQUESTS)}")
         reply = await _ask(turn, respondent, batch)
-        placed = [*_findings_in(reply, batch)]
-        findings += placed
-        remarks += [] if placed or reply.lower().strip(" .*`") == "no bugs" else [reply]
+        verdict, _, rest = reply.partition("\n")
+        if verdict.lower().strip(" .*`\r") == "no bugs":  # A small model goes on to say why each line is right.
+            remarks += [reply] if rest else []
+        elif placed := [*_findings_in(reply, batch)]:
+            findings += placed
+        else:
+            remarks.append(reply)
     findings = list(dict.fromkeys(findings))
     services.reporter.publish(ChangesReviewed(findings))
     unread = {part.file.name for batch in batches[MOST_REQUESTS:] for part in batch} | {*changes.left_out}
@@ -61,7 +65,7 @@ async def review_changes(turn: TurnSetup, respondent: Respondent) -> Outcome:
         *remarks,
         f"Not reviewed, or only in part: {listed(sorted(unread), _MOST_NAMED)}." if unread else "",
     )
-    turn.conversation.open_exchange(turn.request.message)
+    turn.conversation.say_typed(turn.request.message)
     turn.conversation.say(Message("assistant", answer))
     turn.events.answer(answer)
     return Outcome(answer)

@@ -49,9 +49,11 @@ async def test_unsaved_and_new_files_are_reviewed_but_no_secrets_or_line_ends(ch
     assert result.text == "The model found no bugs.\n\nNot reviewed, or only in part: .env, picture.bin."
 
 
-async def test_a_reply_that_names_no_line_is_shown_as_it_is(changed):
-    changed.model.will(says("The name is misleading."))
-    assert (await changed.turn("/review-changes")).text == "The name is misleading."
+@pytest.mark.parametrize("reply", ["The name is misleading.", "No bugs.\n\n- Line 5: This is correct."])
+async def test_a_reply_that_names_no_line_or_finds_no_bug_is_shown_as_it_is(changed, reply):
+    changed.model.will(says(reply))
+    assert (await changed.turn("/review-changes")).text == reply
+    assert not standing(changed)
 
 
 async def test_a_commit_message_is_for_what_is_staged_and_commits_nothing(changed):
