@@ -15,6 +15,11 @@ def listed(names: Sequence[str], most: int) -> str:
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
+def listed_so_far(names: Sequence[str], *, is_whole: bool) -> str:
+    """The names, and a mark if there are more whose number is not known."""
+    return ", ".join(names if is_whole else [*names, "…"])
+
+
 def paragraphs(*texts: str | None) -> str:
     """The texts that are not empty, with a blank line between them."""
     return "\n\n".join(filter(None, texts))

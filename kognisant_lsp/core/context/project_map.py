@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.messages import Message
-from kognisant_lsp.core.base.wording import encodable
+from kognisant_lsp.core.base.wording import encodable, listed_so_far
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.workspace.draft import Draft
@@ -37,5 +37,5 @@ def project_map(services: Services, draft: Draft, message: str, *, is_full_profi
     names, is_whole = list_entries(draft, folders.first, folders.first, room // _CHARACTERS_A_NAME)
     others = [name for name in names if not name.startswith(".") and folders.first / name not in by_file]
     if others:
-        lines.append(clipped(", ".join([*others, *([] if is_whole else ["…"])]), room))
+        lines.append(clipped(listed_so_far(others, is_whole=is_whole), room))
     return encodable(_TITLE + "\n".join(lines)) if lines else ""

@@ -77,8 +77,8 @@ class Conversation:
         if self.is_open:
             self.say(Message("assistant", STOPPED), internal=True)
 
-    def open_exchange(self, typed: str, message: Message | None = None) -> None:
-        """Begin with what the user has typed. `message` is that with what goes along."""
+    def say_typed(self, typed: str, message: Message | None = None) -> None:
+        """Begin an exchange with what the user has typed. `message` is that with what goes along."""
         self.close_stopped_attempt()
         self.say(message or Message("user", typed), typed=typed)
 

@@ -209,7 +209,7 @@ def _recorded(turn: TurnContext, rewrite: Rewrite, outcome: Outcome) -> Outcome:
     if conversation.current:
         conversation.say(Message("user", prompts.GO_ON), internal=True)
     else:
-        conversation.open_exchange(message, Message("user", paragraphs(_shown(rewrite.target.passage), message)))
+        conversation.say_typed(message, Message("user", paragraphs(_shown(rewrite.target.passage), message)))
     conversation.say(Message("assistant", outcome.answer))
     return outcome
 

@@ -11,7 +11,7 @@ from kognisant_lsp.core.base.errors import Refusal
 from kognisant_lsp.core.base.events import AttachedEvent
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.turns import Attachment, TurnRequest
-from kognisant_lsp.core.base.wording import counted, listed, one_line, printable, without_middle
+from kognisant_lsp.core.base.wording import counted, listed, listed_so_far, one_line, printable, without_middle
 from kognisant_lsp.core.context.mentions import marked_names, mentioned_files, mentioned_symbols
 from kognisant_lsp.core.text.fences import without_blocks
 from kognisant_lsp.core.text.lines import clipped
@@ -158,7 +158,7 @@ def _folder(turn: TurnSetup, name: str, room: int) -> str:
     entries, is_whole = list_entries(turn.draft, root, folder, _MOST_FOLDER_ENTRIES)
     if not entries:
         raise Refusal("It holds nothing that a model may read.")
-    parts = [clipped(", ".join(entries if is_whole else [*entries, "…"]), room // 2)]
+    parts = [clipped(listed_so_far(entries, is_whole=is_whole), room // 2)]
     texts = {entry: text for entry in entries if (text := _text_of(turn, folder / entry))}
     for entry in sorted(texts, key=lambda each: (each.count("/"), len(texts[each]))):
         shown = f"{folders.name(folder / entry)}:\n{fenced(texts[entry].rstrip(), Path(entry).suffix.lstrip('.'))}"

@@ -127,7 +127,7 @@ class _Exchange:
         conversation.rise_to(Classification.COMPLEX)
         conversation.news_told += self._news
         if not (request.is_retry and conversation.is_open):
-            conversation.open_exchange(request.message, Message("user", [request.with_attachments, *request.images]))
+            conversation.say_typed(request.message, Message("user", [request.with_attachments, *request.images]))
 
     async def _remember(self, session_id: str) -> None:
         turn, self._session_id = self._turn, session_id

@@ -66,7 +66,7 @@ async def fix_tests(turn: TurnContext) -> Outcome:
         if stronger := await model_to_hand_over_to(turn, outcome):
             await open_exchange(stronger, _findings(stronger, repair, before, outcome))
             return await _with_tools(stronger, had_to_pass=True)
-    conversation.open_exchange(turn.request.message)
+    conversation.say_typed(turn.request.message)
     conversation.say(Message("assistant", outcome.answer))
     return outcome
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.messages import Message, Reply
-from kognisant_lsp.core.base.wording import one_line, paragraphs, without_middle
+from kognisant_lsp.core.base.wording import listed_so_far, one_line, paragraphs, without_middle
 from kognisant_lsp.core.context.budget import BYTES_PER_TOKEN, message_tokens
 from kognisant_lsp.core.context.instructions import project_instructions
 from kognisant_lsp.core.context.intent import points_back
@@ -95,8 +95,8 @@ def _conversation_so_far(turn: TurnContext) -> str:
 async def _file_list(turn: TurnContext) -> str:
     root = turn.services.folders.first
     names, is_whole = await asyncio.to_thread(list_entries, turn.draft, root, root, _MOST_FILES_LISTED)
-    listed = [name for name in names if not name.startswith(".")] + ([] if is_whole else ["…"])
-    return clipped(f"Files: {', '.join(listed) or 'none'}", share(turn, 0.15))
+    listed = listed_so_far([name for name in names if not name.startswith(".")], is_whole=is_whole)
+    return clipped(f"Files: {listed or 'none'}", share(turn, 0.15))
 
 
 def job_in_context(turn: TurnContext) -> str:

@@ -21,7 +21,7 @@ from kognisant_lsp.core.turn.sampling import checked_with_corrections
 from kognisant_lsp.core.turn.turn_context import Outcome, TurnContext
 
 
-def open_exchange(turn: TurnContext) -> None:
+def say_request(turn: TurnContext) -> None:
     """Put the request into the conversation, which keeps it and the summary, and nothing of what lies between."""
     turn.inbox.close()
     turn.conversation.rise_to(Classification.COMPLEX)
@@ -29,7 +29,7 @@ def open_exchange(turn: TurnContext) -> None:
         turn.conversation.say(Message("user", turn.request.message), typed=turn.request.message)
 
 
-def close_exchange(turn: TurnContext, summary: str) -> str:
+def say_summary(turn: TurnContext, summary: str) -> str:
     turn.conversation.say(Message("assistant", summary))
     turn.events.answer(summary)
     return summary
@@ -48,7 +48,7 @@ class Rounds:
     async def run(self) -> Outcome:
         """Run the tasks and the corrections. If no task could be done, it raises the first one's failure."""
         turn, agenda = self._turn, self._agenda
-        open_exchange(turn)
+        say_request(turn)
         await self._tasks.run(agenda.tasks, self._notes)
         if all(task.summary is None for task in agenda.tasks):
             raise self._tasks.errors[0]
@@ -61,7 +61,7 @@ class Rounds:
                 turn.events.notice("warning", NO_CHANGE)
         summary = "\n\n".join([f"{opening}.", self._swarm.progress.listing(), *dict.fromkeys(self._remarks)])
         is_incomplete = done < len(agenda.tasks)
-        return Outcome(close_exchange(turn, summary), result, is_incomplete=is_incomplete, survived=self._survived)
+        return Outcome(say_summary(turn, summary), result, is_incomplete=is_incomplete, survived=self._survived)
 
     async def _correct(self, result: CheckResult | None) -> None:
         if corrections := await self._corrections(result):

@@ -17,7 +17,7 @@ from kognisant_lsp.core.storage.drafts import Agenda, Task
 from kognisant_lsp.core.strategies.swarm import prompts
 from kognisant_lsp.core.strategies.swarm.asking import ask_after_reading, opening_messages, share
 from kognisant_lsp.core.strategies.swarm.plans import TEXT_SCHEMA, list_schema, object_schema, object_with
-from kognisant_lsp.core.strategies.swarm.rounds import Rounds, close_exchange, open_exchange
+from kognisant_lsp.core.strategies.swarm.rounds import Rounds, say_request, say_summary
 from kognisant_lsp.core.strategies.swarm.swarm import Swarm
 from kognisant_lsp.core.text.fences import outermost
 from kognisant_lsp.core.text.lines import clipped, content, split_lines
@@ -77,7 +77,7 @@ async def _draft(turn: TurnContext, agenda: Agenda, spec: str) -> str:
     """Write the documents that are missing, to fit those that exist."""
     turn.events.plan(Classification.COMPLEX, f"drafting the spec {spec}")
     before = replace(turn.conversation, messages=list(turn.conversation.messages))
-    open_exchange(turn)
+    say_request(turn)
     system, opening = await opening_messages(replace(turn, conversation=before), prompts.SPEC, agenda.job)
     messages, opening = [system], f"{opening}\n\nFeature: {agenda.job}\n\n"
     tasks_request = prompts.SPEC_TASKS_BY_FILE if turn.model.profile == "small" else prompts.SPEC_TASKS
@@ -89,7 +89,7 @@ async def _draft(turn: TurnContext, agenda: Agenda, spec: str) -> str:
         messages.append(Message("assistant", clipped(text, share(turn, 0.25))))
         opening = ""
     tasks = counted(len(open_items(split_lines(text))), "open task")
-    return close_exchange(turn, f"Drafted `{SPECS}/{spec}`, with {tasks}. Review it, then `/spec {spec} run`.")
+    return say_summary(turn, f"Drafted `{SPECS}/{spec}`, with {tasks}. Review it, then `/spec {spec} run`.")
 
 
 async def _write(turn: TurnContext, messages: list[Message], spec: str, document: str) -> str:
