@@ -57,8 +57,8 @@ class Oracle:
         self.given_up |= _words_of(proposal, "delete", "oldLines") & added
 
     def judge_proposal(self, proposal: Json) -> None:
-        """Catches half of a move even if nobody accepts it."""
-        if lost := self._of_the_user(_words_of(proposal, "delete", "oldLines")):
+        """Catches half of a move even if nobody accepts it. A conflict may show words that the user has erased."""
+        if lost := self._of_the_user(_words_of(proposal, "delete", "oldLines") - self._erased):
             raise Violation(f"a deletion is proposed whose text would live on nowhere: {lost}")
 
     def judge(self, before: Files, after: Files) -> None:
