@@ -21,10 +21,17 @@ def running_llama(file: Path, log: Path, template: str = "") -> Iterator[httpx.C
     ):
         address = next(line for line in process.stdout or () if line.startswith("http://")).strip()
         try:
-            with httpx.Client(base_url=address, timeout=600, trust_env=False) as client:
+            with client_for(address) as client:
                 yield client
         finally:
             process.kill()
+
+
+def client_for(address: str, key: str | None = None) -> httpx.Client:
+    """Make a client that keeps no connection open, since llama.cpp may close one just as it is used again."""
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    limits = httpx.Limits(max_keepalive_connections=0)
+    return httpx.Client(base_url=address, headers=headers, timeout=600, trust_env=False, limits=limits)
 
 
 def _serve(file: str, template: str) -> None:

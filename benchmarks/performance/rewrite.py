@@ -10,7 +10,7 @@ import httpx
 from benchmarks.performance.agents import Us
 from benchmarks.performance.bench import Bench
 from benchmarks.performance.first_token import TYPING_SECONDS
-from benchmarks.performance.llama_server import running_llama
+from benchmarks.performance.llama_server import client_for, running_llama
 from benchmarks.quality.errors import BenchmarkError
 from kognisant_lsp.core.base.markdown import fenced
 from kognisant_lsp.core.base.settings_sources import home_folder
@@ -75,9 +75,7 @@ def measure_rewrite(bench: Bench, file: Path) -> None:
         record, key = folder.running(), folder.key_file.read_text()
         assert record
         print(f"The engine is {record.engine}.", file=sys.stderr)
-        with httpx.Client(
-            base_url=record.address, headers={"Authorization": f"Bearer {key}"}, timeout=600, trust_env=False
-        ) as ours:
+        with client_for(record.address, key) as ours:
             for name, server in bench.interleaved([("us", ours), ("the package", plain)], most_rounds=3):
                 request = {"prompt": [*range(1000, 1256)], "n_predict": 1, "cache_prompt": False}
                 timings = server.post("/completion", json=request).json()["timings"]
