@@ -20,19 +20,33 @@ _EXAMPLE_NAME = re.compile(r"(?i:main|program)$|[Tt]ests?(?![a-z])|(?i:example|d
 
 
 class DefinitionMerge:
-    """`is_selection` says that the user chose the shown lines, so that the reply is meant as their new version."""
+    """`is_selection` says that the user chose the shown lines, so that the reply is meant as their new version.
 
-    def __init__(self, files: Sequence[ShownFile], request: Request, *, is_selection: bool, hints: str = "") -> None:
+    `takes_the_last` says that of several new versions of a definition the last counts, where they are else refused.
+    """
+
+    def __init__(
+        self,
+        files: Sequence[ShownFile],
+        request: Request,
+        *,
+        is_selection: bool,
+        hints: str = "",
+        takes_the_last: bool = False,
+    ) -> None:
         self._files = files
         self._request = request
         self._hints = Request(f"{hints}\n{request.text}")
         self._is_selection = is_selection
+        self._takes_the_last = takes_the_last
         self._matcher = Matcher(files, request, is_selection=is_selection)
         self._versions: dict[Definition, Definition] = {}
         """The new version of each old definition that is replaced whole."""
         self._counterparts: dict[Definition, Definition] = {}
         """For every definition of the reply that has one."""
         self._additions: list[Addition] = []
+        self._abandoned: list[Definition] = []
+        """The versions that a later one has corrected."""
         self._gone: list[Definition] = []
         self._plan = Plan()
         self.is_plain = True
@@ -141,7 +155,12 @@ class DefinitionMerge:
         elif _is_same(rival, old) and not _is_same(new, old):
             self._versions[old] = new
         elif not (_is_same(new, old) or _is_same(new, rival)):
-            raise Refusal(f"The reply has more than one new version of {new.name}: give one.")
+            # Two in one block may both be meant to stand, as a property's getter and setter are.
+            if not self._takes_the_last or new.source is rival.source:
+                raise Refusal(f"The reply has more than one new version of {new.name}: give one.")
+            self._versions[old] = new
+            self._abandoned.append(rival)
+            del self._counterparts[rival]
 
     def _take_own_lines(self, old: Definition, new: Definition) -> None:
         """What a partial class changes besides its members. A header that only lacks something is left as it was."""
@@ -249,6 +268,8 @@ class DefinitionMerge:
         given = new.source
         if given.language.kind == "data" or any(_uses(user, new.name) for user in users):
             return True
+        if any(_uses(each, new.name) for each in self._abandoned):
+            return self._hints.names(new.name) or new.name in used_in_files
         if _EXAMPLE_NAME.match(new.name) and not self._is_about_tests(new):
             return self._request.names(new.name) and not new.name.startswith("test")
         if addition.container or not isinstance(given, Fragment):

@@ -57,9 +57,17 @@ def place_in_passage(
 
 
 def place_in_files(
-    files: Sequence[ShownFile], replies: Sequence[str], request: str = "", symptoms: str = ""
+    files: Sequence[ShownFile],
+    replies: Sequence[str],
+    request: str = "",
+    symptoms: str = "",
+    *,
+    is_tested: bool = False,
 ) -> Placement:
-    """For any definitions of `files`, the first of which is the likeliest. A later reply corrects an earlier one."""
+    """For any definitions of `files`, the first of which is the likeliest. A later reply corrects an earlier one.
+
+    `is_tested` says that a failing check will judge the result. A later block then corrects an earlier one too.
+    """
     if sum(map(len, replies)) > _MOST_REPLY_CHARACTERS:
         return _TOO_LONG
     reader, wishes = ReplyReader(files, files[0].outline.language), Request(request)
@@ -70,7 +78,7 @@ def place_in_files(
         if _is_only_diffs(readings[-1]):
             plan = Plan(edits_of_diffs(readings[-1].diffs, files), is_explicit=True)
             return _checked(files, _carried_out(files, plan, wishes, {}, is_strict=True), plan, request)
-        merge = DefinitionMerge(files, wishes, is_selection=False, hints=symptoms)
+        merge = DefinitionMerge(files, wishes, is_selection=False, hints=symptoms, takes_the_last=is_tested)
         fragments: list[Fragment] = []
         for reading in readings:
             usable = without_broken_asides(reading.fragments, files)

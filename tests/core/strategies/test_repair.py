@@ -71,6 +71,14 @@ async def test_fix_first_shows_what_the_tests_ran_of_the_users_uncommitted_work(
     assert "not run" not in agent.sent(0)
 
 
+async def test_a_reply_that_corrects_itself_is_checked_in_its_last_version(agent):
+    await agent.start(FILES, check_command=CHECK)
+    versions = (f"```python\ndef net(price):\n    return {value}\n```" for value in ("0", "price"))
+    agent.model.will(says("\nWait, that is wrong:\n".join(versions)))
+    result = await agent.turn("/fix")
+    assert added(result) == ["return price"] and len(agent.model.requests) == 1
+
+
 async def test_a_sample_that_mends_some_tests_is_kept_and_built_on(agent):
     await agent.start({**FILES, "test_prices.py": TAX_TEST}, check_command=CHECK)
     agent.model.will(function("net", "price"), function("tax", "1"))

@@ -31,7 +31,7 @@ def check(files, reply, expected, request="", *, guided=False, **options):
     """`files` maps names to marked text. `expected` is an outcome, or the new text or `Change` of each file."""
     shown = [ShownFile(name, lines, (span,)) for name, text in files.items() for lines, span in [unmarked(text)]]
     if guided:
-        placement = place_in_files(shown, [reply] if isinstance(reply, str) else reply, request)
+        placement = place_in_files(shown, [reply] if isinstance(reply, str) else reply, request, **options)
     else:
         placement = place_in_passage(
             Passage(shown[0].name, shown[0].lines, shown[0].spans[0]), reply, request, **options

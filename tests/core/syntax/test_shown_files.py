@@ -231,6 +231,15 @@ def test_a_later_reply_corrects_an_earlier_one():
     check(SHOP, replies, CART.replace("= 2", "= 3").replace("return RATE", "return 2"), guided=True)
 
 
+def test_a_later_block_corrects_an_earlier_one_only_where_a_failing_check_will_judge_it():
+    first = "def helper():\n    return 1\n\ndef total(cart):\n    return helper()"
+    last = "def total(cart):\n    return 2"
+    reply = f"{fenced(first)}\nWait, that is wrong:\n{fenced(last)}"
+    check(SHOP, reply, Refused("give one"), guided=True)
+    check(SHOP, reply, CART.replace("return RATE", "return 2"), guided=True, is_tested=True)
+    check(SHOP, fenced(f"{first}\n\n{last}"), Refused("give one"), guided=True, is_tested=True)
+
+
 def test_words_alone_are_an_answer():
     check(SHOP, "The total is right already.", PROSE, guided=True)
 

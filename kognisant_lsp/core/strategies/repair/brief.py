@@ -72,13 +72,15 @@ class Brief:
     def _asked(self) -> str:
         return _TRAILING_MENTIONS.sub("", self.request)
 
-    def placement(self, replies: Sequence[str]) -> Placement:
+    def placement(self, replies: Sequence[str], *, is_tested: bool) -> Placement:
         """A later reply corrects an earlier one. A secret's mask that cannot be filled raises a `Refusal`."""
         if self._block:
             path, passage = self._block
             return syntax.placing.place_in_passage(passage, self.unmask(path, replies[-1]), self.request)
         files = list(self._shown.values())
-        placement = syntax.placing.place_in_files(files, replies, self.request, self.failure.symptoms)
+        placement = syntax.placing.place_in_files(
+            files, replies, self.request, self.failure.symptoms, is_tested=is_tested
+        )
         if not isinstance(placement, Placed):
             return placement
         texts = {}

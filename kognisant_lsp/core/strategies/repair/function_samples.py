@@ -88,6 +88,7 @@ class FunctionSamples:
         """
         brief, is_first = self._brief, self._brief is self._first and len(messages) == 2 and not self._turn.draft.files
         most_tokens = tokens_in(brief.most_repeated) + _SPARE_TOKENS
+        is_tested = self._standing is not None and not self._standing.check.passed
 
         async def placed(messages: Sequence[Message], *begun: str) -> tuple[Message, Placement | None]:
             reply = await ask_for_code(self._turn, messages, temperature, most_tokens, syntax.afterword.only_talks_now)
@@ -95,7 +96,7 @@ class FunctionSamples:
                 return reply.message, None
             replies = [*earlier, *begun, reply.message.content]
             try:
-                return reply.message, await asyncio.to_thread(brief.placement, replies)
+                return reply.message, await asyncio.to_thread(brief.placement, replies, is_tested=is_tested)
             except Refusal as refusal:
                 return reply.message, Refused(str(refusal))
 
