@@ -1,6 +1,7 @@
 """Reading a test runner's verdict from its output: which tests failed, or that none ran."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,7 @@ class _Runner:
     summary: str
     """Found only if tests ran. It holds their counts."""
     failing: str
-    """Its groups, joined, name a test that failed."""
+    """The lines of its groups, joined, name a test that failed."""
 
 
 _RUNNERS = (
@@ -34,7 +35,7 @@ _RUNNERS = (
     _Runner(  # Mocha
         "node",
         r"^ +\d+ passing.*(?:\n +\d+ pending)?(?:\n +\d+ failing)?$",
-        r"^  \d+\) (.+)\n(?: {7,}.*[^:\n]\n){0,9} {7,}(.+):$|^  \d+\) (.+):$",
+        r"^  \d+\) (.+\n(?: {7,}.*[^:\n]\n){0,9} {7,}.+):$|^  \d+\) (.+):$",
     ),
     _Runner("node", r"^ +Tests +\d+ (?:failed|passed).*$", r"^ FAIL +(\S.* > .+)$"),  # Vitest
     _Runner("node", r"^Tests: +\d+ (?:failed|passed|skipped).*$", r"^  ● (?!Console$|Test suite failed)(.+)$"),  # Jest
@@ -71,7 +72,8 @@ _LONGEST_LINE = 400
 class SuiteResult:
     family: Family | None = None
     """None if no runner's summary is there, as when a linter or a compiler stopped the command."""
-    failing: tuple[str, ...] = ()
+    failures: tuple[str, ...] = ()
+    """A test's name for each failure that was printed. Tests may share a name."""
     failure_count: int | None = None
     """Of tests or, with no family, of whatever the command counts as its errors."""
     passed_count: int = 0
@@ -84,8 +86,12 @@ class SuiteResult:
     def has_run(self) -> bool:
         return self.family is not None and self.has_loaded_all
 
+    @property
+    def failing(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.failures))
+
     def newly_failing(self, before: "SuiteResult") -> list[str]:
-        return [name for name in self.failing if name not in before.failing]
+        return list(Counter(self.failures) - Counter(before.failures))
 
     def is_worse_than(self, before: "SuiteResult") -> bool:
         """Both are of failed runs."""
@@ -123,16 +129,16 @@ def read_suite_result(output: str) -> SuiteResult:
         counts = (_sum_of(_FAILED, line) for line in reversed(text.split("\n")) if _FAILED.search(line))
         return SuiteResult(failure_count=next(counts, None), has_loaded_all=has_loaded_all, start_fault=start_fault)
     named = [
-        (runner.family, " > ".join(filter(None, found.groups())))
+        (runner.family, " > ".join(line.strip() for group in found.groups("") for line in group.splitlines()))
         for runner, _ in ran
         for found in re.finditer(runner.failing, text, re.MULTILINE)
     ]
-    failing = tuple(dict.fromkeys(name for _, name in named))
+    failures = tuple(name for _, name in named)
     summaries = "\n".join(summary for _, found in ran for summary in found)
-    failure_count = _sum_of(_FAILED, summaries) or len(failing)
+    failure_count = _sum_of(_FAILED, summaries) or len(failures)
     return SuiteResult(
         named[0][0] if named else ran[0][0].family,
-        failing,
+        failures,
         failure_count,
         _sum_of(_PASSED, summaries) or max(0, _sum_of(_RAN, summaries) - failure_count),
         has_loaded_all,

@@ -81,9 +81,9 @@ class Checker:
             roots, drafted = setup.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)
-            result = await self._still_failing(draft, first, is_quiet=is_quiet) if first else None
+            of_some = await self._still_failing(draft, first, is_quiet=is_quiet) if first else None
             started = setup.services.clock.monotonic()
-            result = result or await self._run(draft, None if is_quiet else "Check")
+            result = of_some or await self._run(draft, None if is_quiet else "Check")
             ended, seconds = result.ended, setup.services.clock.monotonic() - started
             if not drafted:
                 self._without_draft = ended
@@ -97,6 +97,8 @@ class Checker:
         failed_before = before is not None and await asyncio.to_thread(lambda: _essence(before) == _essence(ended))
         check = Check(self.command, ended.exit_code == 0, texts, failed_before, edits_tests, doubt_of(result), others)
         suite = SuiteResult() if check.passed else await asyncio.to_thread(suite_result_of, ended)
+        if first and of_some and not suite.is_worse_than(first.result):
+            suite = first.result  # Fewer tests ran, so fewer failures are no progress.
         broke_it = before is not None and before.exit_code == 0
         return CheckResult(check, ended.output or f"[{verdict(ended)}]", broke_it, suite, seconds)
 
@@ -122,7 +124,8 @@ class Checker:
             suite = await asyncio.to_thread(suite_result_of, result.ended)
         # Our own variables could be what broke the run, so only one of many quiet samples is given up for that.
         is_broken = is_quiet and bool(result.ended.stopped_for or not suite.has_loaded_all)
-        return result if result.ended.exit_code != 0 and (is_broken or {*tests.names} <= {*suite.failing}) else None
+        mends_none = set(tests.result.newly_failing(suite)).isdisjoint(tests.names)
+        return result if result.ended.exit_code != 0 and (is_broken or mends_none) else None
 
     async def _run(
         self, draft: Draft, verb: str | None, *, only_records: bool = False, **changes: Any

@@ -8,6 +8,15 @@ def pytests(*failing, passed=5, more=""):
     return f"{names}{more}{len(failing)} failed, {passed} passed in 0.12s\n"
 
 
+def mochas(*suites):
+    failures = "".join(f"  {n + 1}) res\n       {each}\n         works:\n\n" for n, each in enumerate(suites))
+    return f"  4 passing (9ms)\n  {len(suites)} failing\n\n{failures}"
+
+
+def go_tests(*failing):
+    return "".join(f"--- FAIL: {each} (0s)\nFAIL\tm/p{n}\t0.1s\n" for n, each in enumerate(failing))
+
+
 TAP = """\
 # Subtest: cart
     not ok 1 - sums all
@@ -59,6 +68,10 @@ def test_each_runners_verdict_is_read(output, family, names, count, line_end):
         (pytests("a", "b", "c"), NOT_LOADED, False),
         (pytests("a", "b", "c"), pytests("d"), False),
         (pytests("a"), pytests("a"), False),
+        (mochas("json", "jsonp"), mochas("json"), True),
+        (mochas("json", "jsonp"), mochas("send"), False),
+        (go_tests("TestA", "TestA"), go_tests("TestA"), True),
+        (go_tests("TestA", "TestB", "TestC"), go_tests("TestA", "TestA"), False),
         (LINT, pytests("a", "b"), True),
         (pytests("a"), f"6 passed in 0.1s\n{LINT}", True),
         ("--- FAIL: TestA (0s)\nFAIL\tm\t0.1s", "fatal error: stack overflow\nFAIL\tm\t2.1s", False),

@@ -87,11 +87,15 @@ async def test_go(agent, tmp_path):
     await assert_mended_at_the_first_request(agent, GO, command, reply, evidence_seconds=0)
 
 
-async def test_a_slow_suite_runs_whole_only_for_a_sample_that_mends_a_failing_test(agent):
-    await agent.start(UNITTEST)
+async def start_with_a_slow_suite(agent, files, **settings):
+    await agent.start(files, **settings)
     agent.runtime.services.reporter.listeners.append(
         lambda event: getattr(event, "state", "") == "running" and agent.clock.advance(seconds=3)
     )
+
+
+async def test_a_slow_suite_runs_whole_only_for_a_sample_that_mends_a_failing_test(agent):
+    await start_with_a_slow_suite(agent, UNITTEST)
     agent.model.will(says(PYTHON_FIX.replace("+ 17", "+ 18 + 0")), says(PYTHON_FIX))
     result = await agent.turn(f"/fix PYTHONPATH=src {PYTHON} -m unittest")
     runs = {}
@@ -100,3 +104,34 @@ async def test_a_slow_suite_runs_whole_only_for_a_sample_that_mends_a_failing_te
     counts = [each.partition("Ran ")[2].split()[0] for each in runs.values()]
     assert counts == ["30", "30", "1", "1", "30"]
     assert result.proposal.checks[0].passed
+
+
+async def test_a_run_of_only_some_of_many_failing_tests_is_no_progress(agent):
+    tests = "".join(f"    def test_{n}(self):\n        self.assertEqual(net.net({n}), {n})\n" for n in range(60))
+    files = {
+        "net.py": "def net(price):\n    return price - 1\n",
+        "test_it.py": f"import net, unittest\n\nclass T(unittest.TestCase):\n{tests}",
+    }
+    await start_with_a_slow_suite(agent, files, sampling_tries=1)
+    agent.model.otherwise = says("```python\ndef net(price):\n    return price - 2\n```")
+    result = await agent.turn(f"/fix {PYTHON} -m unittest")
+    assert len(agent.model.requests) == 1
+    assert result.proposal is None
+
+
+@pytest.mark.parametrize(("value", "is_kept"), [("x === 3 ? 0 : x", True), ("x === 1 ? 1 : 0", False)])
+async def test_mending_one_of_two_namesakes_is_progress_only_if_no_other_test_breaks(agent, value, is_kept):
+    if not shutil.which("node"):
+        unavailable("needs Node")
+    files = {
+        "net.js": "function net(x) {\n  return x === 2 ? 2 : 0;\n}\nmodule.exports = net;\n",
+        "it.test.js": "const { test } = require('node:test');\nconst assert = require('node:assert');\n"
+        + "".join(
+            f"test('{name}', () => assert.equal(require('./net')({n}), {n}));\n"
+            for n, name in [(1, "odd"), (2, "even"), (3, "odd")]
+        ),
+    }
+    await start_with_a_slow_suite(agent, files, sampling_tries=1, evidence_seconds=0)
+    agent.model.otherwise = says(f"```js\nfunction net(x) {{\n  return {value};\n}}\n```")
+    result = await agent.turn("/fix node --test")
+    assert (result.proposal is not None) is is_kept
