@@ -57,6 +57,10 @@ def test_symptoms_leave_out_the_tests_that_pass():
     assert symptoms_in(mocha) == "1) cart\nsums:\nError: 2 is not 3"
     tape = "# cart\nok 1 adds\nnot ok 2 sums\n  ---\n    expected: 3\n    actual: 2\n  ...\n# tax\nok 3 rounds\n"
     assert symptoms_in(tape) == "not ok 2 sums\nexpected: 3\nactual: 2"
+    failure = "FAIL ./cart.test.js\n  ● cart › sums\n\n    Expected: 3\n\n"
+    totals = "Test Suites: 1 failed, 2 total\nTests:  1 failed, 2 total\nTime:  1.2 s\nRan all test suites.\n"
+    jest = f"{failure}PASS ./tax.test.js (5.1 s)\n\nSummary of all failing tests\n{failure}{totals}"
+    assert symptoms_in(jest) == "● cart › sums\nExpected: 3"
 
 
 def test_symptoms_are_bounded():
