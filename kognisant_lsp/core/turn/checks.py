@@ -83,7 +83,7 @@ class Checker:
             others = await asyncio.to_thread(digests_of_others, roots, texts)
             of_some = await self._still_failing(draft, first, is_quiet=is_quiet) if first else None
             started = setup.services.clock.monotonic()
-            result = of_some or await self._run(draft, None if is_quiet else "Check")
+            result, suite = of_some or (await self._run(draft, None if is_quiet else "Check"), None)
             ended, seconds = result.ended, setup.services.clock.monotonic() - started
             if not drafted:
                 self._without_draft = ended
@@ -96,9 +96,8 @@ class Checker:
         before = self._without_draft if ended.exit_code != 0 else None
         failed_before = before is not None and await asyncio.to_thread(lambda: _essence(before) == _essence(ended))
         check = Check(self.command, ended.exit_code == 0, texts, failed_before, edits_tests, doubt_of(result), others)
-        suite = SuiteResult() if check.passed else await asyncio.to_thread(suite_result_of, ended)
-        if first and of_some and not suite.is_worse_than(first.result):
-            suite = first.result  # Fewer tests ran, so fewer failures are no progress.
+        if suite is None:
+            suite = SuiteResult() if check.passed else await asyncio.to_thread(suite_result_of, ended)
         broke_it = before is not None and before.exit_code == 0
         return CheckResult(check, ended.output or f"[{verdict(ended)}]", broke_it, suite, seconds)
 
@@ -119,13 +118,19 @@ class Checker:
             changes = {"command": command, "variables": variables, "exchange": folder, "seconds": most}
             yield await self._run(draft, verb, only_records=tests.records, **changes), folder
 
-    async def _still_failing(self, draft: Draft, tests: ChosenTests, *, is_quiet: bool) -> CommandResult | None:
+    async def _still_failing(
+        self, draft: Draft, tests: ChosenTests, *, is_quiet: bool
+    ) -> tuple[CommandResult, SuiteResult] | None:
+        """Run only `tests`, and give that run and the whole suite's verdict, or None if the whole check must run."""
         async with self.run_of(draft, tests, None if is_quiet else "Check the failing tests:") as (result, _):
             suite = await asyncio.to_thread(suite_result_of, result.ended)
         # Our own variables could be what broke the run, so only one of many quiet samples is given up for that.
         is_broken = is_quiet and bool(result.ended.stopped_for or not suite.has_loaded_all)
         mends_none = set(tests.result.newly_failing(suite)).isdisjoint(tests.names)
-        return result if result.ended.exit_code != 0 and (is_broken or mends_none) else None
+        if result.ended.exit_code == 0 or not (is_broken or mends_none):
+            return None
+        # Fewer tests ran, so fewer failures are no progress.
+        return result, suite if suite.is_worse_than(tests.result) else tests.result
 
     async def _run(
         self, draft: Draft, verb: str | None, *, only_records: bool = False, **changes: Any
