@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from kognisant_lsp.core.text import pytest_output
+
 Family = Literal["python", "node", "go", "other"]
 
 
@@ -15,13 +17,16 @@ class _Runner:
     """Found only if tests ran. It holds their counts."""
     failing: str
     """The lines of its groups, joined, name a test that failed."""
+    says_if_it_stops: bool = False
+    """Whether it always tells of leaving out the tests after a failure."""
 
 
 _RUNNERS = (
     _Runner(  # pytest
         "python",
-        r"^(?:=+ )?(?:\d+ (?:subtests )?[a-z]+, )*\d+ (?:subtests )?[a-z]+ in [\d.]+s.*$",
+        pytest_output.TOTALS,
         r"^(?:FAILED|ERROR|SUBFAILED[(\[].*[)\]]) (\S+::[^\s\[]+(?:\[.*?\](?= - |$))?)",
+        says_if_it_stops=True,
     ),
     _Runner(  # unittest
         "python", r"^Ran [1-9]\d* tests? in .*\n\n(?:OK|FAILED).*$", r"^(?:FAIL|ERROR): (\w+ \([\w.]+\))"
@@ -39,7 +44,13 @@ _RUNNERS = (
     ),
     _Runner("node", r"^ +Tests +\d+ (?:failed|passed).*$", r"^ FAIL +(\S.* > .+)$"),  # Vitest
     _Runner("node", r"^Tests: +\d+ (?:failed|passed|skipped).*$", r"^  ● (?!Console$|Test suite failed)(.+)$"),  # Jest
-    _Runner("other", r"^test result: .*$", r"^test (\S+) \.\.\. FAILED$"),  # Cargo
+    _Runner(
+        "node", r"^  \d+ tests? (?:passed|failed)$", r"^  ✘ \[fail\]: (.+?)(?: (?:Error thrown in|Rejected pro).*)?$"
+    ),  # AVA
+    _Runner("node", r"^\d+ specs?, \d+ failures?.*$", r"^\d+\) (.+)\n  Message:$"),  # Jasmine
+    _Runner(  # Cargo
+        "other", r"^test result: .*$", r"^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. FAILED$|^(\S+) --- FAILED$"
+    ),
     _Runner("other", r"^\d+ examples?, \d+ failures?.*$", r"^rspec \S+ # (.+)$"),  # RSpec
     _Runner(  # Maven
         "other",
@@ -48,10 +59,10 @@ _RUNNERS = (
     ),
 )
 _FAILED = re.compile(
-    r"(\d+) (?:failed|failing|errors?|failures?)\b|(?<!expected )(?:failures|errors|fail)[=: ]+(\d+)", re.I
+    r"(\d+) (?:tests? )?(?:failed|failing|errors?|failures?)\b|(?<!expected )(?:failures|errors|fail)[=: ]+(\d+)", re.I
 )
-_PASSED = re.compile(r"(\d+) pass(?:ed|ing)|pass +(\d+)")
-_RAN = re.compile(r"(?:^Ran|Tests run:) (\d+)|(\d+) examples?")
+_PASSED = re.compile(r"(\d+) (?:tests? )?pass(?:ed|ing)|pass +(\d+)")
+_RAN = re.compile(r"(?:^Ran|Tests run:) (\d+)|(\d+) (?:example|spec)s?")
 _SOME_DID_NOT_LOAD = re.compile(
     r"errors? during collection|Failed to import test module|\[(?:build|setup) failed\]"
     r"|Failed Suites \d|Test suite failed to run"
@@ -78,7 +89,8 @@ class SuiteResult:
     """Of tests or, with no family, of whatever the command counts as its errors."""
     passed_count: int = 0
     has_loaded_all: bool = True
-    has_ended_early: bool = False
+    has_ended_early: bool | None = False
+    """None if its runner would not say."""
     start_fault: str | None = None
     """The line that says why no test could be started. No change to the code would mend that."""
 
@@ -90,6 +102,10 @@ class SuiteResult:
     def failing(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.failures))
 
+    @property
+    def test_count(self) -> int:
+        return self.passed_count + (self.failure_count or 0)
+
     def newly_failing(self, before: "SuiteResult") -> list[str]:
         return list(Counter(self.failures) - Counter(before.failures))
 
@@ -99,6 +115,8 @@ class SuiteResult:
             return before.has_run
         if before.has_ended_early and self.has_run:  # Then a test that fails now may never have run before.
             return self.passed_count < before.passed_count
+        if self._goes_further_than(before):
+            return False
         return bool(before.has_run and self.newly_failing(before)) or self._more_failures_than(before) > 0
 
     def is_better_than(self, before: "SuiteResult") -> bool:
@@ -107,12 +125,21 @@ class SuiteResult:
             return False
         if self.has_run != before.has_run:
             return bool(self.failure_count or self.passed_count)
-        if self.has_ended_early or before.has_ended_early:
+        if self.has_ended_early or before.has_ended_early or self._goes_further_than(before):
             return self.passed_count > before.passed_count
         if self.has_run and not self.failure_count:  # The runner crashed, or the tests pass and a later step fails.
             return self.passed_count > before.passed_count
         is_same_stage = (self.family is None) == (before.family is None)
         return is_same_stage and self._more_failures_than(before) < 0
+
+    def _goes_further_than(self, before: "SuiteResult") -> bool:
+        """Whether all that failed is mended, and what fails now was not reached then.
+
+        Cargo stops after its first failing target, and others have an option such as `--bail`. Only the counts show it.
+        """
+        is_mended = bool(before.failures) and set(before.failures).isdisjoint(self.failures)
+        has_lost_none = self.passed_count >= before.test_count
+        return before.has_ended_early is None and is_mended and has_lost_none and self.test_count > before.test_count
 
     def _more_failures_than(self, before: "SuiteResult") -> int:
         is_known = self.failure_count is not None and before.failure_count is not None
@@ -120,7 +147,7 @@ class SuiteResult:
 
 
 def read_suite_result(output: str) -> SuiteResult:
-    text = "\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines())
+    text = pytest_output.with_omitted_lines("\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines()))
     has_loaded_all = not _SOME_DID_NOT_LOAD.search(text)
     ran = [(runner, found) for runner in _RUNNERS if (found := re.findall(runner.summary, text, re.MULTILINE))]
     fault = None if ran and has_loaded_all else _CANNOT_START.search(text)
@@ -142,7 +169,7 @@ def read_suite_result(output: str) -> SuiteResult:
         failure_count,
         _sum_of(_PASSED, summaries) or max(0, _sum_of(_RAN, summaries) - failure_count),
         has_loaded_all,
-        bool(_ENDED_EARLY.search(text)),
+        bool(_ENDED_EARLY.search(text)) or (False if all(runner.says_if_it_stops for runner, _ in ran) else None),
         start_fault,
     )
 

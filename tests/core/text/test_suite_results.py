@@ -17,6 +17,20 @@ def go_tests(*failing):
     return "".join(f"--- FAIL: {each} (0s)\nFAIL\tm/p{n}\t0.1s\n" for n, each in enumerate(failing))
 
 
+def cargos(*targets):
+    """Each target is how many tests passed, and the names of those that failed."""
+    return "".join(
+        "".join(f"test {each} ... FAILED\n" for each in failing)
+        + f"test result: {'FAILED' if failing else 'ok'}. {passed} passed; {len(failing)} failed; 0 ignored\n"
+        for passed, *failing in targets
+    )
+
+
+def quiet_pytests(progress, *failing):
+    headings = "".join(f"____ {each} ____\n_ _ _ _ _\nE   assert 0\n.\n" for each in failing)
+    return f"{progress}\n==== FAILURES ====\n{headings}==== PASSES ====\n____ test_fine ____\n"
+
+
 TAP = """\
 # Subtest: cart
     not ok 1 - sums all
@@ -50,6 +64,15 @@ STOPPED = "!!! stopping after 1 failures !!!\n"
         (" FAIL  a.test.ts > cart > sums\n      Tests  1 failed | 4 passed (5)\n", "node", ["sums"], 1),
         ("  ● cart › sums\nTests:       1 failed, 4 passed, 5 total\n", "node", ["sums"], 1),
         ("test cart::sums ... FAILED\ntest result: FAILED. 4 passed; 1 failed; 0 ignored\n", "other", ["sums"], 1),
+        ("test a.rs - cart::sum (line 7) ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n", "other", ["sum"], 1),
+        ("cart::sums --- FAILED\ntest result: FAILED. 4 passed; 1 failed; 0 ignored\n", "other", ["sums"], 1),
+        ("  ✘ [fail]: cart › sums Error thrown in test\n  ─\n\n  1 test failed\n", "node", ["sums"], 1),
+        ("Failures:\n1) cart sums\n  Message:\n    bad\n\n4 specs, 1 failure\n", "node", ["cart sums"], 1),
+        (quiet_pytests("F.E [100%]", "T.test_a[r.s]", "ERROR at setup of test_b"), "python", ["test_a", "test_b"], 2),
+        (quiet_pytests("..", "T.test_a (i=1)", "T.test_a (i=2)"), "python", ["test_a"], 2),
+        ("F.s [100%]\nFAILED t.py::test_a - assert 0\n", "python", ["test_a"], 1),
+        ("F.F [3/3]\n", "python", [], 2),
+        ("..F. [ 40%]\n..Fatal Python error: Segmentation fault\n", None, [], None),
         (LINT, None, [], 1),
         ("make: *** [check] Error 2", None, [], None),
     ],
@@ -72,6 +95,15 @@ def test_each_runners_verdict_is_read(output, family, names, count, line_end):
         (mochas("json", "jsonp"), mochas("send"), False),
         (go_tests("TestA", "TestA"), go_tests("TestA"), True),
         (go_tests("TestA", "TestB", "TestC"), go_tests("TestA", "TestA"), False),
+        (cargos((1, "a")), cargos((2,), (5, "b", "c")), True),
+        (cargos((2,), (5, "b", "c")), cargos((1, "a")), False),
+        (cargos((1, "a", "b")), cargos((2, "c")), False),
+        (mochas("json"), mochas("send").replace("4 passing", "9 passing"), True),
+        (mochas("json"), mochas("send").replace("4 passing", "2 passing"), False),
+        (pytests("a"), pytests("b", passed=6), False),
+        (quiet_pytests("FF. [100%]", "a", "b"), quiet_pytests("F.. [100%]", "a"), True),
+        (quiet_pytests("FF. [100%]", "a", "b"), quiet_pytests("..F [100%]", "c"), False),
+        (quiet_pytests("FF. [100%]", "a", "b"), f"... [100%]\n{LINT}", True),
         (LINT, pytests("a", "b"), True),
         (pytests("a"), f"6 passed in 0.1s\n{LINT}", True),
         ("--- FAIL: TestA (0s)\nFAIL\tm\t0.1s", "fatal error: stack overflow\nFAIL\tm\t2.1s", False),

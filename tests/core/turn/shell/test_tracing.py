@@ -66,6 +66,12 @@ async def test_pytest(any_method):
     await assert_mended_at_the_first_request(any_method, PYTEST, command, PYTHON_FIX)
 
 
+async def test_pytest_with_options_that_leave_out_its_totals_and_the_failing_tests_names(agent):
+    files = {**PYTEST, "pytest.ini": "[pytest]\naddopts = -q -rxs\npythonpath = src\n"}
+    command = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTHON} -m pytest -q"
+    await assert_mended_at_the_first_request(agent, files, command, PYTHON_FIX)
+
+
 async def test_unittest(agent):
     await assert_mended_at_the_first_request(agent, UNITTEST, f"PYTHONPATH=src {PYTHON} -m unittest", PYTHON_FIX)
 

@@ -91,7 +91,8 @@ def pytest_configure(config: Any) -> None:
 
 def pytest_collection_modifyitems(session: Any, config: Any, items: list[Any]) -> None:
     _run.session = session
-    places = [place for place, item in enumerate(items) if config.cwd_relative_nodeid(item.nodeid) in _run.failing]
+    names = ({config.cwd_relative_nodeid(item.nodeid), "*::" + item.nodeid.partition("::")[2]} for item in items)
+    places = [place for place, own in enumerate(names) if own & _run.failing]
     if not places:
         return
     others = set(range(len(items))).difference(places) if _run.traces else set()
