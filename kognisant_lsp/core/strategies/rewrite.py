@@ -174,7 +174,8 @@ async def _draw(turn: TurnContext, rewrite: Rewrite, user: Message, temperatures
         if asks_for_tools(reply):
             raise _AsksForTools
         if reply.cut_off:
-            raise TurnFailure(f"The reply of {turn.model.name} was cut off, so nothing is proposed; select less code.")
+            advice = "try again, or select less code"
+            raise TurnFailure(f"The reply of {turn.model.name} was cut off, so nothing is proposed; {advice}.")
         if not answer.strip():
             raise TurnFailure(f"{turn.model.name} gave an empty reply; try again, or switch model.")
         try:
