@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 __all__ = [
     "afterword",
     "blocks",
+    "declared_tests",
     "faults",
     "folding",
     "guard",
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from kognisant_lsp.core.syntax import (
         afterword,
         blocks,
+        declared_tests,
         faults,
         folding,
         guard,

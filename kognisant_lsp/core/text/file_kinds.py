@@ -32,6 +32,11 @@ def belongs_to_tests(name: str) -> bool:
     return is_named_so or not _TEST_FOLDERS.isdisjoint(path.parts[:-1])
 
 
+def may_hold_inline_tests(path: PurePath) -> bool:
+    """Whether its language keeps tests in the same file as the code that they test."""
+    return path.suffix.lower() == ".rs"
+
+
 def is_beside_the_product(name: str) -> bool:
     """Whether it lies where projects keep examples, tools, build output and others' code."""
     return bool(_SIDE_FOLDER.search(name))

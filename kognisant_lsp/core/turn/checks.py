@@ -17,7 +17,6 @@ from kognisant_lsp.core.context import prompts
 from kognisant_lsp.core.context.usual_check import usual_check
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.storage.files import warning_if_unsaved
-from kognisant_lsp.core.text.file_kinds import is_test_file
 from kognisant_lsp.core.text.suite_results import SuiteResult, read_suite_result
 from kognisant_lsp.core.turn.setup import TurnSetup
 from kognisant_lsp.core.turn.shell.live_output import newest_line
@@ -25,6 +24,7 @@ from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
 from kognisant_lsp.core.turn.shell.report import command_spec, verdict
 from kognisant_lsp.core.workspace.check import Check, digests_of_others, digests_of_texts
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.edits_to_tests import changes_tests
 from kognisant_lsp.core.workspace.execution.chosen_tests import ChosenTests, prepare
 from kognisant_lsp.core.workspace.execution.process import Ended
 from kognisant_lsp.core.workspace.execution.runner import CommandResult
@@ -81,6 +81,7 @@ class Checker:
             roots, drafted = setup.services.folders.roots, draft.drafted_paths()
             texts = await asyncio.to_thread(digests_of_texts, draft, roots)
             others = await asyncio.to_thread(digests_of_others, roots, texts)
+            edits_tests = await asyncio.to_thread(changes_tests, draft, setup.services.buffers, setup.services.folders)
             of_some = await self._still_failing(draft, first, is_quiet=is_quiet) if first else None
             started = setup.services.clock.monotonic()
             result, suite = of_some or (await self._run(draft, None if is_quiet else "Check"), None)
@@ -92,7 +93,6 @@ class Checker:
         except Refusal as refusal:
             setup.events.notice("warning", f"The check did not run. {refusal}")
             return None
-        edits_tests = any(is_test_file(path) or path.name == "conftest.py" for path in drafted)
         before = self._without_draft if ended.exit_code != 0 else None
         failed_before = before is not None and await asyncio.to_thread(lambda: _essence(before) == _essence(ended))
         check = Check(self.command, ended.exit_code == 0, texts, failed_before, edits_tests, doubt_of(result), others)

@@ -12,12 +12,12 @@ from kognisant_lsp.core.permissions.asker import Asker
 from kognisant_lsp.core.services import Services
 from kognisant_lsp.core.session.proposals import Proposals
 from kognisant_lsp.core.session.session import Session
-from kognisant_lsp.core.text.file_kinds import belongs_to_tests
 from kognisant_lsp.core.text.suite_results import SuiteResult
 from kognisant_lsp.core.turn.checks import MOST_OUTPUT_BYTES, doubt_of, suite_result_of
 from kognisant_lsp.core.turn.shell.permission import may_run_on_draft
 from kognisant_lsp.core.turn.shell.report import command_spec
 from kognisant_lsp.core.workspace.check import Check, digests_of_others, digests_of_texts
+from kognisant_lsp.core.workspace.edits_to_tests import edits_to_tests
 from kognisant_lsp.core.workspace.evidence import Evidence, label_of_a_change, labels_of_tests, what_fails
 from kognisant_lsp.core.workspace.review import Review
 
@@ -67,22 +67,30 @@ class EvidenceGatherer:
         if not await may_run_on_draft(self._services, nobody, check.command, is_check=True):
             return
         if review.evidence is None or review.evidence.check != check:
-            review.evidence = Evidence(check, SuiteResult() if check.passed else None)
-        evidence, name = review.evidence, self._services.folders.name
-        if evidence.with_all is None:
+            review.evidence = Evidence(check)
+        evidence, changes = review.evidence, await asyncio.to_thread(review.draft.changes)
+        tests = await asyncio.to_thread(edits_to_tests, changes, self._services.folders)
+        of_tests = {each.hunk_id for each in tests}
+        ids = [hunk.id for each in changes for hunk in each.all_hunks if not (hunk.conflict or hunk.id in of_tests)]
+        if not ids:
+            return
+        if evidence.with_all is None and not check.passed:
             evidence.with_all = (await self._run(review, evidence, settings, frozenset()))[1]
-        if not (check.passed or (evidence.with_all.has_run and evidence.with_all.failing)):
-            return  # With no names, one failure cannot be told from another.
-        changes = await asyncio.to_thread(review.draft.changes)
-        tests = [each for each in changes if belongs_to_tests(name(each.path))]
-        ids = [hunk.id for each in changes if each not in tests for hunk in each.all_hunks if not hunk.conflict]
-        for left_out in [*([frozenset(ids)] if tests and ids else []), *(frozenset([each]) for each in ids)]:
+        with_all = evidence.with_all or SuiteResult()
+        if not (check.passed or (with_all.has_run and with_all.failing and not with_all.has_ended_early)):
+            return  # One failure cannot be told from another, or the tests that would notice a hunk never run.
+        for left_out in [*([frozenset(ids)] if tests else []), *(frozenset([each]) for each in ids)]:
             if left_out in evidence.tried:
                 continue
             run, result = await self._run(review, evidence, settings, left_out)
+            newly_failing = result.newly_failing(with_all)
+            fails = not run.passed and (check.passed or result.is_worse_than(with_all))
+            is_unexplained = any(each.tests and not each.own_failures(newly_failing) for each in tests)
+            may_have_stopped = fails and result.has_ended_early is None
+            if len(left_out) == len(ids) and is_unexplained and may_have_stopped and evidence.with_all is None:
+                # Only the number of all tests tells one that passed from one that was never reached.
+                evidence.with_all = with_all = (await self._run(review, evidence, settings, frozenset()))[1]
             evidence.tried.add(left_out)
-            newly_failing = result.newly_failing(evidence.with_all)
-            fails = not run.passed and (check.passed or result.is_worse_than(evidence.with_all))
             if run.doubt:
                 continue
             if fails:
@@ -90,7 +98,7 @@ class EvidenceGatherer:
             if len(left_out) == 1:
                 evidence.labels |= dict.fromkeys(left_out, label_of_a_change(fails, newly_failing))
             if len(left_out) == len(ids):
-                evidence.labels |= labels_of_tests(tests, fails, result, newly_failing)
+                evidence.labels |= labels_of_tests(tests, fails, result, with_all)
             await self._proposals.announce(review)
 
     async def _run(

@@ -1,20 +1,17 @@
 """What running a proposal's check without some of its hunks has shown."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kognisant_lsp.core.base.proposal import HunkEvidence
 from kognisant_lsp.core.base.wording import listed, one_line
-from kognisant_lsp.core.text.hunks import Hunk
 from kognisant_lsp.core.text.lines import clipped
 from kognisant_lsp.core.text.suite_results import SuiteResult, short_name
 from kognisant_lsp.core.workspace.check import Check
 from kognisant_lsp.core.workspace.draft import Draft
-from kognisant_lsp.core.workspace.file_draft import FileDraft
+from kognisant_lsp.core.workspace.edits_to_tests import EditToTests
 
 _MOST_NAMED, _LONGEST_NAME = 2, 50
-_TEST_DECLARED = re.compile(r"""\b(?:def|func|fn|void) +((?i:test|example)\w*)|\b(?:it|test)[( ] *(['"`])(.+?)\2""")
 
 
 @dataclass
@@ -22,7 +19,7 @@ class Evidence:
     check: Check
     """The check of the whole proposal. The labels hold for as long as that does."""
     with_all: SuiteResult | None = None
-    """What fails even with all hunks, once that is known."""
+    """How the tests do with all hunks, once that is known."""
     labels: dict[str, HunkEvidence] = field(default_factory=dict)
     failures: list[tuple[Check, str]] = field(default_factory=list)
     """Each run that failed for lack of some hunks, and the words for what failed."""
@@ -50,31 +47,20 @@ def label_of_a_change(fails: bool, newly_failing: Sequence[str]) -> HunkEvidence
 
 
 def labels_of_tests(
-    changes: Sequence[FileDraft], fails: bool, result: SuiteResult, newly_failing: Sequence[str]
+    edits: Sequence[EditToTests], fails: bool, result: SuiteResult, with_all: SuiteResult
 ) -> Iterator[tuple[str, HunkEvidence]]:
-    """From a run with only the changes to test files. A hunk in no test, such as an import, gets no label."""
-    hunks = [(hunk, names) for change in changes for hunk in change.all_hunks if (names := _tests_in(change, hunk))]
-    own = {hunk.id: [each for each in newly_failing if _is_among(each, names, hunk)] for hunk, names in hunks}
-    knows_all = result.has_run and not result.has_ended_early and (result.family != "node" or any(own.values()))
-    for hunk, _ in hunks:
-        if own[hunk.id]:
-            line = f"Fails without the change: {what_fails(own[hunk.id])}"
-            yield hunk.id, HunkEvidence(kind="test_fails_without", line=line)
-        elif not fails or (knows_all and newly_failing):
-            yield hunk.id, HunkEvidence(kind="test_passes_without", line="This test does not fail without the change")
-        elif not result.has_run:
-            yield hunk.id, HunkEvidence(kind="test_fails_without", line="The check fails without the change")
-
-
-def _tests_in(change: FileDraft, hunk: Hunk) -> set[str]:
-    """Those that it declares or, if none, the one that it lies in."""
-    names = {found[1] or found[3] for line in hunk.new if (found := _TEST_DECLARED.search(line))}
-    if names or not hunk.new or not hunk.new[0][:1].isspace():
-        return names
-    above = (_TEST_DECLARED.search(line) for line in reversed((change.base or ())[: hunk.start]))
-    return {found[1] or found[3]} if (found := next(filter(None, above), None)) else set()
-
-
-def _is_among(test: str, names: Collection[str], hunk: Hunk) -> bool:
-    name = short_name(test)
-    return name in names or name.partition("/")[0] in names or (" " in name and name in "".join(hunk.new))
+    """From a run with only the changes to tests. A hunk gets no label if that run does not tell how its tests did."""
+    newly_failing, edits = result.newly_failing(with_all), [each for each in edits if each.tests]
+    own = {edit.hunk_id: edit.own_failures(newly_failing) for edit in edits}
+    has_run_all = result.has_run and not result.has_ended_early and result.test_count >= with_all.test_count
+    # Some runners on Node name the assertion that failed, and not its test.
+    names_all = len(result.failures) >= (result.failure_count or 1) and (result.family != "node" or any(own.values()))
+    for edit in edits:
+        if own[edit.hunk_id]:
+            line = f"Fails without the change: {what_fails(own[edit.hunk_id])}"
+            yield edit.hunk_id, HunkEvidence(kind="test_fails_without", line=line)
+        elif fails and not result.has_run:
+            yield edit.hunk_id, HunkEvidence(kind="test_fails_without", line="The check fails without the change")
+        elif not (fails or result.failures) or (has_run_all and names_all and edit.is_surely_not_among(result.failing)):
+            line = "This test does not fail without the change"
+            yield edit.hunk_id, HunkEvidence(kind="test_passes_without", line=line)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kognisant_lsp.core.base.errors import Refusal
+from kognisant_lsp.core.text.file_kinds import belongs_to_tests
 from kognisant_lsp.core.workspace.spelling import as_on_disk, is_valid
 
 
@@ -71,6 +72,10 @@ class Folders:
 
     def uri(self, path: Path) -> str:
         return self.as_spelled(path).as_uri()
+
+    def belongs_to_tests(self, path: Path) -> bool:
+        """The folders above the project do not count."""
+        return belongs_to_tests(path.relative_to(self.root_of(path) or path.parent).as_posix())
 
     def is_ours(self, path: Path) -> bool:
         """Whether the file is under `.kognisant/`, where a change always waits for review."""

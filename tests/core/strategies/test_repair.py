@@ -79,6 +79,21 @@ async def test_a_reply_that_corrects_itself_is_checked_in_its_last_version(agent
     assert added(result) == ["return price"] and len(agent.model.requests) == 1
 
 
+async def test_fix_neither_suspects_nor_changes_the_tests_in_a_rust_file(agent):
+    def code(value, expected):
+        test = f"    #[test]\n    fn is_net() {{\n        assert_eq!(net(5), {expected});\n    }}\n"
+        return f"fn net(price: i32) -> i32 {{\n    {value}\n}}\n\n#[cfg(test)]\nmod tests {{\n{test}}}\n"
+
+    failure = "test tests::is_net ... FAILED\npanicked at src/lib.rs:9:9:\ntest result: FAILED. 0 passed; 1 failed\n"
+    await agent.start({"src/lib.rs": code("price - 1", 5), "failure.txt": failure})
+    agent.model.will(*(says(f"```rust\n{code(*each)}```") for each in [("price - 1", 4), ("price", "5 + 0")]))
+    result = await agent.turn("/fix grep -qE 'price$|, 4' src/lib.rs || ! cat failure.txt")
+    assert added(result) == ["price"]
+    assert result.proposal.checks[0].line == "check passed"
+    assert "may be in `fn is_net" not in agent.sent(1)
+    assert agent.sent(0).index("fn is_net") < agent.sent(0).index("fn net")
+
+
 async def test_a_sample_that_mends_some_tests_is_kept_and_built_on(agent):
     await agent.start({**FILES, "test_prices.py": TAX_TEST}, check_command=CHECK)
     agent.model.will(function("net", "price"), function("tax", "1"))

@@ -59,6 +59,21 @@ async def test_each_hunk_is_labelled_after_the_proposal_is_shown(agent):
     assert all(await labels(agent))
 
 
+async def test_a_case_added_to_a_table_belongs_to_the_test_below_it(agent):
+    table = "@pytest.mark.parametrize('price', [\n    0.5,\n])\ndef test_net(price):\n    assert net(price) != 4\n"
+    tests = f"import pytest\nfrom prices import net\n\ndef test_first():\n    pass\n\n{table}"
+    command = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest -qq"
+    case = edits("test_prices.py", "    0.5,\n", "    0.5,\n    5,\n")
+    await propose(agent, FIX, case, files={**FILES, "test_prices.py": tests}, check_command=command)
+    assert await labels(agent) == ["Needed by test_net", "Fails without the change: test_net"]
+
+
+async def test_a_test_that_a_run_never_reached_gets_no_label(agent):
+    tests = new_test("test_a", "net(5) == 5"), new_test("test_b", "net(6) == 6", "test_last")
+    await propose(agent, FIX, *tests, check_command=f"{CHECK} --failfast")
+    assert await labels(agent) == ["Needed by test_a", "Fails without the change: test_a", None]
+
+
 async def test_a_test_that_fails_anyway_is_not_blamed_on_a_hunk(agent):
     failing = {**FILES, "test_old.py": f"{HEAD}    def test_old(self):\n        assert False\n"}
     await propose(agent, ASIDE, FIX, files=failing)

@@ -14,7 +14,6 @@ from kognisant_lsp.core.text.lines import clipped
 
 _MOST_PLACES, _MOST_TESTS = 80, 6
 _MOST_TEST_CHARACTERS, _MOST_LINE_CHARACTERS = 700, 200
-_TEST_CALL = re.compile(r"(?:\w+\.)?(?:it|test|specify)\b")
 _LINES_AROUND = 3
 
 
@@ -42,12 +41,12 @@ def read_failure(code: ProjectCode, output: str, message: str, test_names: Seque
     rows = [(paths[each.name], each.line) for each in places if each.name in paths]
     rows = [(path, row) for path, row in rows if 0 <= row < len(code.lines(path))]
     symptoms, tests = symptoms_in(output), dict[tuple[Path, int], FailingTest]()
-    in_tests = [(path, row) for path, row in rows if code.is_test(path)]
+    in_tests = [(path, row) for path, row in rows if code.is_in_tests(path, row)]
     for path, row in in_tests or code.tests_named(test_names[:_MOST_TESTS]):
         for each in _rows_that_failed(code, path, row, symptoms) if len(tests) < _MOST_TESTS else ():
             span = _test_around(code, path, each)
             tests.setdefault((path, span.start), _failing_test(code, path, span, each))
-    frames = [(path, row) for path, row in rows if not code.is_test(path)]
+    frames = [(path, row) for path, row in rows if not code.is_in_tests(path, row)]
     # Python prints the innermost frame last, and the others print it first.
     is_python = bool(frames) and frames[0][0].suffix == ".py"
     return Failure(list(tests.values())[:_MOST_TESTS], symptoms, frames[::-1] if is_python else frames)
@@ -65,12 +64,8 @@ def _rows_that_failed(code: ProjectCode, path: Path, row: int, symptoms: str) ->
 def _test_around(code: ProjectCode, path: Path, row: int) -> range:
     """The call that declares the test, or else its function."""
     outline = code.outline(path)
-    column = len(outline.texts[row]) - len(outline.texts[row].lstrip())
-    node = outline.root.descendant_for_point_range((row, column), (row, column + 1)) if outline.root else None
-    while node:
-        if node.type == "call_expression" and _TEST_CALL.match(outline.slice(node.start_byte, node.start_byte + 40)):
-            return outline.rows_of(node)
-        node = node.parent
+    if calls := [each for each in code.declared_tests(path) if each.is_a_call and row in each.rows]:
+        return calls[-1].rows
     around = (each.code_span for each in outline.definitions if each.kind == "function" and row in each.code_span)
     return next(around, range(max(0, row - _LINES_AROUND), min(len(outline.texts), row + _LINES_AROUND)))
 

@@ -21,6 +21,7 @@ from kognisant_lsp.core.turn.checks import CheckResult
 from kognisant_lsp.core.turn.sampling import Sample
 from kognisant_lsp.core.turn.turn_context import TurnContext
 from kognisant_lsp.core.workspace.draft import Draft
+from kognisant_lsp.core.workspace.edits_to_tests import with_tests_as_they_were
 
 _FIRST_TEMPERATURE, _LATER_TEMPERATURE = 0.1, 0.8
 _SPARE_TOKENS = 300
@@ -120,7 +121,10 @@ class FunctionSamples:
         for path in dict.fromkeys(each.path for each in self._brief.excerpts):
             seen = code.lines(path)
             if (text := placed.texts.get(code.name(path))) is not None and text != "".join(seen):
-                work.revise(path, seen if seen or work.read(path) is not None else None, draftable(text))
+                lines = draftable(text)
+                if self._brief.failure.symptoms:  # A small model often makes a test agree with the fault.
+                    lines = with_tests_as_they_were(path, seen, lines)
+                work.revise(path, seen if seen or work.read(path) is not None else None, lines)
         if not work.files:
             raise Refusal("It changes nothing.")
         return work

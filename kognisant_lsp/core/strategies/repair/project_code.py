@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 from kognisant_lsp.core import syntax
 from kognisant_lsp.core.base.errors import Refusal
-from kognisant_lsp.core.text.file_kinds import belongs_to_tests, is_code_name
+from kognisant_lsp.core.text.file_kinds import is_code_name, may_hold_inline_tests
 from kognisant_lsp.core.text.lines import Lines
 from kognisant_lsp.core.workspace.draft import Draft, exists_in
 from kognisant_lsp.core.workspace.folders import Folders
@@ -32,6 +32,8 @@ class ProjectCode:
         self._folders = folders
         self._lines: dict[Path, Lines] = {}
         self._outlines: dict[Path, syntax.outline.Outline] = {}
+        self._declared_tests: dict[Path, list[syntax.declared_tests.DeclaredTest]] = {}
+        self._inline_tests: dict[Path, set[int]] = {}
 
     def name(self, path: Path) -> str:
         return self._folders.name(path)
@@ -44,7 +46,13 @@ class ProjectCode:
         return is_code_name(path) and not is_secret(path) and not self._folders.is_ours(path)
 
     def is_test(self, path: Path) -> bool:
-        return belongs_to_tests(path.relative_to(self._folders.root_of(path) or path.parent).as_posix())
+        return self._folders.belongs_to_tests(path)
+
+    def is_in_tests(self, path: Path, row: int) -> bool:
+        """Whether the row is in a file of tests, or among the tests that a source file holds."""
+        if may_hold_inline_tests(path) and path not in self._inline_tests:
+            self._inline_tests[path] = syntax.declared_tests.rows_of_inline_tests(self.outline(path))
+        return self.is_test(path) or row in self._inline_tests.get(path, ())
 
     def lines(self, path: Path) -> Lines:
         if path not in self._lines:
@@ -58,6 +66,11 @@ class ProjectCode:
         if path not in self._outlines:
             self._outlines[path] = syntax.outline.outline_of(self.name(path), self.lines(path))
         return self._outlines[path]
+
+    def declared_tests(self, path: Path) -> list[syntax.declared_tests.DeclaredTest]:
+        if path not in self._declared_tests:
+            self._declared_tests[path] = syntax.declared_tests.tests_in(self.outline(path))
+        return self._declared_tests[path]
 
     def files_named(self, names: Iterable[str]) -> dict[str, Path]:
         """As a runner prints them: absolute, as URLs, after a Go module's path, or from some folder."""
@@ -82,9 +95,8 @@ class ProjectCode:
             matches = list(islice(chain.from_iterable(searches), _MOST_MATCHES)) if any(starts) else []
         except Refusal:
             return []
-        return [
-            (each.path, each.line_number - 1) for each in matches if self.is_test(each.path) and self.lines(each.path)
-        ]
+        rows = ((each.path, each.line_number - 1) for each in matches)
+        return [(path, row) for path, row in rows if self.is_in_tests(path, row) and self.lines(path)]
 
     def _existing(self, name: PurePath) -> Path | None:
         is_of_a_module = name.suffix == ".go" and not name.is_absolute()

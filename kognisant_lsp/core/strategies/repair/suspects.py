@@ -66,6 +66,7 @@ def rank_suspects(index: CodeIndex, draft: Draft, code: ProjectCode, leads: Lead
     traced = sorted(suspicion, key=lambda path: -max(suspicion[path].values()))[:_MOST_TRACED_FILES]
     also = {*leads.files, *leads.edited, *traced, *(path for path, _ in frames)}
     hits = index.search(draft, leads.query, 0 if traced else _SECONDS_TO_READ, also)
+    hits = [hit for hit in hits if not code.is_in_tests(hit.path, hit.entry.head)]
     ran = {hit: _suspicion_of(hit.entry, suspicion.get(hit.path, {})) for hit in hits}
     best_ran = max(ran.values(), default=0)
     best_words = max((hit.score for hit in hits if ran[hit] or not best_ran), default=0)
@@ -142,7 +143,7 @@ def _add_callees(
         body = "".join(code.lines(path)[entry.head + 1 : entry.stop])
         shares |= dict.fromkeys(re.findall(r"(\w+)\(", body), scores[path, entry] * share)
     callees: list[Hit] = index.named(draft, shares, 0) if any(shares.values()) else []
-    callees = [hit for hit in callees if not code.is_test(hit.path)]
+    callees = [hit for hit in callees if not code.is_in_tests(hit.path, hit.entry.head)]
     for hit in callees:
         namesakes = sum(each.entry.own_name == hit.entry.own_name for each in callees)
         key = hit.path, hit.entry
