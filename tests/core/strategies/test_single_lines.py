@@ -57,6 +57,21 @@ async def test_single_lines_are_tried_after_whole_functions_and_without_a_box_ea
     assert agent.shown_text() == result.text
 
 
+async def test_with_no_trace_the_lines_of_the_body_are_tried_whatever_their_words(agent):
+    signature = "fn net<Price>(\n    price: Price,\n) -> i32\nwhere\n    Price: Net,\n{\n"
+    body = (
+        "    let mut n = price.net();\n" + "".join(f"    n += {n};\n" for n in range(6)) + "    if n == 0 { n = 1 }\n"
+    )
+    failure = "test net_price ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n"
+    agent.model.pages["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    await agent.start({"lib.rs": f"{signature}{body}    n\n}}\n", "failure.txt": failure}, sampling_tries=2)
+    agent.model.otherwise = says("```")
+    await agent.turn("/fix ! cat failure.txt")
+    openings = "".join(each["messages"][-1]["content"] for each in agent.model.requests if len(each["messages"]) == 3)
+    assert "if n == 0" in openings
+    assert "Price" not in openings
+
+
 async def test_another_server_is_never_sent_the_start_of_a_reply(agent):
     await agent.start(FILES, check_command=CHECK)
     agent.model.otherwise = function("net", "price - 1")

@@ -46,16 +46,20 @@ def line_edits_to_try(
         outline, weights = code.outline(path), weights_of_rows(code, suspect, leads)
         hidden = {row for fold in excerpts[0].folds for row in fold.rows}
         ran = leads.suspicion.get(path, {}).keys() & set(entry.span)
+        bodies = (each.inner_rows for each in outline.definitions if each.span == entry.span)
+        start = next(bodies, entry.span).start if entry.kind == "function" else entry.head
         rows = [
             row
-            for row in outline.code_rows(range(entry.head + (entry.kind == "function"), entry.stop))
+            for row in outline.code_rows(range(start, entry.stop))
             if row not in hidden and (row in ran or not ran) and row not in outline.string_rows
             if len(outline.texts[row]) <= _LONGEST_LINE and not _HAS_NOTHING_TO_CHANGE.match(outline.texts[row])
         ]
         repeats = Counter(text.strip() for text in outline.texts)
         best = max((weights[row] for row in rows), default=0)
         for row in rows:
-            chance = (suspect.score * (weights[row] / best if best else 1)) ** 2
+            share = weights[row] / best if best else 1
+            # A trace gives every line that ran some weight. Without one, a line that shares no word would get no turn.
+            chance = (suspect.score * (share if ran else (1 + share) / 2)) ** 2
             chance *= _A_CONDITION if _DECIDES.search(outline.texts[row]) else 1
             chance *= _EDITED if row in leads.edited.get(path, ()) else 1
             chance /= repeats[outline.texts[row].strip()] ** 0.5  # One that a file has many times is rarely wrong.
