@@ -12,13 +12,14 @@ _PYTEST_REASON = re.compile(r"[>E] {3}(?! *(?:Use -v|Full diff|Omitting \d|\? |$
 _TAP_FAILURE = re.compile(r"^( *)not ok .*(?:\n\1  .*|\n *$)*", re.MULTILINE)
 _START_OF_FAILURES = re.compile(
     r"(?<= failing\n)(?=\n  1\) )|(?<=^✖ failing tests:\n)|^ FAIL .* > |^  ● (?!Console)"
-    r"|^--- FAIL|^panic: |^failures:$",
+    r"|^--- FAIL|^panic: |^[Ff]ailures:$|^  ─$",
     re.MULTILINE,
 )
 _NOISE = re.compile(
     r"\W*$|\s*(?:at[ :]|File \"|Traceback |[✔✓❯]|ok\b|\d+ ?\||> \d+ \|"
     r"|goroutine |created by |FAIL(?:\t|$)|\?  |npm )"
     r"|\W*(?:duration_ms|suites|skipped|todo|cancelled|Start at|Duration|Test Files|exit status)\b"
+    r"|\s+\d+:(?: |$)|stack backtrace:|note: .*RUST_BACKTRACE|[Ff]ailures:$|\s*› file:"
     r"|Ran (?:\d+|all) test| ?(?:PASS|FAIL) +\S+(?: \([\d.]+ s\))?$|Summary of all failing tests$"
     r"|(?:Test Suites|Tests|Snapshots|Time): +\d"
     r"|\s*(?:location|failureType|code|name|stack|type|operator):"

@@ -44,9 +44,9 @@ _RUNNERS = (
     ),
     _Runner("node", r"^ +Tests +\d+ (?:failed|passed).*$", r"^ FAIL +(\S.* > .+)$"),  # Vitest
     _Runner("node", r"^Tests: +\d+ (?:failed|passed|skipped).*$", r"^  ● (?!Console$|Test suite failed)(.+)$"),  # Jest
-    _Runner(
-        "node", r"^  \d+ tests? (?:passed|failed)$", r"^  ✘ \[fail\]: (.+?)(?: (?:Error thrown in|Rejected pro).*)?$"
-    ),  # AVA
+    _Runner(  # AVA. Its list of all tests runs a title and its error together, so the titles come from its reports.
+        "node", r"^  \d+ tests? (?:passed|failed)$", r"(?:^  ─\n|\n\n\n)\n  (\S.*)\n(?=\n  )"
+    ),
     _Runner("node", r"^\d+ specs?, \d+ failures?.*$", r"^\d+\) (.+)\n  Message:$"),  # Jasmine
     _Runner(  # Cargo
         "other", r"^test result: .*$", r"^test (.+?)(?: \(line \d+\))?(?: - [a-z ]+)? \.\.\. FAILED$|^(\S+) --- FAILED$"

@@ -51,6 +51,13 @@ def test_a_runners_output_is_read(output, place, count, symptom, line_end):
     assert "Use -v" not in symptoms_in(output)
 
 
+def test_symptoms_leave_out_a_backtrace_and_quoted_source():
+    cargo = "failures:\n  left: 2\nstack backtrace:\n   0: core::panic\nnote: run with `RUST_BACKTRACE=full`\n"
+    assert symptoms_in(cargo) == "left: 2"
+    ava = "  ✔ adds\n  ✘ [fail]: sums\n  ─\n\n  sums\n\n   2: t.is(a, 3);\n\n  - 2\n  + 3\n\n  › file://a.js:2:4\n"
+    assert symptoms_in(ava) == "sums\n- 2\n+ 3"
+
+
 def test_symptoms_leave_out_the_tests_that_pass():
     listing = "".join(f"  suite {n}\n    ✔ case\n" for n in range(200))
     mocha = f"{listing}\n  200 passing (9ms)\n  1 failing\n\n  1) cart\n       sums:\n     Error: 2 is not 3\n"

@@ -66,7 +66,7 @@ STOPPED = "!!! stopping after 1 failures !!!\n"
         ("test cart::sums ... FAILED\ntest result: FAILED. 4 passed; 1 failed; 0 ignored\n", "other", ["sums"], 1),
         ("test a.rs - cart::sum (line 7) ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n", "other", ["sum"], 1),
         ("cart::sums --- FAILED\ntest result: FAILED. 4 passed; 1 failed; 0 ignored\n", "other", ["sums"], 1),
-        ("  ✘ [fail]: cart › sums Error thrown in test\n  ─\n\n  1 test failed\n", "node", ["sums"], 1),
+        ("  ✘ [fail]: sums Bad\n  ─\n\n  cart › sums\n\n  Bad\n\n  ─\n\n  1 test failed\n", "node", ["sums"], 1),
         ("Failures:\n1) cart sums\n  Message:\n    bad\n\n4 specs, 1 failure\n", "node", ["cart sums"], 1),
         (quiet_pytests("F.E [100%]", "T.test_a[r.s]", "ERROR at setup of test_b"), "python", ["test_a", "test_b"], 2),
         (quiet_pytests("..", "T.test_a (i=1)", "T.test_a (i=2)"), "python", ["test_a"], 2),

@@ -1,8 +1,8 @@
-// Has Node's test runner, Mocha, Jest or Vitest run only some tests, however the project's scripts start it.
+// Has Node's test runner, Mocha, Jest, Vitest, Jasmine or AVA run only some tests, however the project's scripts start it.
 const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
 
-const { pattern, files } = JSON.parse(readFileSync(join(__dirname, "job.json"), "utf8"));
+const { pattern, wildcards, files } = JSON.parse(readFileSync(join(__dirname, "job.json"), "utf8"));
 const script = (process.argv[1] ?? "").replaceAll("\\", "/");
 
 if (process.env.NODE_TEST_CONTEXT) {
@@ -11,11 +11,15 @@ if (process.env.NODE_TEST_CONTEXT) {
 } else if (pattern && process.execArgv.includes("--test")) {
   process.execArgv.push(`--test-name-pattern=${pattern}`);
 } else if (pattern && !process.send) {
-  const flag = { mocha: "--grep", jest: "--testNamePattern", vitest: "--testNamePattern" }[
-    /\/(mocha|jest|vitest)(?:\.[cm]?js)?$/.exec(script)?.[1]
-  ];
-  const isChosen = process.argv.some((each) => /^(-[gft]$|--f?grep|--testNamePattern)/.test(each));
-  if (flag && !isChosen) process.argv.push(`${flag}=${pattern}`);
+  const flags = {
+    mocha: [`--grep=${pattern}`],
+    jest: [`--testNamePattern=${pattern}`],
+    vitest: [`--testNamePattern=${pattern}`],
+    jasmine: [`--filter=${pattern}`],
+    ava: wildcards.map((each) => `--match=${each}`),
+  }[/\/(mocha|jest|vitest|jasmine|ava)(?:\/entrypoints\/cli)?(?:\.[cm]?js)?$/.exec(script)?.[1]];
+  const isChosen = process.argv.some((each) => /^(-[gftm]$|--f?grep|--testNamePattern|--filter|--match)/.test(each));
+  if (flags && !isChosen) process.argv.push(...flags);
 }
 
 // A runner ends its workers with a signal, and Node writes its coverage only on a proper exit.

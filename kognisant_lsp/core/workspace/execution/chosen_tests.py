@@ -50,7 +50,9 @@ def prepare(choice: ChosenTests, command: str, folder: Path, environ: Mapping[st
     if choice.result.family == "node":
         titles = (re.sub(r"[^\w ]", ".", short_name(each)) for each in choice.names)
         pattern = {"failing": "|".join(titles), "none": _NO_TEST, "all": ""}[choice.which]
-        job = {"pattern": pattern, "files": list(choice.files)}
+        wildcards = [re.sub(r"[^\w ]", "*", short_name(each)) for each in choice.names] if pattern else []
+        wildcards = [_NO_TEST] if choice.which == "none" else wildcards
+        job = {"pattern": pattern, "wildcards": wildcards, "files": list(choice.files)}
         (folder / "job.json").write_text(json.dumps(job), "ascii")
         hook = shutil.copy(_HERE / "chosen_tests.cjs", folder)
         variables = {"NODE_OPTIONS": f"{environ.get('NODE_OPTIONS', '')} --require {json.dumps(str(hook))}".strip()}
