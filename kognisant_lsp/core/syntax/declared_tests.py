@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kognisant_lsp.core.syntax.outline import Definition, Outline
+from kognisant_lsp.core.text.hunks import has_words
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -23,7 +24,7 @@ _CALLS = frozenset({"call_expression", "call", "function_call"})
 _CALL_OF_A_TEST = re.compile(r"(?:\w+\.)?(?:it|test|specify)\b(?!\.(?:describe|step|before|after|extend))")
 _CALL_OF_A_GROUP = re.compile(r"(?:\w+\.)?(?:describe|context|suite)\b")
 _BODIES = frozenset({"arrow_function", "function_expression", "generator_function", "function_definition"})
-_FILLED_IN = re.compile(r"%[\w#$]|[$#]\{.*?\}|\$[\w.]+|\\.")
+_FILLED_IN = re.compile(r"%[\w#$]|[$#]\{.*?\}|\$[\w.]+|\\.", re.DOTALL)
 _AROUND_A_FUNCTIONS_NAME = re.compile(r"^\S*\.py::|\[.*| \(.*")
 
 
@@ -108,7 +109,8 @@ def _arguments_before_a_body(call: Node) -> list[Node]:
 
 
 def _title(outline: Outline, argument: Node) -> str | None:
-    return outline.text_of(argument)[1:-1].strip() if argument.type in ("string", "template_string") else None
+    title = outline.text_of(argument)[1:-1].strip() if argument.type in ("string", "template_string") else ""
+    return title if has_words(_FILLED_IN.sub("", title)) else None
 
 
 def _pattern_of(title: str) -> str:

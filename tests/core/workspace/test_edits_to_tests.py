@@ -100,8 +100,9 @@ def test_a_table_or_a_helper_is_in_no_test(tmp_path, name, marked):
     assert [each.tests for each in edits_in(tmp_path, name, marked)] == [[]]
 
 
-def test_nothing_is_known_of_a_test_whose_title_is_worked_out(tmp_path):
-    [edit] = edits_in(tmp_path, "a.test.js", added("it(title, () => {});\n"))
+@pytest.mark.parametrize("title", ["title", "`${\n  title}`"])
+def test_nothing_is_known_of_a_test_whose_title_is_worked_out(tmp_path, title):
+    [edit] = edits_in(tmp_path, "a.test.js", added(f"it({title}, () => {{}});\n"))
     assert not edit.own_failures(["title"])
     assert not edit.is_surely_not_among(["sums"])
 
