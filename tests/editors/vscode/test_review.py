@@ -44,7 +44,7 @@ def test_three_files_with_one_hunk_rejected_and_one_in_conflict_then_undo_and_re
     expect(window.active_tab).to_have_text("receipt.py (proposed)")
     expect(window.lenses("Conflict: redo on your text")).to_be_visible()
     window.page.locator(".tab", has_text="Kognisant proposal (3 files)").click()
-    window.topmost(window.lenses("Reject"), of=4).click()
+    window.click_topmost(window.lenses("Reject"), of=4)
     expect(window.proposal).to_contain_text("+3−3")
     window.editor_button("Accept All").click()
     expect(window.notifications).to_contain_text("1 hunk was not applied")

@@ -4,6 +4,7 @@ import contextlib
 import re
 import time
 
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
@@ -163,9 +164,20 @@ class Window:
     def lenses(self, title):
         return self.page.locator(".codelens-decoration a", has_text=re.compile(rf"^\s*{title}\s*$"))
 
-    def topmost(self, locator, of):
-        expect(locator).to_have_count(of)
-        return min(locator.all(), key=lambda each: each.bounding_box()["y"])
+    def click_topmost(self, locator, of):
+        """The editor draws its lenses anew at any time, so one that was just found can be hidden or gone."""
+
+        def clicked():
+            tops = {each: box["y"] for each in locator.element_handles() if (box := each.bounding_box())}
+            if len(tops) != of:
+                return f"{len(tops)} in view"
+            try:
+                min(tops, key=tops.get).click(timeout=_PALETTE_MS)
+            except PlaywrightError as error:
+                return error.message
+            return True
+
+        self._expect(clicked, True)
 
     def editor_button(self, name):
         return self.page.locator(".editor-actions").get_by_role("button", name=name)
