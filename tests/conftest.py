@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -11,6 +12,10 @@ settings.load_profile("seeded")
 if "PYTEST_XDIST_WORKER" in os.environ:
     # llama.cpp's threads spin while they wait for one another, so on shared cores one is much faster than two.
     os.environ["OMP_THREAD_LIMIT"] = "1"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would go through all the tests and all that they import.
 
 
 @pytest.fixture(autouse=True)

@@ -27,6 +27,9 @@ SETTINGS = {
     "remote.autoForwardPorts": False,
     "chat.disableAIFeatures": True,
     "editor.minimap.enabled": False,
+    # With no GPU, whatever moves is drawn by the processor, many times a second.
+    "editor.cursorBlinking": "solid",
+    "workbench.reduceMotion": "on",
     "editor.quickSuggestions": {"other": "off"},
     "security.workspace.trust.enabled": False,
     "window.confirmBeforeClose": "never",

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.editors.nvim_plugin.replies import CART
 from tests.support.outside_agent import ScriptedAgent
+
+pytestmark = pytest.mark.xdist_group("vscode")
 
 
 def test_an_outside_agent_is_picked_agreed_to_and_its_change_accepted(open_window, project, tmp_path):
