@@ -7,15 +7,13 @@ from hypothesis import settings
 from tests.support.agent import Agent
 from tests.support.model_server import ModelServer
 
+# Each full collection goes through all the tests and all that they import, so they are made rare.
+gc.set_threshold(20_000)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
 settings.load_profile("seeded")
 if "PYTEST_XDIST_WORKER" in os.environ:
     # llama.cpp's threads spin while they wait for one another, so on shared cores one is much faster than two.
     os.environ["OMP_THREAD_LIMIT"] = "1"
-
-
-def pytest_collection_finish():
-    gc.freeze()  # Or every full collection would go through all the tests and all that they import.
 
 
 @pytest.fixture(autouse=True)

@@ -83,15 +83,14 @@ class CodeServer:
         self.configure(settings)
         shutil.rmtree(self.home, ignore_errors=True)
         self.home.mkdir()
-        with self._browser.new_page() as page:
-            page.set_viewport_size({"width": size[0], "height": size[1]})
-            try:
-                page.goto(
-                    f"{self._address}?{'folder' if project.is_dir() else 'workspace'}={project}", wait_until="commit"
-                )
-                yield Window(page, project)
-            finally:
-                _end(self.extension_hosts())
+        page = self._browser.pages[0]  # In a tab that has shown it before, the workbench starts a quarter faster.
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        try:
+            page.goto(f"{self._address}?{'folder' if project.is_dir() else 'workspace'}={project}", wait_until="commit")
+            yield Window(page, project)
+        finally:
+            page.goto(f"{self._address}healthz")
+            _end(self.extension_hosts())
 
     def extension_hosts(self):
         return self._descendants("--type=extensionHost")
