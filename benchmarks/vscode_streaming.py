@@ -117,8 +117,8 @@ def main(shapes: Iterable[str]) -> None:
         for shape in shapes:
             project = shutil.copytree(ROOT / "fixtures" / "sample_project", Path(name) / shape)
             pool = [{"name": model.name, "base_url": model.url, "context_tokens": 200_000}]
-            # Spinners would be charged to the stream, and more so the slower it runs.
             with editor.window(project, {"kognisant.models": pool}) as window:
+                # Spinners would be charged to the stream, and more so the slower it runs.
                 window.page.add_style_tag(content="*, *::before { animation: none !important; }")
                 measure(editor, window, model, shape)
 

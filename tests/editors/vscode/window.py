@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 PATIENCE_SECONDS = 90
 START_SECONDS = 240
-_PALETTE_MS = 10_000
+_ATTEMPT_MS = 10_000
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 # An editor draws only the lines in view, in any order, with no-break spaces and its own hints among the text.
@@ -59,8 +59,8 @@ class Window:
             self._leave_webview()
             self.press(key)
             try:
-                self.picker.locator(".quick-input-box input").fill(typed, timeout=_PALETTE_MS)
-                row.click(timeout=_PALETTE_MS)
+                self.picker.locator(".quick-input-box input").fill(typed, timeout=_ATTEMPT_MS)
+                row.click(timeout=_ATTEMPT_MS)
             except PlaywrightTimeout:
                 if time.monotonic() > deadline:
                     raise
@@ -172,7 +172,7 @@ class Window:
             if len(tops) != of:
                 return f"{len(tops)} in view"
             try:
-                min(tops, key=tops.get).click(timeout=_PALETTE_MS)
+                min(tops, key=tops.get).click(timeout=_ATTEMPT_MS)
             except PlaywrightError as error:
                 return error.message
             return True
